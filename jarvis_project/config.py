@@ -1,0 +1,216 @@
+"""Settings: `config.toml` in the Jarvis home, overridden by `JARVIS_*` environment variables.
+
+Every layer may import this module. It must not import Django, because the command line starts without it.
+"""
+
+import difflib
+import hashlib
+import logging
+import os
+import tomllib
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+LOCAL_MODEL = "local"
+MAX_SOCKET_PATH = 100  # sun_path holds 104 bytes on macOS
+
+
+class ConfigError(Exception):
+    """One line that names the setting at fault and the fix."""
+
+
+def known_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError(f"{name!r} is not a time zone; use an IANA name such as Asia/Shanghai") from None
+    return name
+
+
+def _url(*schemes: str) -> AfterValidator:
+    def check(url: str) -> str:
+        if url and urlsplit(url).scheme not in schemes:
+            raise ValueError(f"must be a URL that starts with {' or '.join(f'{s}://' for s in schemes)}")
+        return url.rstrip("/")
+
+    return AfterValidator(check)
+
+
+def _split(value: Any) -> Any:
+    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
+HttpUrl = Annotated[str, _url("http", "https")]
+Names = Annotated[list[str], BeforeValidator(_split)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, allow_inf_nan=False)
+
+
+class ModelSettings(Section):
+    """A `[models."NAME"]` table. Prices are US dollars per million tokens."""
+
+    api_base: HttpUrl = ""
+    api_key: str = Field("", repr=False)
+    input_price: float | None = Field(None, ge=0)
+    output_price: float | None = Field(None, ge=0)
+    context_window: int | None = Field(None, ge=2048)
+    max_output_tokens: int | None = Field(None, ge=64)
+    tool_calls: Literal["auto", "native", "json"] = "auto"
+
+
+class Budget(Section):
+    """The limits on a run's whole tree of agents."""
+
+    max_child_agents: int = Field(16, ge=0, le=1000)
+    max_spawn_depth: int = Field(3, ge=0, le=10)
+    max_parallel_tasks: int = Field(4, ge=1, le=1000)
+    max_messages_per_turn: int = Field(40, ge=0, le=10_000)
+    max_steps: int = Field(30, ge=1, le=1000)
+    max_verify_rounds: int = Field(3, ge=1, le=20)
+    max_tokens: int = Field(1_000_000, ge=1, le=10**10)
+    max_cost_usd: float = Field(2.0, ge=0, le=10**6)
+    max_seconds: float = Field(3600, gt=0, le=30 * 86_400)
+
+
+class Config(Section):
+    port: int = Field(8742, ge=1, le=65535)
+    bind: str = "127.0.0.1"
+    public_url: HttpUrl = ""
+    trusted_proxies: Names = []
+    timezone: Annotated[str, AfterValidator(known_zone)] | None = None
+    url: HttpUrl = ""
+    token: str = Field("", repr=False)
+
+    model: str = ""
+    api_base: HttpUrl = ""
+    api_key: str = Field("", repr=False)
+    fallback_models: Names = []
+    models: dict[str, ModelSettings] = {}
+    local_model: str = "HuggingFaceTB/SmolLM3-3B"
+    local_idle_seconds: float = Field(600, gt=0)
+
+    database_url: Annotated[str, _url("postgres", "postgresql")] = Field("", repr=False)
+    redis_url: Annotated[str, _url("redis", "rediss", "unix")] = Field("", repr=False)
+    conda_channel: str = "conda-forge"
+    concurrency: int = Field(256, ge=1, le=4096)
+    flower_port: int = Field(0, ge=0, le=65535)
+
+    search_url: HttpUrl = ""
+    fetch_allow: Names = []
+
+    budget: Budget = Budget()
+    daily_tokens: int = Field(20_000_000, ge=1)
+    daily_cost_usd: float = Field(20.0, ge=0)
+    requests_per_minute: int = Field(6000, ge=1)
+
+    @cached_property
+    def local_url(self) -> str:
+        """Where this machine reaches the web server."""
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.bind, self.bind)
+        return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
+
+    @cached_property
+    def effective_redis_url(self) -> str:
+        return self.redis_url or f"unix://{redis_socket()}"
+
+    def settings_for(self, model: str) -> ModelSettings:
+        """The top-level address and key serve `model`, and others of its provider that name no address or key."""
+        own = self.models.get(model, ModelSettings())
+        same_provider = model.partition("/")[0] == self.model.partition("/")[0]
+        if model != self.model and (own.api_base or own.api_key or not same_provider):
+            return own
+        main = self.models.get(self.model, ModelSettings())
+        return own.model_copy(
+            update={"api_base": self.api_base or main.api_base, "api_key": self.api_key or main.api_key}
+        )
+
+
+def home() -> Path:
+    return Path(os.environ.get("JARVIS_HOME") or "~/.jarvis").expanduser().resolve()
+
+
+def home_folder(name: str = "") -> Path:
+    """A folder of the home, made on first use and private to this account."""
+    try:
+        home().mkdir(mode=0o700, parents=True, exist_ok=True)
+        (home() / name).mkdir(mode=0o700, exist_ok=True)
+    except OSError as error:
+        raise ConfigError(f"Cannot use {home()}: {error.strerror}. Set JARVIS_HOME to a writable folder.") from None
+    return home() / name
+
+
+def config_file() -> Path:
+    return home() / "config.toml"
+
+
+def redis_socket() -> Path:
+    path = home() / "run" / "redis.sock"
+    if len(os.fsencode(path)) <= MAX_SOCKET_PATH and path.as_uri() == f"file://{path}":
+        return path
+    # Too long for a socket, or not safe in a URL. The daemon makes this folder and checks that it is ours.
+    return Path("/tmp", f"jarvis-{os.getuid()}-{hashlib.sha256(bytes(home())).hexdigest()[:12]}", "redis.sock")
+
+
+def load() -> Config:
+    """Read and check the settings."""
+    variables = {key: value for key in Config.model_fields if (value := os.environ.get(f"JARVIS_{key.upper()}"))}
+    try:
+        return Config.model_validate(_stored() | variables)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        key = str(fault["loc"][0])
+        where = (
+            f"JARVIS_{key.upper()}" if key in variables else f"{'.'.join(map(str, fault['loc']))} in {config_file()}"
+        )
+        if fault["type"] != "extra_forbidden":
+            raise ConfigError(f"{where}: {fault['msg'].removeprefix('Value error, ')}.") from None
+        names = [*Config.model_fields, *ModelSettings.model_fields, *Budget.model_fields]
+        typed = str(fault["loc"][-1])
+        close = [name for name in difflib.get_close_matches(typed.lower(), names, 1) if name != typed]
+        fix = f"Did you mean {close[0]}?" if close else "Remove it, or move it to its own table."
+        raise ConfigError(f"{where} is not a setting. {fix}") from None
+
+
+def _stored() -> dict[str, Any]:
+    try:
+        return tomllib.loads(config_file().read_text(encoding="utf-8-sig"))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except UnicodeDecodeError:
+        raise ConfigError(f"{config_file()} is not UTF-8 text. Save it again as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, OSError) as error:
+        raise ConfigError(f"Cannot read {config_file()}: {error}. Mend the file or remove it.") from None
+
+
+_cache: dict[str, tuple[int, Config]] = {}
+
+
+def current() -> Config:
+    """The settings, read again when the file changes. A service outlives a broken edit on its last good settings."""
+    path = os.path.expanduser(os.environ.get("JARVIS_HOME") or "~/.jarvis") + "/config.toml"  # noqa: PTH111 (hot path)
+    try:
+        stamp = os.stat(path).st_mtime_ns  # noqa: PTH116
+    except OSError:
+        stamp = 0
+    known = _cache.get(path)
+    if known is None or known[0] != stamp:
+        try:
+            _cache[path] = stamp, load()
+        except ConfigError as error:
+            if known is None:
+                raise
+            logging.getLogger(__name__).error("Keeping the previous settings. %s", error)
+            _cache[path] = stamp, known[1]
+    return _cache[path][1]
+
+
+def forget() -> None:
+    """Make `current` read the environment again."""
+    _cache.clear()

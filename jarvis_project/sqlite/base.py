@@ -1,0 +1,88 @@
+"""SQLite with one writer at a time, queued on a lock that every thread and process shares.
+
+SQLite's own busy handler polls, which starves a heartbeat behind a crowd of writers. The lock also rules out the
+WAL-reset bug of versions before 3.51.3, which needs a checkpoint and a write to overlap on two connections:
+checkpoints run inside a commit, and so under the lock.
+"""
+
+import fcntl
+import os
+import threading
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from django.db import OperationalError
+from django.db.backends.sqlite3 import base
+
+WAIT_SECONDS = 30
+
+
+class WriteLock:
+    def __init__(self, database: str) -> None:
+        self.threads = threading.Lock()
+        self.file = os.open(f"{database}.lock", os.O_CREAT | os.O_RDWR, 0o600)
+
+    def acquire(self) -> None:
+        if not self.threads.acquire(timeout=WAIT_SECONDS):
+            raise OperationalError("database is locked")
+        fcntl.flock(self.file, fcntl.LOCK_EX)
+
+    def release(self) -> None:
+        fcntl.flock(self.file, fcntl.LOCK_UN)
+        self.threads.release()
+
+
+write_lock = cache(WriteLock)
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    held: WriteLock | None = None
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.execute_wrappers.append(self._lock_writes)
+
+    def _lock_writes(self, execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
+        if self.held or sql.startswith("SELECT"):
+            return execute(sql, *rest)
+        lock = write_lock(str(self.settings_dict["NAME"]))
+        lock.acquire()
+        self.held = lock
+        try:
+            result = execute(sql, *rest)
+            if not self.connection.in_transaction and " RETURNING " in sql:
+                # The statement commits only once its rows are read, and that must happen under the lock.
+                cursor = rest[-1]["cursor"].cursor
+                rows = iter(cursor.fetchall())
+                cursor.fetchone, cursor.fetchall = lambda: next(rows, None), lambda: list(rows)
+            return result
+        finally:
+            self._unlock_if_idle()
+
+    def _unlock_if_idle(self) -> None:
+        if self.held and not self.connection.in_transaction:
+            self._unlock()
+
+    def _unlock(self) -> None:
+        lock, self.held = self.held, None
+        if lock:
+            lock.release()
+
+    def _commit(self) -> None:
+        try:
+            super()._commit()  # type: ignore[misc]
+        finally:
+            self._unlock_if_idle()
+
+    def _rollback(self) -> None:
+        try:
+            super()._rollback()  # type: ignore[misc]
+        finally:
+            self._unlock_if_idle()
+
+    def _close(self) -> None:
+        try:
+            super()._close()  # type: ignore[misc]
+        finally:
+            self._unlock()

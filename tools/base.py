@@ -1,0 +1,103 @@
+"""What a tool is: a typed function, and the permissions that its row starts with."""
+
+import inspect
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, get_type_hints
+
+from pydantic import BaseModel, ConfigDict, create_model
+
+from orchestration.rules.errors import Refused
+
+if TYPE_CHECKING:
+    from orchestration.models import Run, Task, ToolCall
+
+
+class ToolError(Refused):
+    """The call failed. The message goes to the model, so it says what to do instead."""
+
+
+@dataclass(frozen=True)
+class Result:
+    """A tool may return plain text or JSON, or this to say more."""
+
+    value: Any
+    ok: bool = True
+    changed: dict[str, Any] = field(default_factory=dict)  # {file, sha256}, {model, id} or {exit_code}
+
+
+@dataclass(frozen=True)
+class Context:
+    """Passed to a tool whose first parameter is named `context`."""
+
+    task: "Task"
+    call: "ToolCall"
+    stop: threading.Event  # set when the run is cancelled or interrupted
+
+    @property
+    def run(self) -> "Run":
+        return self.task.run
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.run.folder)
+
+
+@dataclass(frozen=True)
+class Tool:
+    function: Callable[..., Any]
+    roles: tuple[str, ...] = ("coordinator", "executor")  # who is given it when it is first seen
+    permission_class: Literal["read", "write", "external", "dangerous"] = "write"
+    side_effect_scope: Literal["none", "local_state", "remote_state"] = "local_state"
+    safe_for_worker_roles: bool = True
+    requires_confirmation: bool = False
+    supports_retry: bool = True
+    idempotent: bool = False
+    safe_for_parallel_use: bool = True
+    returns_structured_evidence: bool = False
+    # Its only effect is on rows, so it runs inside the transaction that stores its result: exactly once.
+    transactional: bool = False
+    # It steers the run and does nothing in the world, so it is no evidence and is not listed among the actions.
+    control: bool = False
+    # Given the context and the arguments, says why a person must approve this very call, or returns "".
+    concern: Callable[[Context, dict[str, Any]], str] | None = None
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+    @property
+    def description(self) -> str:
+        return " ".join((self.function.__doc__ or "").split())
+
+    @cached_property
+    def _parameters(self) -> dict[str, inspect.Parameter]:
+        return dict(inspect.signature(self.function).parameters)
+
+    @cached_property
+    def arguments(self) -> type[BaseModel]:
+        hints = get_type_hints(self.function, include_extras=True)
+        fields: dict[str, Any] = {
+            name: (hints[name], ... if parameter.default is parameter.empty else parameter.default)
+            for name, parameter in self._parameters.items()
+            if name != "context"
+        }
+        return create_model(self.name, __config__=ConfigDict(extra="forbid", coerce_numbers_to_str=True), **fields)
+
+    def __call__(self, context: Context, arguments: dict[str, Any]) -> Result:
+        extra = {"context": context} if "context" in self._parameters else {}
+        value = self.function(**extra, **arguments)
+        return value if isinstance(value, Result) else Result(value)
+
+
+def tool(**metadata: Any) -> Callable[[Callable[..., Any]], Tool]:
+    """Make a function a tool. Its name, docstring and parameter types are what the model sees."""
+    return lambda function: Tool(function, **metadata)
+
+
+READ_ONLY: dict[str, Any] = {"permission_class": "read", "side_effect_scope": "none", "idempotent": True}
+ROW_WRITE: dict[str, Any] = {"transactional": True, "returns_structured_evidence": True}
+EVERY_ROLE = ("coordinator", "executor", "scheduler", "retriever", "analyst", "verifier")
