@@ -13,7 +13,7 @@ from functools import cache
 from typing import Any
 
 from django.db import OperationalError
-from django.db.backends.sqlite3 import base
+from django.db.backends.sqlite3 import base, features
 
 WAIT_SECONDS = 30
 
@@ -36,7 +36,13 @@ class WriteLock:
 write_lock = cache(WriteLock)
 
 
+class DatabaseFeatures(features.DatabaseFeatures):
+    # A statement with RETURNING commits only when its rows are read, which would be after the lock is released.
+    can_return_columns_from_insert = False
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
+    features_class = DatabaseFeatures
     held: WriteLock | None = None
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -50,13 +56,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         lock.acquire()
         self.held = lock
         try:
-            result = execute(sql, *rest)
-            if not self.connection.in_transaction and " RETURNING " in sql:
-                # The statement commits only once its rows are read, and that must happen under the lock.
-                cursor = rest[-1]["cursor"].cursor
-                rows = iter(cursor.fetchall())
-                cursor.fetchone, cursor.fetchall = lambda: next(rows, None), lambda: list(rows)
-            return result
+            return execute(sql, *rest)
         finally:
             self._unlock_if_idle()
 

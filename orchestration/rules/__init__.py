@@ -1,0 +1,1 @@
+"""Pure functions: no database, no clock, no network."""

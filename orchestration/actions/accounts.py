@@ -1,0 +1,112 @@
+"""Users, and the tokens that stand for them."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from hashlib import sha256
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import Q
+from django.utils.timezone import now
+
+from jarvis_project import secrets
+from orchestration.models import IdempotencyKey, Profile, Token
+from orchestration.rules.errors import Conflict, Refused
+
+OWNER = "owner"
+SIGN_IN_LIFE = timedelta(minutes=15)
+
+
+@transaction.atomic
+def add_user(username: str, **details: Any) -> User:
+    if User.objects.filter(username=username).exists():
+        raise Conflict(f"There is already a user called {username}.")
+    user = User(username=username)
+    user.set_unusable_password()
+    _save(user)
+    user.profile = Profile.objects.create(user=user)
+    return change_user(user, **details)
+
+
+@transaction.atomic
+def change_user(user: User, password: str = "", is_active: bool | None = None, **profile: Any) -> User:
+    if is_active is False and user.is_superuser:
+        raise Refused("The owner cannot be disabled.")
+    if password:
+        try:
+            validate_password(password, user)
+        except ValidationError as error:
+            raise Refused(" ".join(error.messages)) from None
+        user.set_password(password)
+    user.is_active = user.is_active if is_active is None else is_active
+    vars(user.profile).update(profile)
+    _save(user)
+    _save(user.profile)
+    return user
+
+
+def _save(row: User | Profile) -> None:
+    try:
+        row.full_clean()
+    except ValidationError as error:
+        raise Refused(" ".join(f"{name}: {' '.join(faults)}" for name, faults in error.message_dict.items())) from None
+    row.save()
+
+
+@transaction.atomic
+def ensure_owner() -> User:
+    """The owner, and the token by which this home's command line acts as the owner."""
+    owner = User.objects.filter(is_superuser=True).order_by("id").first()
+    if owner is None:
+        owner = add_user(OWNER)
+        owner.is_superuser = owner.is_staff = True
+        owner.save()
+    secret = secrets.stored("owner-token")
+    if not Token.objects.filter(digest=_digest(secret)).exists():
+        issue_token(owner, Token.Kind.COMMAND_LINE, secret)
+    return owner
+
+
+def _digest(secret: str) -> str:
+    return sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def issue_token(user: User, kind: str = Token.Kind.API, secret: str = "") -> tuple[Token, str]:
+    secret = secret or secrets.generate()
+    expires_at = now() + SIGN_IN_LIFE if kind == Token.Kind.SIGN_IN else None
+    token = Token.objects.create(user=user, kind=kind, digest=_digest(secret), hint=secret[:7], expires_at=expires_at)
+    return token, secret
+
+
+def token_for(username: str) -> tuple[Token, str]:
+    """A new API token for that user, who is added if unknown."""
+    user = User.objects.filter(username=username).first() or add_user(username)
+    if not user.is_active:
+        raise Conflict(f"The user {username} is disabled.")
+    return issue_token(user)
+
+
+def authenticate(secret: str, *kinds: str) -> User | None:
+    """Whom the secret stands for. A sign-in link is used up by this."""
+    tokens = Token.objects.filter(Q(expires_at=None) | Q(expires_at__gt=now()), digest=_digest(secret), kind__in=kinds)
+    token = tokens.select_related("user__profile").first()
+    if token is None or not token.user.is_active:
+        return None
+    if token.kind == Token.Kind.SIGN_IN and not tokens.delete()[0]:
+        return None
+    return token.user
+
+
+@transaction.atomic
+def once(user: User, key: str, fingerprint: str, act: Callable[[], Any]) -> Any:
+    """Do `act` the first time that the user gives this key, and return the same JSON outcome every time."""
+    record, first = IdempotencyKey.objects.get_or_create(user=user, key=key, defaults={"fingerprint": fingerprint})
+    if record.fingerprint != fingerprint:
+        raise Conflict("This Idempotency-Key was used for a different request. Use a new key.")
+    if first:
+        record.outcome = act()
+        record.save(update_fields=["outcome"])
+    return record.outcome

@@ -1,0 +1,49 @@
+"""A person's decision on an approval, a question or a call for help."""
+
+from django.contrib.auth.models import User
+
+from jarvis_project.secrets import redact
+from orchestration.actions import calls
+from orchestration.actions.change import Change, change, update
+from orchestration.actions.endings import end_task
+from orchestration.models import Approval, ToolCall
+from orchestration.rules.errors import Conflict, Refused
+from orchestration.rules.states import Status
+
+Kind = Approval.Kind
+
+
+def decide(approval: Approval, user: User, approve: bool, answer: str = "") -> Approval:
+    with change(approval.run_id) as c:
+        approval = Approval.objects.select_related("call__task").get(pk=approval.pk)
+        if approval.status != Approval.Status.PENDING:
+            raise Conflict(f"This approval is closed: it was {approval.status}.")
+        if approve and approval.kind == Kind.QUESTION and not answer.strip():
+            raise Refused("This is a question: approve it with an answer, or deny it.")
+        status = Approval.Status.APPROVED if approve else Approval.Status.DENIED
+        update(approval, status=status, answer=redact(answer), decided_by=user, decided_at=c.now)
+        c.emit("approval.decided", approval.call.task, id=str(approval.id), status=status, answer=approval.answer)
+        (_approve if approve else _deny)(c, approval, user)
+    return approval
+
+
+def _approve(c: Change, approval: Approval, user: User) -> None:
+    call = approval.call
+    if approval.kind in (Kind.QUESTION, Kind.HELP):
+        calls.answer(c, call, True, f"The user says: {approval.answer or 'Go on.'}")
+    else:
+        update(call, status=ToolCall.Status.PENDING, approved=True, approved_by_owner=user.is_superuser)
+        calls.rouse(c, call.task)
+
+
+def _deny(c: Change, approval: Approval, user: User) -> None:
+    call, remark = approval.call, f" They say: {approval.answer}" if approval.answer else ""
+    if approval.kind == Kind.HELP:
+        end_task(c, call.task, Status.FAILED, f"It needed a person, who declined: {approval.reason}{remark}")
+        return
+    outcome = {
+        Kind.TOOL: "The user denied this call, so it did not run.",
+        Kind.QUESTION: "The user chose not to answer.",
+        Kind.UNKNOWN_OUTCOME: "A crash cut this call off, and it may have taken effect. The user says not to repeat it.",
+    }
+    calls.answer(c, call, False, outcome[Kind(approval.kind)] + remark)

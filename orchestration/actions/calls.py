@@ -1,0 +1,86 @@
+"""The life of a tool call. The gate decides; these functions store what it decided."""
+
+from typing import Any
+
+from jarvis_project.secrets import redact
+from orchestration.actions.change import Change, holding, insert, update
+from orchestration.actions.scheduling import park, wake
+from orchestration.models import Approval, Task, Tool, ToolCall
+from orchestration.rules.states import Status, Wait
+from orchestration.rules.text import preview
+
+BUSY_SECONDS = 0.25
+
+
+def dictate(task: Task, key: str, tool: str, arguments: dict[str, Any], kind: str) -> ToolCall:
+    """A call that the task's plan dictates: its tool step or its check."""
+    call = ToolCall(run_id=task.run_id, task=task, key=key, kind=kind, tool=tool, arguments=arguments)
+    call.approved = call.approved_by_owner = task.preapproved
+    with holding(task):
+        insert([call])
+    return call
+
+
+def start(task: Task, call: ToolCall, *, alone: bool = False) -> bool:
+    """Record that the call is about to run. If it may not run now, park the task and return False."""
+    with holding(task) as c:
+        if task.interrupted:
+            park(c, task, Wait.RESUME)
+        elif alone and _in_use(call):
+            park(c, task, Wait.DELAY, BUSY_SECONDS)
+        else:
+            update(call, status=ToolCall.Status.STARTED, started_at=c.now)
+            c.emit("agent.tool.start", task, call=call.key, tool=call.tool, arguments=preview(call.arguments))
+    return task.running
+
+
+def _in_use(call: ToolCall) -> bool:
+    Tool.objects.select_for_update().get(pk=call.tool)  # tasks of different runs take turns to ask
+    others = Task.objects.filter(worker_id__isnull=False).exclude(pk=call.task_id)
+    return ToolCall.objects.filter(task__in=others, tool=call.tool, status=ToolCall.Status.STARTED).exists()
+
+
+def finish(task: Task, call: ToolCall, ok: bool, result: Any, changed: dict[str, Any] | None = None) -> None:
+    with holding(task) as c:
+        close(c, task, call, ok, result, changed=changed or {})
+        if task.crashes:
+            update(task, crashes=0)
+
+
+def close(c: Change, task: Task, call: ToolCall, ok: bool, result: Any, **fields: Any) -> None:
+    update(call, status=ToolCall.Status.DONE, ended_at=c.now, ok=ok, result=redact(result), **fields)
+    c.emit("agent.tool.result", task, call=call.key, tool=call.tool, ok=ok, result=preview(call.result))
+
+
+def answer(c: Change, call: ToolCall, ok: bool, result: Any) -> None:
+    """Give a waiting call its result, from outside its task."""
+    close(c, call.task, call, ok, result)
+    rouse(c, call.task)
+
+
+def rouse(c: Change, task: Task) -> None:
+    """One of the task's calls can go on. A task that is still running will see so when it tries to park."""
+    if task.status == Status.BLOCKED and task.waiting_for in (Wait.CHILD, Wait.PERSON):
+        c.emit("agent.wakeup", task, after=task.waiting_for)
+        wake(c, task)
+
+
+def ask_person(task: Task, call: ToolCall, kind: Approval.Kind, reason: str = "") -> None:
+    with holding(task) as c:
+        approval = Approval(run=c.run, call=call, kind=kind, reason=redact(reason))
+        insert([approval])
+        update(call, status=ToolCall.Status.WAITING)
+        c.run.on_hold = True
+        details = {"kind": kind, "tool": call.tool, "arguments": call.arguments, "reason": approval.reason}
+        c.emit("approval.requested", task, id=str(approval.id), **details)
+
+
+def wait_for(task: Task, calls: list[ToolCall]) -> None:
+    """Park until one of these calls can go on, unless one already can. The calls are brought up to date."""
+    with holding(task) as c:
+        for call in calls:
+            call.refresh_from_db()
+        unfinished = [call for call in calls if not call.done]
+        if unfinished and all(call.waits for call in unfinished):
+            on_person = any(call.status == ToolCall.Status.WAITING for call in unfinished)
+            park(c, task, Wait.PERSON if on_person else Wait.CHILD)

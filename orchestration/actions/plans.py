@@ -1,0 +1,122 @@
+"""Turning a plan into tasks, and sending them out as a round."""
+
+from typing import Any
+
+from orchestration import jobs, queries
+from orchestration.actions import agents
+from orchestration.actions.change import Change, holding, insert, update
+from orchestration.actions.scheduling import move, wake
+from orchestration.models import Agent, Round, Task, ToolCall
+from orchestration.rules import dag, plans
+from orchestration.rules.errors import Conflict, Forbidden
+from orchestration.rules.states import UNFINISHED, Mode, Status, Verification, Wait
+
+WRITTEN = "plan"  # the key of the call that stands for a plan which the user wrote
+
+
+def delegate(caller: Task, call: ToolCall, tasks: Any, agent: Agent | None = None) -> None:
+    """Start an agent's plan. The call waits, and gets the verified results. `agent` takes a plan of one task."""
+    with holding(caller) as c:
+        steps = plans.parse(tasks, queries.abilities(agents.delegable(caller.agent)))
+        if agent:
+            _check_free(agent, caller, steps[0].role)
+        else:
+            agents.charge_for(c, caller.agent, len(steps))
+        update(call, status=ToolCall.Status.DELEGATED)
+        _open(c, caller, call, steps, agent)
+
+
+def _check_free(agent: Agent, caller: Task, role: str) -> None:
+    if not agents.is_below(agent, caller.agent):
+        raise Forbidden("You may only run an agent that is below you.")
+    if agent.role_id != role:
+        raise Conflict(f"That agent's role is {agent.role_id}, not {role}.")
+    if agent.dismissed or agent.tasks.filter(status__in=UNFINISHED).exists():
+        raise Conflict("That agent is busy, or was interrupted. Use another.")
+
+
+def open_written(c: Change, root: Task, tasks: Any) -> None:
+    """Start the user's own plan. Its agents are not the model's doing, so they are not counted."""
+    steps = plans.parse(tasks, queries.abilities(agents.delegable(root.agent)))
+    call = ToolCall(run=c.run, task=root, key=WRITTEN, tool="collaborate", kind=ToolCall.Kind.CONTROL)
+    call.status = ToolCall.Status.DELEGATED
+    insert([call])
+    _open(c, root, call, steps)
+
+
+def _open(c: Change, caller: Task, call: ToolCall, steps: list[plans.Step], agent: Agent | None = None) -> None:
+    if caller.is_root:
+        c.run.execution_mode, c.run.verification_status = Mode.COLLABORATION, Verification.PENDING
+        c.checkpoint("collaboration.tasks_planning")
+    written = call.key == WRITTEN
+    owners = [agent] if agent else agents.spawn(c, caller.agent, [step.role for step in steps])
+    dependents = dag.dependents({step.id: step.depends_on for step in steps})
+    first = Round(plan=call, number=1, remaining=len(steps))
+    members = [
+        Task(
+            run=c.run,
+            parent=caller,
+            agent=owner,
+            role_id=step.role,
+            created_at=c.now,
+            created_by="user" if written else str(caller.agent_id),
+            plan=call,
+            key=step.id,
+            position=position,
+            title=step.title or (step.tool or step.goal.partition("\n")[0])[:80],
+            goal=step.goal,
+            depends_on=step.depends_on,
+            dependents=dependents[step.id],
+            expected_evidence=step.expected_evidence,
+            check_command=step.check,
+            tool_step={"tool": step.tool, "arguments": step.arguments} if step.tool else None,
+            preapproved=written and c.run.user.is_superuser,
+            round=first,
+            unmet=len(step.depends_on),
+            waiting_for=Wait.DEPENDENCY,
+            has_mail=agent is not None,
+        )
+        for position, (step, owner) in enumerate(zip(steps, owners, strict=True))
+    ]
+    insert([first])
+    insert(members)
+    for task in members:
+        details = {"title": task.title, "role": task.role_id, "depends_on": task.depends_on}
+        c.emit("agent.task.assigned", task, id=task.key, parent_task_id=str(caller.id), **details)
+    if caller.is_root:
+        c.checkpoint("collaboration.tasks_ready")
+    _dispatch(c, caller, first, members)
+
+
+def reopen(c: Change, last: Round, members: list[Task], feedback: dict[str, str]) -> None:
+    """A new round of the tasks that have feedback, and of all that depend on them."""
+    again = dag.with_downstream({task.key: task.depends_on for task in members}, feedback)
+    following = Round(plan_id=last.plan_id, number=last.number + 1, remaining=len(again))
+    insert([following])
+    chosen = [task for task in members if task.key in again]
+    for task in chosen:
+        started = task.lease > 0
+        move(
+            c,
+            task,
+            Status.BLOCKED,
+            waiting_for=Wait.DEPENDENCY,
+            round=following,
+            unmet=len(again.intersection(task.depends_on)),
+            attempt=task.attempt + started,
+            feedback=feedback.get(task.key, "Your inputs have changed." if started else ""),
+            interrupted=c.run.interrupted,
+            wants_rework=False,
+            summary="",
+            error="",
+        )
+    _dispatch(c, last.plan.task, following, chosen)
+
+
+def _dispatch(c: Change, caller: Task, opened: Round, members: list[Task]) -> None:
+    if caller.is_root:
+        c.checkpoint("collaboration.task_dispatch")
+    c.on_commit(jobs.open_chord, opened.id, len(members))
+    for task in members:
+        if not task.unmet:
+            wake(c, task)

@@ -1,0 +1,175 @@
+"""Starting a run, and a person's ways of steering one."""
+
+from pathlib import Path
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from pydantic import ValidationError
+
+from jarvis_project import config
+from jarvis_project.secrets import redact
+from orchestration.actions import agents, approvals, plans
+from orchestration.actions.change import Change, change, holding, insert, update
+from orchestration.actions.endings import end_run, end_task
+from orchestration.actions.scheduling import wake
+from orchestration.models import Agent, Approval, Conversation, Run, Task
+from orchestration.rules.errors import Conflict, Forbidden, Refused
+from orchestration.rules.permissions import ANY_ROLE, COORDINATOR, VERIFIER
+from orchestration.rules.plans import MAX_GOAL, ROOT_KEY
+from orchestration.rules.states import UNFINISHED, Mode, RunStatus, Status, Verification, Wait
+from orchestration.rules.text import explain
+
+
+def submit(
+    user: User,
+    goal: str,
+    *,
+    mode: str = Mode.AUTO,
+    tasks: list[Any] | None = None,
+    budget: dict[str, Any] | None = None,
+    folder: str = "",
+    conversation: Conversation | None = None,
+    model: str = "",
+    scheduled: bool = False,
+) -> Run:
+    goal = _checked_goal(goal)
+    if tasks is not None and mode == Mode.DIRECT:
+        raise Refused("A plan cannot run in direct mode. Leave out the mode or the tasks.")
+    limits = _checked_budget(user, budget or {})
+    folder = folder and _checked_folder(user, folder)
+    run = Run(user=user, goal=goal, mode=mode, model=_checked_model(user, model), scheduled=scheduled)
+    run.budget, run.seconds_left = limits.model_dump(), limits.max_seconds
+    if mode == Mode.COLLABORATION:
+        run.execution_mode, run.verification_status = Mode.COLLABORATION, Verification.PENDING
+    with transaction.atomic():
+        run.conversation = conversation or _new_conversation(user, goal, folder)
+        if folder and folder != run.conversation.folder:
+            update(run.conversation, folder=folder)
+        run.folder = run.conversation.folder
+        insert([run])
+        with change(run.id) as c:
+            _begin(c, redact(tasks))
+    return c.run
+
+
+def _begin(c: Change, tasks: list[Any] | None) -> None:
+    c.emit("run.started", mode=c.run.mode)
+    c.checkpoint("bootstrap.initialized")
+    [agent] = agents.store(c, [Agent(run=c.run, role_id=COORDINATOR, delegable=[ANY_ROLE])])
+    root = Task(run=c.run, kind=Task.Kind.ROOT, key=ROOT_KEY, role_id=COORDINATOR, agent=agent, created_by="user")
+    root.waiting_for = Wait.CHILD
+    insert([root])
+    if tasks is None:
+        wake(c, root)
+    else:
+        plans.open_written(c, root, tasks)
+
+
+def _new_conversation(user: User, goal: str, folder: str) -> Conversation:
+    conversation = Conversation(user=user, title=goal.partition("\n")[0][:100])
+    conversation.folder = folder or str(config.home() / "workspaces" / str(user.pk) / str(conversation.id))
+    insert([conversation])
+    return conversation
+
+
+def _checked_goal(goal: str) -> str:
+    if not goal.strip():
+        raise Refused("The request is empty. Say what you want done.")
+    if len(goal) > MAX_GOAL:
+        raise Refused(f"A request may have {MAX_GOAL:,} characters. Put the long part in a file and name the file.")
+    return redact(goal.strip())
+
+
+def _checked_budget(user: User, asked: dict[str, Any]) -> config.Budget:
+    default = config.current().budget.model_dump()
+    try:
+        limits = config.Budget.model_validate(default | asked)
+    except ValidationError as error:
+        raise Refused(f"budget.{explain(error)}") from None
+    raised = [name for name in asked if getattr(limits, name) > default[name]]
+    if raised and not user.is_superuser:
+        raise Forbidden(f"Only the owner may raise {raised[0]} above {default[raised[0]]}.")
+    return limits
+
+
+def _checked_folder(user: User, folder: str) -> str:
+    if not user.is_superuser:
+        raise Forbidden("Only the owner may name a folder. Leave it out to work in your own workspace.")
+    try:
+        path = Path(folder).expanduser()
+        if path.is_absolute() and path.is_dir():
+            return str(path.resolve())
+    except (OSError, ValueError, RuntimeError):
+        pass
+    raise Refused(f"{folder[:200]!r} is not a folder on the server. Give the full path of one that exists.")
+
+
+def _checked_model(user: User, model: str) -> str:
+    if model and not user.is_superuser:
+        raise Forbidden("Only the owner may choose a run's model.")
+    return model
+
+
+def chat(user: User, message: str, conversation: Conversation | None = None, **options: Any) -> tuple[Run, int]:
+    """Answer the conversation's open question, or else start a run. Returns the run and the last event before."""
+    questions = Approval.objects.filter(kind=Approval.Kind.QUESTION, status=Approval.Status.PENDING)
+    if conversation and (question := questions.filter(run__conversation=conversation).order_by("created_at").first()):
+        seen = question.run.last_seq
+        approvals.decide(question, user, True, _checked_goal(message))
+        return question.run, seen
+    return submit(user, message, conversation=conversation, **options), 0
+
+
+def cancel(run: Run) -> None:
+    with change(run.id) as c:
+        if c.run.status != RunStatus.CANCELLED:
+            _require_live(c)
+            end_run(c, RunStatus.CANCELLED, "The user cancelled the run.")
+
+
+def interrupt(run: Run, agent: Agent | None = None) -> None:
+    """Pause the whole run, or one agent of it. A worker that holds one of the tasks lets go within a moment."""
+    with change(run.id) as c:
+        tasks = _steerable(c, agent)
+        tasks.update(interrupted=True)
+        c.run.on_hold = True
+        c.run.interrupted |= agent is None
+        if agent:
+            c.emit("agent.interrupted", agent, by="user")
+
+
+def resume(run: Run, agent: Agent | None = None) -> None:
+    with change(run.id) as c:
+        tasks = _steerable(c, agent)
+        tasks.update(interrupted=False)
+        c.run.interrupted = False
+        for task in tasks.filter(waiting_for=Wait.RESUME).order_by("position"):
+            c.emit("agent.wakeup", task, after=Wait.RESUME)
+            wake(c, task)
+
+
+def dismiss(caller: Task, agent: Agent) -> None:
+    """One agent stops another for good: one below it, or one that the same parent made."""
+    with holding(caller) as c:
+        is_peer = agent.parent_id == caller.agent.parent_id and agent.id != caller.agent_id
+        if agent.role_id == VERIFIER or not (is_peer or agents.is_below(agent, caller.agent)):
+            raise Forbidden("You may only interrupt a working agent that is below you or beside you.")
+        update(agent, dismissed=True)
+        c.emit("agent.interrupted", agent, by=str(caller.agent_id))
+        for task in agent.tasks.filter(status__in=UNFINISHED):
+            end_task(c, task, Status.CANCELLED, f"It was interrupted by the agent on task {caller.key}.")
+
+
+def _steerable(c: Change, agent: Agent | None) -> QuerySet[Task]:
+    _require_live(c)
+    tasks = (agent or c.run).tasks.filter(status__in=UNFINISHED)
+    if agent and not tasks.exists():
+        raise Conflict("That agent has no work in hand.")
+    return tasks
+
+
+def _require_live(c: Change) -> None:
+    if c.run.ended:
+        raise Conflict(f"The run has ended: it is {c.run.status}. Start a new one.")

@@ -1,0 +1,73 @@
+"""Tokens and money: reserved before a model call, against the run and its user's day, and settled after it."""
+
+from dataclasses import dataclass
+
+from django.db.models import F
+
+from jarvis_project import config
+from orchestration.actions.change import Change, update
+from orchestration.models import DailySpend, Task
+from orchestration.rules.budget import Quote, affordable
+from orchestration.rules.errors import OverBudget
+
+
+@dataclass(frozen=True)
+class Spend:
+    input_tokens: int
+    output_tokens: int
+    cost_usd: float | None  # None: the model has no known price
+
+
+def reserve(c: Change, task: Task, quote: Quote) -> int:
+    """The output tokens that the call may use, or 0 if it must wait for calls in flight to give some back."""
+    run, settings = c.run, config.current()
+    today = c.now.astimezone(task.run.user.profile.zone).date()
+    day, _ = DailySpend.objects.select_for_update().get_or_create(user_id=run.user_id, day=today)
+    tokens = {
+        f"max_tokens ({run.limits.max_tokens:,})": run.limits.max_tokens - run.tokens,
+        f"daily_tokens ({settings.daily_tokens:,})": settings.daily_tokens - day.tokens,
+    }
+    dollars = {
+        f"max_cost_usd (${run.limits.max_cost_usd:g})": run.limits.max_cost_usd - run.cost_usd,
+        f"daily_cost_usd (${settings.daily_cost_usd:g})": settings.daily_cost_usd - day.cost_usd,
+    }
+    wanted = affordable(quote, min(tokens.values()), min(dollars.values()))
+    if not wanted:
+        short = tokens if min(tokens.values()) < quote.prompt_tokens + quote.least_output else dollars
+        limit = min(short, key=short.__getitem__)
+        raise OverBudget(f"The budget {limit} cannot pay for another model call. Raise it to go further.")
+
+    # Taking less than `wanted` could cut the reply short, when waiting a moment would not.
+    held_tokens, held_usd = quote.prompt_tokens + wanted, quote.cost(wanted)
+    free_tokens = min(
+        left - held for left, held in zip(tokens.values(), (run.held_tokens, day.held_tokens), strict=True)
+    )
+    free_usd = min(left - held for left, held in zip(dollars.values(), (run.held_usd, day.held_usd), strict=True))
+    if day.held_tokens + run.held_tokens and affordable(quote, free_tokens, free_usd) < wanted:
+        return 0
+    run.held_tokens += held_tokens
+    run.held_usd += held_usd
+    update(day, held_tokens=day.held_tokens + held_tokens, held_usd=day.held_usd + held_usd)
+    prompt = [quote.prompt_tokens, 0, quote.cost(0)]
+    update(task, reservation={"day": day.id, "tokens": held_tokens, "usd": held_usd, "prompt": prompt})
+    return wanted
+
+
+def settle(c: Change, task: Task, spend: Spend | None = None) -> None:
+    """Replace the task's reservation by what was used. A call that was cut off is charged for its prompt."""
+    if not (held := task.reservation):
+        return
+    run, spend = c.run, spend or Spend(*held["prompt"])
+    run.held_tokens -= held["tokens"]
+    run.held_usd -= held["usd"]
+    run.input_tokens += spend.input_tokens
+    run.output_tokens += spend.output_tokens
+    run.cost_usd += spend.cost_usd or 0
+    run.cost_known &= spend.cost_usd is not None
+    DailySpend.objects.filter(pk=held["day"]).update(
+        tokens=F("tokens") + spend.input_tokens + spend.output_tokens,
+        cost_usd=F("cost_usd") + (spend.cost_usd or 0),
+        held_tokens=F("held_tokens") - held["tokens"],
+        held_usd=F("held_usd") - held["usd"],
+    )
+    update(task, reservation=None)

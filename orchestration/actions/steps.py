@@ -1,0 +1,110 @@
+"""What a worker does to the task that it holds: claim it, and store each model call before and after."""
+
+from typing import Any
+from uuid import UUID
+
+from jarvis_project.secrets import redact
+from orchestration.actions import calls, spending
+from orchestration.actions.change import change, holding, insert, update
+from orchestration.actions.endings import end_run, end_task
+from orchestration.actions.scheduling import move, park, requeue
+from orchestration.actions.spending import Spend
+from orchestration.models import Task, ToolCall, Turn
+from orchestration.rules.budget import Quote
+from orchestration.rules.errors import OverBudget
+from orchestration.rules.states import RunStatus, Status, Wait
+
+SUSPECT_AFTER = 2  # crashes
+MAX_OUTAGES = 3
+SOON = 0.25
+
+
+def claim(found: Task, worker_id: UUID, *, hook_events: bool = False) -> Task | None:
+    """Take a task that was sent to a queue. A duplicate or stale message gets None."""
+    if found.status != Status.PENDING:
+        return None
+    with change(found.run_id) as c:
+        task = Task.objects.select_related("run__user__profile", "agent", "role").get(pk=found.pk)
+        if task.status != Status.PENDING or task.round_id != found.round_id:
+            return None
+        if task.interrupted:
+            return park(c, task, Wait.RESUME)
+        if task.crashes >= SUSPECT_AFTER and _another_suspect_runs():
+            return park(c, task, Wait.DELAY, SOON)
+        if c.run.status == RunStatus.QUEUED:
+            c.run.status, c.run.hooked_seq = RunStatus.RUNNING, 0 if hook_events else None
+            c.set_clock(ticking=True)
+        move(c, task, Status.IN_PROGRESS, worker_id=worker_id, lease=task.lease + 1)
+        if task.kind == Task.Kind.VERIFY and task.lease == 1:
+            c.emit("agent.verify.started", task)
+    task.agent.role = task.role
+    return task
+
+
+def _another_suspect_runs() -> bool:
+    """Tasks that died together run one at a time, so that only the one which kills workers is given up."""
+    return Task.objects.filter(worker_id__isnull=False, crashes__gte=SUSPECT_AFTER).exists()
+
+
+def tell(task: Task, text: str) -> Turn:
+    """Add a message for the agent to its transcript. That uses up the task's feedback."""
+    with holding(task):
+        turn = Turn(task=task, position=task.turn_count, message={"role": "user", "content": redact(text)})
+        insert([turn])
+        update(task, turn_count=task.turn_count + 1, feedback="")
+    return turn
+
+
+def begin(task: Task, quote: Quote) -> int:
+    """Reserve a model call, and return the output tokens it may use. 0 means that the task has parked or ended."""
+    with holding(task) as c:
+        if task.interrupted:
+            park(c, task, Wait.RESUME)
+        elif task.steps >= c.run.limits.max_steps:
+            end_task(
+                c, task, Status.FAILED, f"The budget max_steps ({task.steps}) was used up before the work was done."
+            )
+        else:
+            try:
+                if allowed := spending.reserve(c, task, quote):
+                    return allowed
+                park(c, task, Wait.BUDGET, SOON)
+            except OverBudget as error:
+                end_run(c, RunStatus.FAILED, str(error))
+                task.status = Status.CANCELLED
+    return 0
+
+
+def record_reply(task: Task, turn: Turn, wanted: list[tuple[ToolCall, str]], spend: Spend) -> None:
+    """Store a reply and its calls, each with the reason, if any, that it must not run."""
+    with holding(task) as c:
+        spending.settle(c, task, spend)
+        c.run.model_calls += 1
+        insert([turn])
+        insert([call for call, _ in wanted])
+        update(task, turn_count=turn.position + 1, steps=task.steps + 1, outages=0, crashes=0)
+        for call, fault in wanted:
+            if fault:
+                calls.close(c, task, call, False, fault)
+
+
+def record_miss(task: Task, spend: Spend) -> None:
+    """A model call gave no reply."""
+    with holding(task) as c:
+        spending.settle(c, task, spend)
+
+
+def wait_for_model(task: Task, reason: str, seconds: float) -> None:
+    with holding(task) as c:
+        update(task, outages=task.outages + 1)
+        too_late = c.run.deadline is not None and seconds > (c.run.deadline - c.now).total_seconds()
+        if task.outages >= MAX_OUTAGES or too_late:
+            return end_task(c, task, Status.FAILED, reason)
+        c.emit("agent.error", task, error=reason, level="retry")
+        return park(c, task, Wait.DELAY, seconds)
+
+
+def give_back(task: Task, **fields: Any) -> None:
+    """Let go of a task that was told to stop. It waits if it is interrupted; otherwise any worker takes it on."""
+    with holding(task) as c:
+        requeue(c, task, **fields)

@@ -1,0 +1,74 @@
+"""Accepting or rejecting work: by code at the end of each task, and by the verifier at the end of each round."""
+
+from orchestration.actions import calls, plans
+from orchestration.actions.change import Change, holding, update
+from orchestration.actions.endings import abandon_calls, end_task, fail_plan
+from orchestration.models import Round, Task
+from orchestration.rules.errors import Refused
+from orchestration.rules.states import Status, Verification
+from orchestration.rules.text import clip
+
+
+def hand_in(task: Task, summary: str, findings: list[str]) -> None:
+    """Complete the task or, if the code checks found anything, send it back while it has rounds left."""
+    with holding(task) as c:
+        if task.has_mail and not task.tool_step:
+            return  # a message came during its last step, and it must read that first
+        if not findings:
+            return end_task(c, task, Status.COMPLETED, summary)
+        reason = " ".join(findings)
+        c.emit("agent.verify.completed", task, accept=False, reason=reason, by="code")
+        if task.tool_step or task.rejections + 1 >= c.run.limits.max_verify_rounds:
+            return end_task(c, task, Status.FAILED, reason)
+        update(task, rejections=task.rejections + 1, attempt=task.attempt + 1, feedback=f"Not accepted. {reason}")
+        c.emit("agent.task.progress", task, id=task.key, status=task.status, waiting_for="", attempt=task.attempt)
+
+
+def members(verifier: Task) -> list[Task]:
+    """Every task of the plan under review, with those that earlier rounds accepted."""
+    assert verifier.round
+    return list(Task.objects.filter(plan_id=verifier.round.plan_id).order_by("position"))
+
+
+def accept(verifier: Task, reason: str, by: str, missing: str = "") -> None:
+    with holding(verifier) as c:
+        judged = _conclude(c, verifier, not missing, reason, by, missing=missing)
+        call, caller = judged.plan, judged.plan.task
+        result: dict[str, object] = {"results": {task.key: task.summary for task in members(verifier)}}
+        if missing:
+            if caller.rejections + 1 >= c.run.limits.max_verify_rounds:
+                return fail_plan(c, judged, f"No task covered this: {missing}")
+            update(caller, uncovered=missing, rejections=caller.rejections + 1)
+            return calls.answer(c, call, True, result | {"not_covered": missing, "next": "Plan what is not covered."})
+        if caller.uncovered:
+            update(caller, uncovered="")
+        if caller.is_root:
+            c.run.verification_status, c.run.verification_summary = Verification.PASSED, reason
+            c.checkpoint("collaboration.verified")
+        return calls.answer(c, call, True, result | {"verified": True})
+
+
+def reject(verifier: Task, reason: str, by: str, feedback: dict[str, str]) -> None:
+    """Do the tasks that have feedback again. With no feedback, or no round left, the plan fails."""
+    with holding(verifier) as c:
+        tasks = members(verifier)
+        if unknown := feedback.keys() - {task.key for task in tasks}:
+            raise Refused(f"There is no task {min(unknown)!r}. The ids are: {', '.join(task.key for task in tasks)}.")
+        judged = _conclude(c, verifier, False, reason, by, redo=feedback)
+        if feedback and judged.number < c.run.limits.max_verify_rounds:
+            return plans.reopen(c, judged, tasks, feedback)
+        rejected = [task for task in tasks if task.key in feedback]
+        for task in rejected:
+            # Its row must not go on saying "completed": nothing may take its result for accepted work.
+            update(task, status=Status.FAILED, error=feedback[task.key])
+            c.emit("agent.task.completed", task, id=task.key, status=task.status, summary="", error=task.error)
+        limit = f" The budget max_verify_rounds ({judged.number}) is used up." if feedback else ""
+        return fail_plan(c, judged, clip(reason, 2000) + limit)
+
+
+def _conclude(c: Change, verifier: Task, accepted: bool, reason: str, by: str, **details: object) -> Round:
+    assert verifier.round_id
+    c.emit("agent.verify.completed", verifier, accept=accepted, reason=reason, by=by, **details)
+    abandon_calls(c, verifier)
+    end_task(c, verifier, Status.COMPLETED, reason)
+    return Round.objects.select_related("plan__task").get(pk=verifier.round_id)

@@ -1,0 +1,80 @@
+from zoneinfo import ZoneInfo
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db import models
+from django.utils.timezone import now
+
+from jarvis_project import config
+
+
+def validate_zone(name: str) -> None:
+    try:
+        config.known_zone(name)
+    except ValueError as error:
+        raise ValidationError(str(error)) from None
+
+
+class Profile(models.Model):
+    user = models.OneToOneField(User, models.CASCADE, primary_key=True)
+    timezone = models.CharField(max_length=64, blank=True, validators=[validate_zone], help_text="Blank: the server's.")
+    language = models.CharField(max_length=16, blank=True, help_text="Blank: the language of each request.")
+    grants = models.JSONField(default=list, blank=True, help_text='Tools that need a grant, as in ["run_command"].')
+
+    def __str__(self) -> str:
+        return str(self.user)
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone or config.current().timezone or settings.TIME_ZONE)
+
+
+class Token(models.Model):
+    """A secret that stands for a user. Only its hash is kept."""
+
+    class Kind(models.TextChoices):
+        API = "api"
+        COMMAND_LINE = "command_line"
+        SIGN_IN = "sign_in"
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    kind = models.CharField(max_length=16, choices=Kind, default=Kind.API)
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    hint = models.CharField(max_length=16, editable=False)
+    created_at = models.DateTimeField(default=now, editable=False)
+    expires_at = models.DateTimeField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return self.hint
+
+
+class DailySpend(models.Model):
+    """What a user's runs have used on one of their days, and what calls in flight have reserved."""
+
+    user = models.ForeignKey(User, models.CASCADE, db_index=False)
+    day = models.DateField()
+    tokens = models.BigIntegerField(default=0)
+    cost_usd = models.FloatField(default=0)
+    held_tokens = models.BigIntegerField(default=0)
+    held_usd = models.FloatField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "day"], name="one_spend_a_day")]
+
+    def __str__(self) -> str:
+        return str(self.day)
+
+
+class IdempotencyKey(models.Model):
+    user = models.ForeignKey(User, models.CASCADE, db_index=False)
+    key = models.CharField(max_length=255)
+    fingerprint = models.CharField(max_length=64)
+    outcome = models.JSONField(null=True)
+    created_at = models.DateTimeField(default=now, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "key"], name="one_use_of_a_key")]
+
+    def __str__(self) -> str:
+        return self.key

@@ -1,0 +1,121 @@
+from django.contrib.auth.models import User
+from django.db import models
+from django.db.models import Q
+
+from orchestration.models.base import Record
+from orchestration.models.runs import Run
+from orchestration.models.tasks import Task
+
+
+class Turn(Record):
+    """A message in a task's transcript. The results of an assistant's calls are on its `ToolCall` rows."""
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="turns", db_index=False)
+    position = models.IntegerField()
+    message = models.JSONField()
+    fault = models.TextField(blank=True, help_text="Why this reply is neither an answer nor a call.")
+    model = models.CharField(max_length=200, blank=True)
+    tokens = models.IntegerField(default=0)
+    cost_usd = models.FloatField(null=True, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["task", "position"], name="one_turn_a_position")]
+
+    def __str__(self) -> str:
+        return f"turn {self.position}"
+
+
+class ToolCall(Record):
+    """A call and, once it is done, its receipt. Only the gate writes one."""
+
+    class Kind(models.TextChoices):
+        ACTION = "action"
+        CONTROL = "control"
+        CHECK = "check"
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        WAITING = "waiting"  # for a person
+        DELEGATED = "delegated"  # for its plan
+        STARTED = "started"
+        DONE = "done"
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="calls")
+    task = models.ForeignKey(Task, models.CASCADE, related_name="calls", db_index=False)
+    key = models.CharField(max_length=40, help_text="TURN.POSITION: providers reuse their own ids.")
+    turn = models.IntegerField(null=True, blank=True, help_text="Empty for a call that a plan dictates.")
+    position = models.IntegerField(default=0)
+    kind = models.CharField(max_length=8, choices=Kind, default=Kind.ACTION)
+    tool = models.CharField(max_length=200)
+    arguments = models.JSONField(default=dict)
+
+    status = models.CharField(max_length=16, choices=Status, default=Status.PENDING)
+    approved = models.BooleanField(default=False)
+    approved_by_owner = models.BooleanField(default=False)
+    started_at = models.DateTimeField(null=True, blank=True, help_text="Empty if it never ran.")
+    ended_at = models.DateTimeField(null=True, blank=True)
+    ok = models.BooleanField(default=False)
+    result = models.JSONField(null=True, blank=True)
+    changed = models.JSONField(default=dict, blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["created_at"])]
+        constraints = [models.UniqueConstraint(fields=["task", "key"], name="one_call_a_position")]
+
+    def __str__(self) -> str:
+        return self.tool
+
+    @property
+    def done(self) -> bool:
+        return self.status == self.Status.DONE
+
+    @property
+    def waits(self) -> bool:
+        return self.status in (self.Status.WAITING, self.Status.DELEGATED)
+
+
+class Approval(Record):
+    """Something that one call needs from a person."""
+
+    class Kind(models.TextChoices):
+        TOOL = "tool"
+        QUESTION = "question"
+        UNKNOWN_OUTCOME = "unknown_outcome"
+        HELP = "help"
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        APPROVED = "approved"
+        DENIED = "denied"
+        CANCELLED = "cancelled"
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="approvals")
+    call = models.ForeignKey(ToolCall, models.CASCADE, related_name="approvals")
+    kind = models.CharField(max_length=16, choices=Kind)
+    reason = models.TextField(blank=True)
+    status = models.CharField(max_length=16, choices=Status, default=Status.PENDING)
+    answer = models.TextField(blank=True)
+    decided_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+    decided_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["status", "created_at"])]
+        constraints = [
+            models.UniqueConstraint(fields=["call"], condition=Q(status="pending"), name="one_open_approval")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {str(self.id)[:8]}"
+
+
+class FileChange(models.Model):
+    """What a file held before a call wrote it, stored before the write."""
+
+    call = models.ForeignKey(ToolCall, models.CASCADE, related_name="file_changes")
+    path = models.TextField()
+    before = models.BinaryField(null=True, help_text="Empty if there was no such file.")
+    after_sha256 = models.CharField(max_length=64)
+    undone = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return self.path

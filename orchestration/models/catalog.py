@@ -1,0 +1,68 @@
+from django.core.exceptions import ValidationError
+from django.core.validators import RegexValidator
+from django.db import models
+
+
+def validate_names(value: object) -> None:
+    if not isinstance(value, list) or not all(isinstance(name, str) for name in value):
+        raise ValidationError('Give a list of names, as in ["one", "two"].')
+
+
+class Tool(models.Model):
+    """A tool's permissions. The code gives the first values; from then on the gate obeys this row."""
+
+    class Class(models.TextChoices):
+        READ = "read"
+        WRITE = "write"
+        EXTERNAL = "external"
+        DANGEROUS = "dangerous"
+
+    class Scope(models.TextChoices):
+        NONE = "none"
+        LOCAL_STATE = "local_state"
+        REMOTE_STATE = "remote_state"
+
+    name = models.CharField(primary_key=True, max_length=64)
+    description = models.TextField(editable=False)
+    control = models.BooleanField(default=False, editable=False, help_text="It steers a run and changes nothing else.")
+    enabled = models.BooleanField(default=True)
+    permission_class = models.CharField(max_length=16, choices=Class, help_text="Dangerous tools always need approval.")
+    side_effect_scope = models.CharField(max_length=16, choices=Scope)
+    safe_for_worker_roles = models.BooleanField(help_text="Off: only the coordinator may use it.")
+    requires_confirmation = models.BooleanField(help_text="A person approves each call.")
+    supports_retry = models.BooleanField(help_text="Off: never run again unasked, even if idempotent.")
+    idempotent = models.BooleanField(help_text="A call cut off by a crash may simply run again.")
+    safe_for_parallel_use = models.BooleanField(help_text="Off: one call at a time, across all workers.")
+    returns_structured_evidence = models.BooleanField(help_text="Off: its result is kept as text.")
+    needs_grant = models.BooleanField(default=False, help_text="Users other than the owner need it in their grants.")
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Role(models.Model):
+    """A kind of agent. Its name is also its Celery queue."""
+
+    name = models.CharField(
+        primary_key=True,
+        max_length=50,
+        validators=[RegexValidator(r"^[a-z][a-z0-9_-]*\Z", "Use lower-case letters, digits, - and _.")],
+    )
+    description = models.CharField(max_length=500, help_text="What a planner reads when it chooses a role.")
+    category = models.CharField(max_length=50, default="general")
+    tags = models.JSONField(default=list, blank=True, validators=[validate_names], help_text="What it is suited to.")
+    prompt = models.TextField(blank=True, help_text="Added to the standing instructions.")
+    model = models.CharField(max_length=200, blank=True, help_text="A LiteLLM model name. Blank: the configured one.")
+    tools = models.ManyToManyField(Tool, blank=True, related_name="roles")
+    may_spawn = models.JSONField(
+        default=list, blank=True, validators=[validate_names], help_text='Roles it may put to work; ["*"] for any.'
+    )
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,108 @@
+from functools import cached_property
+
+from django.contrib.auth.models import User
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from jarvis_project.config import Budget
+from orchestration.models.base import Record, choices
+from orchestration.rules.states import Mode, RunStatus, Verification
+
+
+class Conversation(Record):
+    """A series of runs, each of which sees the ones before it."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="conversations", db_index=False)
+    title = models.CharField(max_length=100)
+    folder = models.TextField()
+
+    class Meta:
+        indexes = [models.Index(fields=["user", "created_at"])]
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class Run(Record):
+    """One request and all the work done for it. Its row is the lock for everything that belongs to it."""
+
+    ENDED = (RunStatus.COMPLETED, RunStatus.FAILED, RunStatus.CANCELLED)
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="runs", db_index=False)
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="runs", db_index=False)
+    goal = models.TextField()
+    mode = models.CharField(max_length=16, choices=choices(Mode), default=Mode.AUTO)
+    model = models.CharField(max_length=200, blank=True, help_text="Used by every role, with no fallback.")
+    folder = models.TextField()
+    scheduled = models.BooleanField(default=False)
+    budget = models.JSONField()
+
+    status = models.CharField(max_length=16, choices=choices(RunStatus), default=RunStatus.QUEUED)
+    execution_mode = models.CharField(max_length=16, choices=choices(Mode), default=Mode.DIRECT)
+    answer = models.TextField(blank=True)
+    error = models.TextField(blank=True)
+    verification_status = models.CharField(max_length=16, choices=choices(Verification), default=Verification.SKIPPED)
+    verification_summary = models.TextField(blank=True)
+    ended_at = models.DateTimeField(null=True, blank=True)
+
+    interrupted = models.BooleanField(default=False)
+    on_hold = models.BooleanField(default=False, help_text="An approval is open, or an agent is interrupted.")
+    seconds_left = models.FloatField(help_text="As of the last time the clock stopped.")
+    deadline = models.DateTimeField(null=True, blank=True, help_text="Empty while the clock is stopped.")
+
+    model_calls = models.IntegerField(default=0)
+    input_tokens = models.BigIntegerField(default=0)
+    output_tokens = models.BigIntegerField(default=0)
+    cost_usd = models.FloatField(default=0)
+    cost_known = models.BooleanField(default=True)
+    held_tokens = models.BigIntegerField(default=0)
+    held_usd = models.FloatField(default=0)
+    child_agents = models.IntegerField(default=0)
+    messages_sent = models.IntegerField(default=0)
+    slots_used = models.IntegerField(default=0)
+    slot_waiters = models.IntegerField(default=0)
+
+    last_seq = models.IntegerField(default=0)
+    hooked_seq = models.IntegerField(null=True, blank=True, help_text="The last event that plug-ins were shown.")
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["created_at"]),
+            models.Index(fields=["user", "created_at"]),
+            models.Index(fields=["user", "status", "created_at"]),
+            models.Index(fields=["conversation", "created_at"]),
+            models.Index(fields=["deadline"], condition=Q(deadline__isnull=False), name="run_on_the_clock"),
+            models.Index(fields=["hooked_seq"], condition=Q(hooked_seq__isnull=False), name="run_with_hooks"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{str(self.id)[:8]} {self.goal[:60]}"
+
+    @property
+    def ended(self) -> bool:
+        return self.status in self.ENDED
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    @cached_property
+    def limits(self) -> Budget:
+        return Budget(**self.budget)
+
+
+class Event(models.Model):
+    run = models.ForeignKey(Run, models.CASCADE, related_name="events", db_index=False)
+    seq = models.IntegerField()
+    type = models.CharField(max_length=40)
+    at = models.DateTimeField(default=timezone.now)
+    agent_id = models.UUIDField(null=True, blank=True)
+    task_id = models.UUIDField(null=True, blank=True)
+    data = models.JSONField(default=dict)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "seq"], name="one_event_a_number")]
+
+    def __str__(self) -> str:
+        return f"{self.seq} {self.type}"

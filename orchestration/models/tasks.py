@@ -1,0 +1,142 @@
+from django.db import models
+from django.db.models import Q
+
+from orchestration.models.base import Record, choices
+from orchestration.models.catalog import Role
+from orchestration.models.runs import Run
+from orchestration.rules.states import ACTIVE, ENDED, Status, Wait
+
+
+class Worker(Record):
+    """A worker process, which shows that it is alive by renewing `seen_at` on the database's clock."""
+
+    name = models.CharField(max_length=300)
+    host = models.CharField(max_length=300, help_text="Equal for processes that can see each other's ids.")
+    pid = models.IntegerField()
+    queues = models.JSONField(default=list)
+    plugin_problems = models.JSONField(default=list)
+    alive = models.BooleanField(default=True)
+    seen_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Agent(Record):
+    run = models.ForeignKey(Run, models.CASCADE, related_name="agents")
+    role = models.ForeignKey(Role, models.PROTECT, related_name="agents", db_index=False)
+    parent = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="children")
+    depth = models.IntegerField(default=0)
+    guidance = models.TextField(blank=True)
+    delegable = models.JSONField(help_text="The roles that its ancestors were allowed to put to work.")
+    dismissed = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [models.Index(fields=["created_at"])]
+
+    def __str__(self) -> str:
+        return f"{self.role_id} {str(self.id)[:8]}"
+
+
+class Round(Record):
+    """One chord: the tasks of a plan that are being done, or done again, and then judged together."""
+
+    plan = models.ForeignKey("ToolCall", models.CASCADE, related_name="rounds", db_index=False)
+    number = models.IntegerField()
+    remaining = models.IntegerField(help_text="Members that have not ended.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["plan", "number"], name="one_round_a_number"),
+            models.CheckConstraint(condition=Q(remaining__gte=0), name="a_member_leaves_once"),
+        ]
+
+    def __str__(self) -> str:
+        return f"round {self.number}"
+
+
+class Task(Record):
+    class Kind(models.TextChoices):
+        ROOT = "root"
+        WORK = "work"
+        VERIFY = "verify"
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="tasks", db_index=False)
+    kind = models.CharField(max_length=8, choices=Kind, default=Kind.WORK)
+    parent = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="children")
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="tasks")
+    role = models.ForeignKey(Role, models.PROTECT, related_name="tasks", db_index=False)
+    created_by = models.CharField(max_length=36, help_text='The id of the agent that planned it, or "user".')
+
+    # What the plan says. `plan` is the call that waits for it, and the scope of `key`.
+    plan = models.ForeignKey("ToolCall", models.CASCADE, null=True, blank=True, related_name="members", db_index=False)
+    key = models.CharField(max_length=100)
+    position = models.IntegerField(default=0)
+    title = models.CharField(max_length=200, blank=True)
+    goal = models.TextField(blank=True)
+    depends_on = models.JSONField(default=list, blank=True)
+    dependents = models.JSONField(default=list, blank=True)
+    expected_evidence = models.JSONField(default=list, blank=True)
+    check_command = models.TextField(blank=True)
+    tool_step = models.JSONField(null=True, blank=True, help_text="{tool, arguments}, in place of a goal.")
+    preapproved = models.BooleanField(default=False, help_text="The owner wrote its check and its tool step.")
+
+    status = models.CharField(max_length=16, choices=choices(Status), default=Status.BLOCKED)
+    waiting_for = models.CharField(max_length=16, choices=choices(Wait), blank=True)
+    wake_at = models.DateTimeField(null=True, blank=True, help_text="When the sweep wakes it, or sends it again.")
+    round = models.ForeignKey(Round, models.CASCADE, null=True, blank=True, related_name="tasks")
+    unmet = models.IntegerField(default=0, help_text="Dependencies that have not completed.")
+    interrupted = models.BooleanField(default=False)
+    has_mail = models.BooleanField(default=False)
+    worker_id = models.UUIDField(null=True, blank=True, help_text="Set only while in progress.")
+    lease = models.IntegerField(default=0, help_text="The fencing token: each claim takes the next.")
+    reservation = models.JSONField(null=True, blank=True, help_text="Budget held for the model call in flight.")
+
+    attempt = models.IntegerField(default=1)
+    turn_count = models.IntegerField(default=0)
+    steps = models.IntegerField(default=0)
+    rejections = models.IntegerField(default=0)
+    retries = models.IntegerField(default=0)
+    outages = models.IntegerField(default=0, help_text="Times in a row that no model could be reached.")
+    crashes = models.IntegerField(default=0, help_text="Workers that died with it since it last stored anything.")
+
+    feedback = models.TextField(blank=True, help_text="To be told to the agent before its next step.")
+    uncovered = models.TextField(blank=True, help_text="What the verifier missed in this task's last plan.")
+    wants_rework = models.BooleanField(default=False)
+    summary = models.TextField(blank=True)
+    error = models.TextField(blank=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["created_at"]),
+            models.Index(fields=["run", "waiting_for", "position"]),
+            models.Index(fields=["wake_at"], condition=Q(wake_at__isnull=False), name="task_with_an_alarm"),
+            models.Index(fields=["worker_id"], condition=Q(worker_id__isnull=False), name="task_on_a_worker"),
+        ]
+        constraints = [
+            models.UniqueConstraint(fields=["plan", "key"], name="one_task_an_id"),
+            models.CheckConstraint(
+                condition=Q(status="in_progress", worker_id__isnull=False)
+                | (~Q(status="in_progress") & Q(worker_id__isnull=True)),
+                name="held_only_in_progress",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.key} ({self.role_id})"
+
+    @property
+    def running(self) -> bool:
+        return self.status == Status.IN_PROGRESS
+
+    @property
+    def ended(self) -> bool:
+        return self.status in ENDED
+
+    @property
+    def is_root(self) -> bool:
+        return self.kind == self.Kind.ROOT
+
+    @property
+    def holds_slot(self) -> bool:
+        return self.kind == self.Kind.WORK and self.status in ACTIVE

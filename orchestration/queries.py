@@ -1,0 +1,110 @@
+"""Reads that more than one layer needs."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from typing import TypeVar
+from uuid import UUID
+
+from django.db import connection
+from django.db.models import Model, QuerySet
+
+from orchestration.models import Approval, Message, Role, Run, Task, Tool, ToolCall
+from orchestration.rules import permissions
+from orchestration.rules.errors import NotFound, Refused
+from orchestration.rules.states import Status
+from orchestration.rules.text import as_text, clip
+
+M = TypeVar("M", bound=Model)
+
+SHORTEST_PREFIX = 6
+NAMED_IN_A_REPORT = 10
+
+
+def release_connection() -> None:
+    """Call this before a long wait. PostgreSQL's connections are pooled and few; SQLite's cost nothing to keep."""
+    if connection.vendor != "sqlite" and not connection.in_atomic_block:
+        connection.close()
+
+
+def by_id(rows: QuerySet[M], text: str) -> M:
+    """The row whose id is this, or begins with this."""
+    name, digits = rows.model._meta.verbose_name, text.strip().replace("-", "")
+    try:
+        lowest, highest = UUID(digits.ljust(32, "0")), UUID(digits.ljust(32, "f"))
+        found = list(rows.filter(pk__range=(lowest, highest)).order_by()[:2]) if len(digits) >= SHORTEST_PREFIX else []
+    except ValueError:
+        found = []
+    if not found:
+        raise NotFound(f"There is no {name} with the id {text[:40]!r}.")
+    if len(found) > 1:
+        raise Refused(f"More than one {name} has an id that begins {text}. Give more of it.")
+    return found[0]
+
+
+def abilities(delegable: Collection[str]) -> dict[str, list[str]]:
+    """The roles that may be put to work, each with the tools that can serve as evidence."""
+    found: dict[str, list[str]] = defaultdict(list)
+    for role, tool, control in Role.objects.values_list("name", "tools", "tools__control"):
+        if permissions.may_spawn(delegable, role):
+            found[role] += [tool] if tool and not control else []
+    return dict(found)
+
+
+def caller(task: Task) -> permissions.Caller:
+    user = task.run.user
+    return permissions.Caller(task.role_id, task.is_root, task.run.mode, user.is_superuser, user.profile.grants)
+
+
+def usable_tools(task: Task) -> list[Tool]:
+    who = caller(task)
+    return [tool for tool in Tool.objects.filter(roles=task.role_id) if not permissions.refusal(tool, who)]
+
+
+def receipts(run: Run) -> QuerySet[ToolCall]:
+    """The finished calls that are evidence, in the order that they ended."""
+    calls = run.calls.filter(status=ToolCall.Status.DONE).exclude(kind=ToolCall.Kind.CONTROL)
+    return calls.exclude(task__kind=Task.Kind.VERIFY).order_by("ended_at", "turn", "position")
+
+
+def descendants(task: Task) -> list[UUID]:
+    found: list[UUID] = []
+    generation = [task.id]
+    while generation := list(Task.objects.filter(parent__in=generation, kind="work").values_list("id", flat=True)):
+        found += generation
+    return found
+
+
+def was_supplied(run: Run, text: str) -> bool:
+    """Did this text come from the user, or from the world by way of a tool, and not from a model?"""
+    written = [
+        *Run.objects.filter(conversation_id=run.conversation_id).values_list("goal", flat=True),
+        *Approval.objects.filter(run=run).values_list("answer", flat=True),
+        *Message.objects.filter(thread__run=run, sender=None).values_list("content", flat=True),
+        *run.tasks.filter(created_by="user").values_list("goal", flat=True),
+        *(as_text(step) for step in run.tasks.filter(created_by="user").values_list("tool_step", flat=True)),
+    ]
+    if any(text in source for source in written):
+        return True
+    # A tool may echo its arguments, or read back what an agent wrote. So whichever came first decides.
+    for call in run.calls.filter(status=ToolCall.Status.DONE).order_by("ended_at").iterator():
+        if text in as_text(call.arguments):
+            return False
+        if call.kind == ToolCall.Kind.ACTION and text in as_text(call.result):
+            return True
+    return False
+
+
+def progress_report(run: Run) -> str:
+    """What a run that stopped short did and did not do."""
+    tasks = list(run.tasks.filter(kind=Task.Kind.WORK).order_by("created_at", "position").only("run", "key", "status"))
+    parts = {
+        "Done": [task.key for task in tasks if task.status == Status.COMPLETED],
+        "Not done": [task.key for task in tasks if task.status != Status.COMPLETED],
+        "Actions taken": list(dict.fromkeys(receipts(run).filter(ok=True).values_list("tool", flat=True))),
+    }
+    return " ".join(f"{label}: {_some(names)}." for label, names in parts.items() if names)
+
+
+def _some(names: list[str]) -> str:
+    rest = len(names) - NAMED_IN_A_REPORT
+    return ", ".join(clip(name, 40) for name in names[:NAMED_IN_A_REPORT]) + (f" and {rest} more" if rest > 0 else "")

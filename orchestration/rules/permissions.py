@@ -1,0 +1,65 @@
+"""Who may use a tool, when a person must agree, and whom an agent may put to work."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Protocol
+
+ANY_ROLE = "*"
+COORDINATOR = "coordinator"
+VERIFIER = "verifier"
+DELEGATING = ("collaborate", "run_agent", "create_agent")
+
+
+class ToolRow(Protocol):
+    name: str
+    enabled: bool
+    control: bool
+    permission_class: str
+    side_effect_scope: str
+    safe_for_worker_roles: bool
+    requires_confirmation: bool
+    needs_grant: bool
+
+
+@dataclass(frozen=True)
+class Caller:
+    role: str
+    is_root: bool
+    mode: str
+    is_owner: bool
+    grants: Collection[str]
+
+
+def refusal(tool: ToolRow, caller: Caller) -> str:
+    """Why this caller may not use a tool that its role lists, or "" if it may."""
+    reads_only = tool.permission_class == "read" and tool.side_effect_scope == "none"
+    if not tool.enabled:
+        return "it is switched off"
+    if tool.needs_grant and not caller.is_owner and tool.name not in caller.grants:
+        return "the owner has not granted it to this user"
+    if not tool.safe_for_worker_roles and caller.role != COORDINATOR:
+        return "only the coordinator may use it"
+    if caller.role == VERIFIER and not reads_only:
+        return "a verifier may only read"
+    if caller.is_root and tool.name == "report_failure":
+        return "tell the user instead"
+    if caller.is_root and caller.mode == "direct" and tool.name in DELEGATING:
+        return "this run is in direct mode"
+    if caller.is_root and caller.mode == "collaboration" and not (reads_only or tool.control):
+        return "in collaboration mode the work goes into a plan, so that it is verified"
+    return ""
+
+
+def needs_approval(tool: ToolRow) -> bool:
+    return tool.requires_confirmation or tool.permission_class == "dangerous"
+
+
+def narrowed(inherited: list[str], own: list[str]) -> list[str]:
+    """The roles an agent may put to work: those its own role names, within what its parent could delegate."""
+    if ANY_ROLE in inherited:
+        return own
+    return inherited if ANY_ROLE in own else [role for role in own if role in inherited]
+
+
+def may_spawn(allowed: Collection[str], role: str) -> bool:
+    return role != VERIFIER and (ANY_ROLE in allowed or role in allowed)

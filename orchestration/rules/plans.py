@@ -1,0 +1,103 @@
+"""What a plan is, and why one is refused before anything runs."""
+
+from collections.abc import Collection, Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from orchestration.rules import dag
+from orchestration.rules.errors import Refused
+from orchestration.rules.text import explain
+
+MAX_TASKS = 1000
+MAX_GOAL = 200_000
+ROOT_KEY = "root"
+
+Abilities = Mapping[str, Collection[str]]  # the roles that may be given work, each with its tools
+
+
+def _listed(value: Any) -> Any:
+    return [value] if value and isinstance(value, str | int) else value or []
+
+
+Names = Annotated[list[str], BeforeValidator(_listed)]
+
+
+class Step(BaseModel):
+    """A task as a plan states it: a goal for an agent, or one tool call that needs no model."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+    id: str = Field(min_length=1, max_length=100)
+    title: str = Field("", max_length=200)
+    role: str = ""
+    goal: str = Field("", max_length=MAX_GOAL)
+    depends_on: Names = []
+    expected_evidence: Names = []
+    check: str = ""
+    tool: str = ""
+    arguments: dict[str, Any] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, fields: Any) -> Any:
+        return {k: v for k, v in fields.items() if v is not None} if isinstance(fields, dict) else fields
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        if self.tool and self.goal:
+            raise ValueError("give either a goal or a tool, not both")
+        if not self.tool and not (self.role and self.goal):
+            raise ValueError("it needs a role and a goal")
+        if self.id == ROOT_KEY:
+            raise ValueError(f"the id {ROOT_KEY!r} stands for the request itself; choose another")
+        self.depends_on = list(dict.fromkeys(self.depends_on))
+        return self
+
+
+def parse(tasks: Any, abilities: Abilities) -> list[Step]:
+    """The steps of a sound plan, each with its role. Raises `Refused`, naming the task and the cause."""
+    if not isinstance(tasks, list) or not tasks:
+        raise Refused("A plan is a list of at least one task.")
+    if len(tasks) > MAX_TASKS:
+        raise Refused(f"A plan may have {MAX_TASKS} tasks, and this has {len(tasks)}. Split it.")
+    steps = [_step(fields, number, abilities) for number, fields in enumerate(tasks, 1)]
+    _check_graph(steps)
+    return steps
+
+
+def _step(fields: Any, number: int, abilities: Abilities) -> Step:
+    try:
+        step = Step.model_validate(fields)
+    except ValidationError as error:
+        name = fields.get("id") if isinstance(fields, dict) else None
+        raise Refused(f"Task {name if isinstance(name, str) and name else number!r:.100}: {explain(error)}") from None
+    if step.tool:
+        step.expected_evidence = [step.tool]
+        step.role = step.role or next(iter(_holders(step.tool, abilities)), "executor")
+    if step.role not in abilities:
+        raise Refused(f"Task {step.id!r}: {step.role!r} is not a role for it. Use one of: {', '.join(abilities)}.")
+    for tool in step.expected_evidence:
+        if tool not in abilities[step.role]:
+            holders = _holders(tool, abilities)
+            fix = f"Give the task to {holders[0]}." if holders else f"Its tools: {', '.join(abilities[step.role])}."
+            raise Refused(f"Task {step.id!r}: the {step.role} has no tool {tool!r}. {fix}")
+    return step
+
+
+def _holders(tool: str, abilities: Abilities) -> list[str]:
+    holders = [role for role, tools in abilities.items() if tool in tools]
+    return sorted(holders, key=lambda role: (role != "executor", role == "coordinator"))
+
+
+def _check_graph(steps: list[Step]) -> None:
+    graph: dict[str, list[str]] = {}
+    for step in steps:
+        if step.id in graph:
+            raise Refused(f"Task {step.id!r}: two tasks have this id. Rename one.")
+        graph[step.id] = step.depends_on
+    for step in steps:
+        if unknown := [need for need in step.depends_on if need not in graph]:
+            raise Refused(f"Task {step.id!r} depends on {unknown[0]!r}, which is not in the plan.")
+    if ring := dag.cycle(graph):
+        raise Refused(f"These tasks wait for each other in a cycle: {' -> '.join(ring[:20])}. Remove a dependency.")

@@ -1,0 +1,82 @@
+"""The states of runs and tasks, and the moves between them."""
+
+from enum import StrEnum
+
+
+class RunStatus(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    WAITING = "waiting"
+    INTERRUPTED = "interrupted"
+    COMPLETED = "completed"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+class Mode(StrEnum):
+    AUTO = "auto"
+    DIRECT = "direct"
+    COLLABORATION = "collaboration"
+
+
+class Verification(StrEnum):
+    SKIPPED = "skipped"
+    PENDING = "pending"
+    PASSED = "passed"
+    FAILED = "failed"
+
+
+class Status(StrEnum):
+    """Of a task."""
+
+    PENDING = "pending"  # sent to its queue
+    IN_PROGRESS = "in_progress"
+    BLOCKED = "blocked"  # parked: it holds no worker, and `Wait` says why
+    COMPLETED = "completed"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+class Wait(StrEnum):
+    DEPENDENCY = "dependency"
+    SLOT = "slot"
+    CHILD = "child"
+    PERSON = "person"
+    DELAY = "delay"
+    BUDGET = "budget"
+    RESUME = "resume"
+
+
+ACTIVE = (Status.PENDING, Status.IN_PROGRESS)
+UNFINISHED = (*ACTIVE, Status.BLOCKED)
+ENDED = (Status.COMPLETED, Status.FAILED, Status.CANCELLED)
+
+_MOVES: dict[str, set[str]] = {
+    Status.BLOCKED: {Status.BLOCKED, Status.PENDING, Status.FAILED, Status.CANCELLED},
+    Status.PENDING: {Status.IN_PROGRESS, Status.BLOCKED, Status.FAILED, Status.CANCELLED},
+    Status.IN_PROGRESS: {Status.BLOCKED, *ENDED},
+    **{status: {Status.BLOCKED} for status in ENDED},  # into a new round
+}
+
+PHASES = {
+    "bootstrap.initialized": "phase_0_bootstrap",
+    "collaboration.tasks_planning": "phase_1_planning",
+    "collaboration.tasks_ready": "phase_1_planning",
+    "collaboration.task_dispatch": "phase_2_execution",
+    "collaboration.task_result_collected": "phase_3_verification",
+    "collaboration.verified": "phase_4_synthesis",
+    "run.ended": "phase_5_end",
+}
+
+
+def may_move(old: str, new: str) -> bool:
+    return new in _MOVES[old]
+
+
+def live_status(*, interrupted: bool, approvals: bool, paused_agents: bool, working: bool) -> RunStatus:
+    """The status of a run that has started and not ended."""
+    if interrupted:
+        return RunStatus.INTERRUPTED
+    if approvals:
+        return RunStatus.WAITING
+    return RunStatus.INTERRUPTED if paused_agents and not working else RunStatus.RUNNING

@@ -1,0 +1,42 @@
+"""Turning values into text of a bounded size."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import ValidationError
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[:limit]}… [{len(text) - limit} more characters]"
+
+
+def preview(value: Any, limit: int = 2000) -> Any:
+    """The value itself if it is small; otherwise its shape, with the long parts cut."""
+    if len(text := as_text(value)) <= limit:
+        return value
+    if isinstance(value, dict) and len(value) <= 20:
+        return {key: preview(inner, limit // 2) for key, inner in value.items()}
+    return clip(text, limit)
+
+
+def fair_share(sizes: Sequence[int], total: int) -> int:
+    """The largest cap on each size that keeps their sum within `total`: short texts stay whole."""
+    left = total
+    for taken, size in enumerate(sorted(sizes)):
+        if size > (share := left // (len(sizes) - taken)):
+            return share
+        left -= size
+    return total
+
+
+def explain(error: ValidationError) -> str:
+    """The first few faults, on one line."""
+    faults = [
+        (".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, ")) for fault in error.errors()[:3]
+    ]
+    return "; ".join(f"{where}: {what}" if where else what for where, what in faults) + "."
