@@ -1,0 +1,95 @@
+"""Commands that start a run."""
+
+import json
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from interfaces.cli import following, models
+from interfaces.cli.api import Api
+from interfaces.cli.connection import connect
+from interfaces.cli.output import AsJson, Failure, Json
+from jarvis_project.config import LOCAL_MODEL
+
+app = typer.Typer()
+
+Mode = Annotated[
+    Literal["auto", "direct", "collaboration"] | None,
+    typer.Option(help="direct never forms a team; collaboration always does, and is verified."),
+]
+Runtime = Annotated[str | None, typer.Option(help="The agent runtime.")]
+Local = Annotated[bool, typer.Option("--local", help="Use the local model, downloading it if need be.")]
+
+
+@app.command()
+def ask(
+    request: Annotated[list[str], typer.Argument(help="What you want done.")],
+    mode: Mode = None,
+    runtime: Runtime = None,
+    local: Local = False,
+    as_json: AsJson = False,
+) -> None:
+    """Make one request, working in the current directory."""
+    goal = " ".join(request).strip()
+    if not goal:
+        raise Failure('The request is empty. Say what you want, as in: jarvis ask "summarise notes.md"')
+    api = connect()
+    run = api.post("/api/runs", goal=goal, mode=mode, runtime=runtime, **_setting(api, local))
+    raise following.exit_as(following.follow_own(api, run, as_json))
+
+
+@app.command()
+def chat(mode: Mode = None, runtime: Runtime = None, local: Local = False, as_json: AsJson = False) -> None:
+    """Hold a conversation in the current directory."""
+    from interfaces.cli import conversation  # the line editor is slow to import
+
+    api = connect()
+    last = conversation.hold(api, {"mode": mode, "runtime": runtime} | _setting(api, local), as_json)
+    if last:
+        raise following.exit_as(last)
+
+
+@app.command()
+def run(
+    plan: Annotated[Path, typer.Argument(help="YAML or JSON, with the keys of POST /api/runs.")],
+    as_json: AsJson = False,
+) -> None:
+    """Run a written plan."""
+    body = _read_plan(plan)
+    api = connect()
+    if _is_owner_here(api, api.get("/api/status")):
+        body["folder"] = str(Path(str(body.get("folder") or ".")).expanduser().resolve())
+    raise following.exit_as(following.follow_own(api, api.post("/api/runs", **body), as_json))
+
+
+def _setting(api: Api, local: bool) -> Json:
+    """The folder and model of a request, once there is a model to answer it."""
+    status = api.get("/api/status")
+    if api.local:
+        models.ensure(status["model"], local=local)
+    elif not (status["model"] or local):
+        raise Failure(f"{api.url} has no model. Its owner can choose one with `jarvis setup`.")
+    return {"folder": str(Path.cwd()) if _is_owner_here(api, status) else None, "model": LOCAL_MODEL if local else None}
+
+
+def _is_owner_here(api: Api, status: Json) -> bool:
+    return api.local and status["is_owner"]
+
+
+def _read_plan(file: Path) -> Json:
+    import charset_normalizer  # these two are slow to import
+    import yaml
+
+    source = str(charset_normalizer.from_path(file).best() or "")
+    try:
+        plan = json.loads(source) if file.suffix.lower() == ".json" else yaml.safe_load(source)
+        plan = json.loads(json.dumps(plan, default=lambda day: day.isoformat() if isinstance(day, date) else str(day)))
+    except (ValueError, TypeError, RecursionError, yaml.YAMLError) as error:
+        mark = getattr(error, "problem_mark", None)
+        cause = f"line {mark.line + 1}: {getattr(error, 'problem', '')}" if mark else error
+        raise Failure(f"Cannot read {file}: {cause}. Mend the file and run it again.") from None
+    if not isinstance(plan, dict):
+        raise Failure(f"{file} is not a plan. It needs a `goal`, and usually a list of `tasks`.")
+    return plan

@@ -1,0 +1,132 @@
+"""`jarvis doctor`. A check returns what it found, or raises what is wrong and how to mend it."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+
+import typer
+from rich.text import Text
+
+from interfaces.cli import connection, models
+from interfaces.cli.output import AsJson, Failure, Json, count, line, print_json, say
+from interfaces.daemon import launch, redis_server, state
+from jarvis_project import config, processes, secrets
+
+app = typer.Typer()
+
+LOW_DISK_BYTES = 500e6
+MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "failed": ("✗", "red")}
+
+
+class Caution(Exception):
+    """Jarvis works, but not as well as it could."""
+
+
+@app.command()
+def doctor(as_json: AsJson = False) -> None:
+    """Check the set-up, and say how to mend it."""
+    findings = []
+    for finding in _examine():
+        findings.append(finding)
+        if not as_json:
+            say(Text.assemble(MARKS[finding["status"]], f" {finding['name']:<9}", line(finding["message"])))
+    if as_json:
+        print_json(findings)
+    raise typer.Exit(any(finding["status"] == "failed" for finding in findings))
+
+
+def _examine() -> Iterator[Json]:
+    yield (settings := _finding("config", _config))
+    if settings["status"] == "failed":
+        return
+    if config.current().url:
+        yield _finding("server", _server)
+        return
+    # Examine the service as it runs, even from a shell that lacks its variables.
+    os.environ.update(state.variables() | os.environ)
+    config.forget()
+    for check in (_home, _disk, _redis, _port, _services, _model, _sandbox):
+        yield _finding(check.__name__.lstrip("_"), check)
+
+
+def _finding(name: str, check: Callable[[], str]) -> Json:
+    try:
+        return {"name": name, "status": "ok", "message": check()}
+    except Caution as caution:
+        return {"name": name, "status": "warning", "message": str(caution)}
+    except (Failure, launch.ServiceError, config.ConfigError, OSError) as error:
+        return {"name": name, "status": "failed", "message": str(error)}
+
+
+def _config() -> str:
+    config.load()
+    return str(config.config_file()) if config.config_file().exists() else "no config.toml, so the defaults apply"
+
+
+def _server() -> str:
+    api = connection.remote()
+    return f"{api.url} knows you as {api.get('/api/status')['user']}"
+
+
+def _home() -> str:
+    home = config.home_folder()
+    for path in (home, *home.glob("secrets"), *home.glob("secrets/*")):
+        if path.stat().st_mode & 0o077:
+            raise Failure(f"Other accounts can reach {path}. Run: chmod go-rwx '{path}'")
+    if not os.access(home, os.W_OK):
+        raise Failure(f"{home} is not writable. Mend its permissions, or set JARVIS_HOME.")
+    return f"{home} is private"
+
+
+def _disk() -> str:
+    free = shutil.disk_usage(config.home_folder()).free
+    if free < LOW_DISK_BYTES:
+        raise Failure(f"Only {free / 1e6:.0f} MB is free for {config.home()}. Make some room.")
+    return f"{free / 1e9:.1f} GB free"
+
+
+def _redis() -> str:
+    settings = config.current()
+    if settings.redis_url or "redis" in processes.running():
+        redis_server.check(settings.effective_redis_url)
+        return f"answers at {secrets.redact(settings.effective_redis_url)}"
+    return redis_server.find() or "none yet; `jarvis start` installs one"
+
+
+def _port() -> str:
+    from interfaces.daemon import control  # imported where needed, to keep the other commands quick
+
+    if addresses := state.find():
+        return f"Jarvis has {addresses.url}"
+    return f"{control.claim_port(config.current().bind, config.current().port, 'JARVIS_PORT')} is free"
+
+
+def _services() -> str:
+    if not (addresses := state.find()):
+        raise Caution("Jarvis is not running. Start it with `jarvis start`.")
+    needed = {"web", "worker", "beat"} | (set() if config.current().redis_url else {"redis"})
+    if down := sorted(needed - processes.running().keys()):
+        raise Failure(f"Not running: {', '.join(down)}. See the logs in {config.home() / 'logs'}.")
+    status = connection.impatient(addresses.url).get("/api/status")
+    if not status["workers"]:
+        raise Failure(f"No worker has reported in. See {config.home() / 'logs' / 'worker.log'}.")
+    if status["plugin_problems"]:
+        raise Caution(" ".join(status["plugin_problems"]))
+    return f"running, with {count(len(status['workers']), 'worker')}"
+
+
+def _model() -> str:
+    model = config.current().model
+    if not model:
+        raise Caution("No model is set. Run `jarvis setup`.")
+    if model == config.LOCAL_MODEL and not models.local_needs()["ready"]:
+        raise Failure("The local model is not downloaded. Run `jarvis setup local`.")
+    if not (verdict := models.probe())["ok"]:
+        raise Failure(verdict["message"])
+    return f"{model} answers"
+
+
+def _sandbox() -> str:
+    if problem := launch.output("tools.sandbox"):
+        raise Caution(problem)
+    return "commands run in a sandbox"

@@ -1,0 +1,146 @@
+"""Commands that look at runs and steer them."""
+
+from typing import Annotated
+
+import typer
+
+from interfaces.cli import following, views
+from interfaces.cli.api import path
+from interfaces.cli.connection import connect
+from interfaces.cli.output import (
+    SHORT_ID,
+    AsJson,
+    Failure,
+    Limit,
+    created,
+    line,
+    listing,
+    note,
+    out,
+    result,
+    say,
+    short_id,
+)
+
+app = typer.Typer()
+
+Run = Annotated[str, typer.Argument(help="A run's id, or its first six characters or more.")]
+Approval = Annotated[str, typer.Argument(help="An id from `jarvis approvals`.")]
+OptionalRun = Annotated[str, typer.Argument(help="A run's id.", show_default=False)]
+Agent = Annotated[str, typer.Option(help="An agent's id, to act on that agent alone.")]
+
+
+@app.command()
+def runs(
+    status: Annotated[str | None, typer.Option(help="Only runs with this status.")] = None,
+    limit: Limit = 20,
+    as_json: AsJson = False,
+) -> None:
+    """List runs, newest first."""
+    rows = connect().rows("/api/runs", limit, status=status)
+    columns = {"id": short_id, "started": created, "status": views.status}
+    listing(rows, as_json, "No runs.", **columns, request=lambda row: line(row["goal"], width=max(out.width - 42, 20)))
+
+
+@app.command()
+def show(
+    run: Run,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Stay with the run until it ends.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show a run's tasks, answer, actions and cost."""
+    api = connect()
+    found = api.get(path("runs", run))
+    if not as_json:
+        say(found["goal"] + "\n", "bold")
+    if follow:
+        raise following.exit_as(following.follow(api, found, as_json))
+    if found["tasks"] and not as_json and not out.is_terminal:
+        out.print(views.task_tree(found["tasks"]))
+    following.report(found, as_json)
+    if found["status"] == "waiting":
+        note("`jarvis approvals` shows what it is waiting for.")
+
+
+@app.command()
+def cancel(run: Run, as_json: AsJson = False) -> None:
+    """End a run for good."""
+    _steer("cancel", run, "", as_json)
+
+
+@app.command()
+def interrupt(run: OptionalRun = "", agent: Agent = "", as_json: AsJson = False) -> None:
+    """Pause a run, or one agent."""
+    _steer("interrupt", run, agent, as_json)
+
+
+@app.command()
+def resume(run: OptionalRun = "", agent: Agent = "", as_json: AsJson = False) -> None:
+    """Let an interrupted run or agent carry on."""
+    _steer("resume", run, agent, as_json)
+
+
+def _steer(verb: str, run: str, agent: str, as_json: bool) -> None:
+    if not (run or agent):
+        raise Failure(f"Say what to {verb}: a run from `jarvis runs`, or --agent with one from `jarvis agents RUN`.")
+    kind = "agent" if agent else "run"
+    row = connect().post(path(f"{kind}s", agent or run, verb))
+    result(row, as_json, f"{kind.capitalize()} {short_id(row)} is {row['status']}.")
+
+
+@app.command()
+def undo(run: Run, as_json: AsJson = False) -> None:
+    """Put back the files that a run changed."""
+    undone = connect().post(path("runs", run, "undo"))
+    lines = [f"Restored {file}" for file in undone["restored"]]
+    lines += [f"Kept {file['path']}: {file['reason']}" for file in undone["kept"]]
+    result(undone, as_json, "\n".join(lines) or "There is nothing to put back.")
+
+
+@app.command()
+def approvals(as_json: AsJson = False) -> None:
+    """List approvals and questions that wait for you."""
+    rows = connect().rows("/api/approvals", status="pending")
+    if as_json or not rows:
+        result(rows, as_json, "Nothing is waiting for you.")
+        return
+    for row in rows:
+        say(views.approval(row))
+        say(f"  Run {row['run_id'][:SHORT_ID]}. Decide with {views.how_to_decide(row)}.\n", "dim")
+
+
+@app.command()
+def approve(
+    approval: Approval,
+    answer: Annotated[str | None, typer.Option(help="Your answer to a question.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Approve a call, or answer a question."""
+    row = connect().post(path("approvals", approval), decision="approve", answer=answer)
+    result(row, as_json, f"Approved. `jarvis show {row['run_id'][:SHORT_ID]} --follow` follows the run.")
+
+
+@app.command()
+def deny(approval: Approval, as_json: AsJson = False) -> None:
+    """Refuse a call, or decline a question."""
+    result(connect().post(path("approvals", approval), decision="deny"), as_json, "Denied.")
+
+
+@app.command()
+def agents(run: Run, as_json: AsJson = False) -> None:
+    """List a run's agents."""
+    api = connect()
+    rows = api.rows("/api/agents", run=api.get(path("runs", run))["id"])
+    columns = {"id": short_id, "parent": lambda row: (row["parent_agent_id"] or "")[:SHORT_ID]}
+    listing(rows, as_json, "No agents.", **columns, status="status", role="role")
+
+
+@app.command()
+def tell(
+    agent: Annotated[str, typer.Argument(help="An id from `jarvis agents RUN`.")],
+    text: Annotated[list[str], typer.Argument(help="The message.")],
+    as_json: AsJson = False,
+) -> None:
+    """Send a message to one agent."""
+    sent = connect().post(path("agents", agent, "messages"), content=" ".join(text))
+    result(sent, as_json, "Sent. The agent reads it at its next step.")

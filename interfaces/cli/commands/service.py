@@ -1,0 +1,113 @@
+"""Commands for the service itself."""
+
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from interfaces.cli import connection
+from interfaces.cli.api import Unreachable
+from interfaces.cli.output import AsJson, Json, count, note, print_json, result, say
+from interfaces.daemon import state
+from jarvis_project import config, processes, secrets
+
+app = typer.Typer()
+
+
+@app.command()
+def start(
+    foreground: Annotated[bool, typer.Option("--foreground", help="Stay attached until Ctrl-C.")] = False,
+    flower: Annotated[bool, typer.Option("--flower", help="Also start Flower, the Celery monitor.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Start the service and print a sign-in link."""
+    from interfaces.daemon import control  # imported where needed, to keep the other commands quick
+
+    addresses = None if config.current().url else connection.start(flower=flower, foreground=foreground)
+    api = connection.local(addresses) if addresses else connection.remote()
+    started = {"url": api.url, "sign_in_url": api.post("/api/sign-in-links")["url"]}
+    lines = [f"Jarvis is running at {api.url}", f"Sign in (the link works once): {started['sign_in_url']}"]
+    if flower and addresses:
+        password = secrets.stored("flower")
+        started["flower"] = {"url": addresses.flower_url, "user": state.FLOWER_USER, "password": password}
+        lines.append(f"Flower: {addresses.flower_url} (user {state.FLOWER_USER}, password {password})")
+    result(started, as_json, "\n".join(lines))
+    control.wait_for_foreground()
+
+
+@app.command()
+def rest(as_json: AsJson = False) -> None:
+    """Stop everything. All state is kept."""
+    from interfaces.daemon import control
+
+    stopped = control.rest()
+    result({"stopped": stopped}, as_json, "Jarvis is resting." if stopped else "Jarvis was not running.")
+
+
+@app.command()
+def status(as_json: AsJson = False) -> None:
+    """Show vital signs."""
+    signs = _remote_signs() if config.current().url else _local_signs()
+    if as_json:
+        print_json(signs)
+        return
+    if signs["running"]:
+        say(f"Jarvis is running at {signs['url']}", "green")
+    else:
+        say("Jarvis is not running. Start it with `jarvis start`.")
+    for name, value in _facts(signs).items():
+        say(f"  {name:<10} {value}")
+    for problem in signs.get("plugin_problems", []):
+        say(f"  {'Plug-in':<10} {problem}", "yellow")
+
+
+@app.command()
+def worker(
+    roles: Annotated[str, typer.Option(help="Serve only these roles, as a,b.")] = "",
+    concurrency: Annotated[int | None, typer.Option(min=1, help="How many tasks at once.")] = None,
+) -> None:
+    """Run one more worker, in the foreground."""
+    from interfaces.daemon import control
+
+    if not config.current().redis_url and not config.current().url:
+        connection.connect()
+    note("Starting a worker. Ctrl-C stops it.")
+    options = {"--roles": roles, "--concurrency": concurrency}
+    control.become_worker([word for name, value in options.items() if value for word in (name, str(value))])
+
+
+def _remote_signs() -> Json:
+    api = connection.remote()
+    return api.get("/api/status") | {"running": True, "url": api.url, "redis_url": None, "processes": []}
+
+
+def _local_signs() -> Json:
+    found = state.find()
+    addresses, server = found or state.Addresses.configured(), {}
+    if found:
+        with suppress(Unreachable):
+            server = connection.impatient(found.url).get("/api/status")
+    return server | {
+        "running": bool(found),
+        "url": addresses.url,
+        "redis_url": addresses.redis_url,
+        "flower_url": addresses.flower_url,
+        "home": str(config.home()),
+        "processes": [{"name": name, "pid": process.pid} for name, process in processes.running().items()],
+    }
+
+
+def _facts(signs: Json) -> dict[str, str]:
+    facts = {}
+    if "model" in signs:
+        facts = {
+            "Model": signs["model"] or "none yet: run `jarvis setup`",
+            "Workers": str(len(signs["workers"])),
+            "Runs": f"{signs['runs']['active']} active, {signs['runs']['waiting']} waiting for you",
+            "Today": f"{count(signs['today']['tokens'], 'token')}, ${signs['today']['cost_usd']:.2f}",
+        }
+    elif signs["running"]:
+        facts = {"Web": "not answering: run `jarvis doctor`"}
+    facts["Processes"] = ", ".join(f"{each['name']} {each['pid']}" for each in signs["processes"])
+    facts |= {"Flower": signs.get("flower_url", ""), "Home": signs.get("home", "")}
+    return {name: value for name, value in facts.items() if value}

@@ -1,0 +1,51 @@
+"""Finding the server: the one named by JARVIS_URL, or this home's, which is started if need be."""
+
+from contextlib import suppress
+
+from interfaces.cli.api import Api, Unreachable
+from interfaces.cli.output import Failure, note
+from interfaces.daemon import state
+from jarvis_project import config, secrets
+
+
+def connect() -> Api:
+    if config.current().url:
+        return remote()
+    if not (addresses := state.find()):
+        note("Starting Jarvis…")
+        addresses = start()
+    return local(addresses)
+
+
+def remote() -> Api:
+    if not config.current().token:
+        raise Failure("JARVIS_URL is set, but JARVIS_TOKEN is not. Make one with `jarvis token` on that server.")
+    return Api(config.current().url, _token(), local=False)
+
+
+def local(addresses: state.Addresses) -> Api:
+    return Api(addresses.url, _token(), local=True, restarting=state.find)
+
+
+def impatient(url: str) -> Api:
+    """The owner's client for this home's server, which fails at once if the server is down."""
+    return Api(url, secrets.stored("owner-token"), local=True)
+
+
+def start(*, flower: bool = False, foreground: bool = False) -> state.Addresses:
+    from interfaces.daemon import control  # most commands find the service running, and need not pay for this
+
+    return control.start(_workers_at, note, flower=flower, foreground=foreground)
+
+
+def _token() -> str:
+    token = config.current().token or secrets.stored("owner-token")
+    if not (token.isascii() and token.isprintable()):
+        raise Failure("JARVIS_TOKEN has characters that no token has. Copy it again from `jarvis token`.")
+    return token
+
+
+def _workers_at(url: str) -> list[int]:
+    with suppress(Unreachable):
+        return [worker["pid"] for worker in impatient(url).get("/api/status")["workers"]]
+    return []

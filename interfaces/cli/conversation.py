@@ -1,0 +1,72 @@
+"""`jarvis chat`: one conversation, with notifications shown as they arrive."""
+
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.patch_stdout import patch_stdout
+
+from interfaces.cli import following, prompts
+from interfaces.cli.api import Api, Refused
+from interfaces.cli.output import Failure, Json, err, note, out, say
+
+GOODBYES = ("exit", "quit", "/exit", "/quit")
+
+
+def hold(api: Api, setting: Json, as_json: bool) -> Json | None:
+    """Talk until the input ends. Return the first run that did not complete, if a script was doing the talking."""
+    conversation_id, unfinished = None, None
+    with Notifications(api, as_json):
+        for message in _typed() if prompts.at_terminal() else map(str.strip, sys.stdin):
+            if message.lower() in GOODBYES:
+                break
+            if not message:
+                continue
+            try:
+                run = api.post("/api/runs", goal=message, conversation_id=conversation_id, **setting)
+                conversation_id = run["conversation_id"]
+                run = following.follow_own(api, run, as_json)
+            except (following.Cancelled, Refused) as error:
+                if not prompts.at_terminal():
+                    raise
+                note(str(error), "red")
+            else:
+                unfinished = unfinished or (run if run["status"] != "completed" else None)
+                note("")
+    return None if prompts.at_terminal() else unfinished
+
+
+def _typed() -> Iterator[str]:
+    note("Ctrl-C cancels a request, and Ctrl-D leaves.\n")
+    session: PromptSession[str] = PromptSession([("bold ansicyan", "> ")])
+    while True:
+        try:
+            with patch_stdout(raw=True):  # a notification appears above the line being typed
+                message = session.prompt()
+        except KeyboardInterrupt:
+            continue
+        except EOFError:
+            return
+        yield message.strip()
+
+
+class Notifications:
+    def __init__(self, api: Api, as_json: bool) -> None:
+        self.api, self.console = api, err if as_json else out
+        self.last = next((row["id"] for row in api.rows("/api/notifications", 1)), None)
+        self.leaving = threading.Event()
+
+    def __enter__(self) -> None:
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def __exit__(self, *_: object) -> None:
+        self.leaving.set()
+
+    def _watch(self) -> None:
+        while not self.leaving.wait(1):
+            with suppress(Failure):  # the next request reports a server that has gone
+                for row in reversed(self.api.rows("/api/notifications", after=self.last)):
+                    say(f"◆ {row['text']}", "bold magenta", self.console)
+                    self.last = row["id"]

@@ -1,0 +1,98 @@
+"""Following a run to its end, and putting its approvals and questions to the person at the keyboard."""
+
+from contextlib import suppress
+
+import typer
+
+from interfaces.cli import output, prompts, views
+from interfaces.cli.api import Api, Refused, Unreachable, path
+from interfaces.cli.output import Failure, Json, note, short_id
+from interfaces.cli.progress import Progress
+
+CONFLICT = 409
+EXIT_CODES = {"completed": 0, "failed": 1, "cancelled": 1}
+EXIT_UNFINISHED, EXIT_CTRL_C = 3, 130
+
+
+class Cancelled(Exception):
+    """Ctrl-C cancelled the run."""
+
+
+def follow(api: Api, run: Json, as_json: bool) -> Json:
+    """Show the run until it ends, or until it needs a person and nobody is there. Return it as it is then."""
+    try:
+        run = _watch(api, run["id"], live=output.out.is_terminal and not as_json)
+    except Unreachable as error:
+        raise Failure(f"{error} The run is kept: `jarvis show {short_id(run)} --follow` picks it up.") from None
+    report(run, as_json)
+    return run
+
+
+def follow_own(api: Api, run: Json, as_json: bool) -> Json:
+    """The same for a run that this command started, which Ctrl-C cancels."""
+    try:
+        return follow(api, run, as_json)
+    except KeyboardInterrupt:
+        note("")
+        _unless_closed(api, path("runs", run["id"], "cancel"))
+        report(api.get(path("runs", run["id"])), as_json)
+        raise Cancelled from None
+
+
+def report(run: Json, as_json: bool) -> None:
+    if as_json:
+        output.print_json(run)
+    else:
+        views.outcome(run)
+
+
+def exit_as(run: Json) -> typer.Exit:
+    return typer.Exit(EXIT_CODES.get(run["status"], EXIT_UNFINISHED))
+
+
+def _watch(api: Api, run_id: str, live: bool) -> Json:
+    with suppress(EOFError), Progress(live=live) as progress:
+        for event in api.events(run_id):
+            if event["type"] == "run.finished":
+                return event["data"]
+            progress.take(event)
+            if event["type"] == "approval.requested" and _is_pending(api, event["data"]):
+                with progress.paused():
+                    _decide(api, event["data"])
+    return api.get(path("runs", run_id), wait=1)
+
+
+def _is_pending(api: Api, approval: Json) -> bool:
+    return any(row["id"] == approval["id"] for row in api.rows("/api/approvals", status="pending"))
+
+
+def _decide(api: Api, approval: Json) -> None:
+    note(views.approval(approval))
+    try:
+        approved, answer = _reply_to(approval["kind"])
+    except EOFError:
+        note(f"Nobody answered, so the run waits. Decide with {views.how_to_decide(approval)}.", "yellow")
+        raise
+    decision = "approve" if approved else "deny"
+    if not _unless_closed(api, path("approvals", approval["id"]), decision=decision, answer=answer or None):
+        note("That was already decided elsewhere.")
+
+
+def _reply_to(kind: str) -> tuple[bool, str]:
+    if kind == "question":
+        answer = prompts.ask("Your answer (Enter to skip):")
+        return bool(answer), answer
+    if kind == "help":
+        answer = prompts.ask('Your advice (Enter to just carry on, "no" to give up):')
+        return (False, "") if answer.lower() in ("n", "no") else (True, answer)
+    return prompts.confirm("Run it again?" if kind == "unknown_outcome" else "Approve?"), ""
+
+
+def _unless_closed(api: Api, target: str, **body: object) -> bool:
+    try:
+        api.post(target, **body)
+    except Refused as refusal:
+        if refusal.status != CONFLICT:
+            raise
+        return False
+    return True

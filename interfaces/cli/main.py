@@ -1,0 +1,50 @@
+"""The `jarvis` command. It talks to the service over HTTP, and imports nothing heavy before it must."""
+
+import sys
+from typing import NoReturn
+
+import typer
+
+from interfaces.cli import following
+from interfaces.cli.commands import accounts, asking, doctor, everyday, forum, runs, service, setup
+from interfaces.cli.output import Failure, line, note
+from interfaces.daemon.launch import ServiceError
+from jarvis_project.config import ConfigError
+
+app = typer.Typer(
+    help="A self-hosted assistant whose work is done by a governed team of agents.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for commands in (asking, service, setup, doctor, runs, everyday):
+    app.add_typer(commands.app)
+app.add_typer(everyday.reminders, name="reminders")
+app.add_typer(everyday.todos, name="todos")
+app.add_typer(forum.app, name="forum")
+app.add_typer(accounts.users, name="user")
+app.add_typer(accounts.tokens, name="token")
+
+
+def main() -> None:
+    try:
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="jarvis", standalone_mode=False))
+    except following.Cancelled:
+        sys.exit(following.EXIT_CTRL_C)
+    except (Failure, ServiceError, ConfigError) as error:
+        _fail(str(error))
+    except typer.Abort:
+        _fail("The input ended before the question was answered. Use a terminal, or see --help for the options.")
+    except typer.TyperException as error:
+        command = getattr(getattr(error, "ctx", None), "command_path", "jarvis")
+        _fail(f"{error.format_message()} See `{command} --help`.", error.exit_code)
+    except OSError as error:
+        _fail(
+            f"Cannot use {error.filename or 'a file'}: {error.strerror or error}. Check the path and its permissions."
+        )
+
+
+def _fail(message: str, code: int = 1) -> NoReturn:
+    note(line(message, "red"))
+    sys.exit(code)

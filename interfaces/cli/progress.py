@@ -1,0 +1,92 @@
+"""A run while it works: a live picture on a terminal, and a line for each step anywhere else."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.console import Group, RenderableType
+from rich.live import Live
+from rich.spinner import Spinner
+from rich.text import Text
+
+from interfaces.cli import views
+from interfaces.cli.output import Json, line, note, out, text
+
+ACTIVITIES = {"waiting": "Waiting for you", "interrupted": "Interrupted: `jarvis resume` carries on"}
+ENDED = ("completed", "cancelled")
+
+
+class Progress:
+    def __init__(self, *, live: bool) -> None:
+        self.live = live
+        self.tasks: dict[str, Json] = {}
+        self.answer = ""
+        self.spinner = Spinner("dots", text("Working", "dim"), style="cyan")
+        self.display: Live | None = None
+
+    def __enter__(self) -> "Progress":
+        if self.live:
+            self.display = Live(self, console=out, transient=True, refresh_per_second=12)
+            self.display.start(refresh=True)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self.display:
+            self.display.stop()
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        self.__exit__()
+        yield
+        self.__enter__()
+
+    def take(self, event: Json) -> None:
+        data, task = event["data"], self.tasks.get(event.get("task_id") or "")
+        match event["type"]:
+            case "agent.stream":
+                self.answer = ("" if data.get("reset") else self.answer) + data["delta"]
+            case "agent.task.assigned":
+                self.tasks[event["task_id"]] = (task or {}) | {"task_id": event["task_id"], "status": "pending"} | data
+            case "agent.task.progress" if task:
+                task.update(data)
+            case "agent.task.completed" if task:
+                task.update(data, doing="")
+                self._log(views.task(task))
+            case "agent.tool.start":
+                self._using(task, data)
+            case "agent.tool.result" if task:
+                task["doing"] = ""
+            case "agent.verify.started":
+                self._now("Verifying")
+            case "agent.verify.completed" if not data["accept"]:
+                note(line(f"Rejected: {data['reason']}", "yellow", 300))
+            case "agent.verify.completed" | "agent.tool.result":
+                self._now("Working")
+            case "run.status":
+                self._now(ACTIVITIES.get(data["status"], "Working"))
+                if data["status"] == "interrupted":
+                    self._log(text(ACTIVITIES["interrupted"], "yellow"))
+
+    def _using(self, task: Json | None, data: Json) -> None:
+        call = views.call(data["tool"], data["arguments"], 70)
+        self.answer = ""  # words before a tool call are not the answer
+        if task:
+            task["doing"] = call.plain
+        elif data["tool"] not in ("collaborate", "report_verdict"):
+            self._now(call.plain)
+
+    def _now(self, activity: str) -> None:
+        self.spinner.update(text=text(activity, "dim"))
+
+    def _log(self, message: Text) -> None:
+        if not self.live:
+            note(message)
+
+    def __rich__(self) -> RenderableType:
+        """At most a screenful, since a terminal cannot redraw what has scrolled away."""
+        room = max(out.height - 3, 2)
+        answer = text(self.answer[-room * out.width :]).wrap(out, out.width)[-room:] if self.answer else []
+        tasks = list(self.tasks.values())  # a copy, since another thread draws
+        room -= len(answer)
+        if len(tasks) > room:
+            tasks = [task for task in tasks if task["status"] not in ENDED][:room]
+        return Group(*([views.task_tree(tasks)] if tasks else []), *answer, self.spinner)

@@ -1,0 +1,59 @@
+"""What a home's running service has published about itself, for commands that run later and elsewhere."""
+
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+from jarvis_project import config, processes, secrets
+
+SUPERVISOR = "supervisor"
+FLOWER_USER = "jarvis"
+
+
+class Addresses(NamedTuple):
+    url: str
+    redis_url: str
+    flower_port: int = 0
+
+    @classmethod
+    def configured(cls) -> "Addresses":
+        settings = config.current()
+        return cls(settings.local_url, secrets.redact(settings.effective_redis_url))
+
+    @classmethod
+    def published(cls) -> "Addresses":
+        return cls(**json.loads(run_file("addresses.json").read_text()))
+
+    def publish(self) -> None:
+        draft = run_file("addresses.draft")
+        draft.write_text(json.dumps(self._asdict()))
+        draft.replace(run_file("addresses.json"))
+
+    @property
+    def flower_url(self) -> str | None:
+        return f"http://127.0.0.1:{self.flower_port}" if self.flower_port else None
+
+
+def run_file(name: str) -> Path:
+    return config.home_folder("run") / name
+
+
+def last_exit() -> Path:
+    """Holds one line about the child that ended most recently."""
+    return run_file("last-exit")
+
+
+def find() -> Addresses | None:
+    """Where the service is, if it is running."""
+    return Addresses.published() if SUPERVISOR in processes.running() else None
+
+
+def variables() -> dict[str, str]:
+    """The `JARVIS_*` variables that the service was started with, which this shell may not have."""
+    try:
+        inherited = processes.running()[SUPERVISOR].environ()
+    except (KeyError, psutil.Error):
+        return {}
+    return {name: value for name, value in inherited.items() if name.startswith("JARVIS_") and value}

@@ -1,0 +1,69 @@
+"""Keeps a home's processes running until it is told to stop. Its argument is the Redis server to run, if any."""
+
+import fcntl
+import signal
+import sys
+import threading
+
+from interfaces.daemon import frozen, launch, redis_server, state, stopping
+from interfaces.daemon.child import Child, log_for
+from jarvis_project import config, processes
+
+MODULES = {
+    "web": "interfaces.api.server",
+    "worker": "workers",
+    "beat": "interfaces.daemon.beat",
+    "flower": "interfaces.daemon.flower",
+}
+CHILDREN = ("redis", *MODULES)
+
+
+class Supervisor:
+    def __init__(self, redis_binary: str) -> None:
+        self.journal = log_for(state.SUPERVISOR, "%(asctime)s %(message)s")
+        self.stopping = threading.Event()
+        self.children: dict[str, Child] = {}
+        settings = config.current()
+        # The address is published, so a restarted child must not follow an edit of config.toml away from it.
+        self.address = {"JARVIS_PORT": str(settings.port), "JARVIS_BIND": settings.bind}
+        if redis_binary:  # Redis refuses to start in a locale that is not installed
+            self.children["redis"] = Child("redis", redis_server.command(redis_binary), {"LC_ALL": "C"}, self.journal)
+        for name in ("worker", "web", "beat"):
+            self._add(name)
+
+    def _add(self, name: str) -> None:
+        self.children[name] = Child(name, launch.python(MODULES[name]), self.address, self.journal)
+
+    def stop_on_signals(self) -> None:
+        for each in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            # From a thread, because a handler that sets an event may interrupt the holder of that event's lock.
+            signal.signal(each, lambda *_: threading.Thread(target=self.stopping.set).start())
+
+    def run(self) -> None:
+        with state.run_file("supervisor.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            processes.register(state.SUPERVISOR)
+            if not config.current().database_url:
+                threading.Thread(target=frozen.watch, args=(self.stopping, self.journal), daemon=True).start()
+            try:
+                self._supervise()
+            except Exception:
+                self.journal.exception("The supervisor failed.")
+                raise
+            finally:
+                stopping.stop_all_but_supervisor()
+                self.journal.info("Stopped.")
+
+    def _supervise(self) -> None:
+        while not self.stopping.is_set():
+            if "flower" not in self.children and state.Addresses.published().flower_port:
+                self._add("flower")
+            for child in self.children.values():
+                child.tend()
+            self.stopping.wait(0.2)
+
+
+if __name__ == "__main__":
+    supervisor = Supervisor(redis_binary=sys.argv[1])
+    supervisor.stop_on_signals()
+    supervisor.run()
