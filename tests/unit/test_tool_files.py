@@ -1,0 +1,279 @@
+import hashlib
+import os
+import re
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.unit.tool_context import call, fake_context
+from tools import text
+from tools.base import ToolError
+from tools.builtin import files
+from tools.builtin.files import edit_file, list_files, read_file, search_files, write_file
+from tools.folder import Folder, open_file, replace_file
+
+WESTERN = "name,city\nJosé,São Paulo\nTotal: £40 – “paid”\n"
+CHINESE = "name,city\n张三,北京\n会议纪要：明天下午三点开会。\n"
+SAVED = [
+    (WESTERN, "utf-8"),
+    ("name hüüd\n", "utf-8"),
+    ("\ufeff" + WESTERN, "utf-8"),
+    ("\ufeff" + WESTERN, "utf-16-le"),
+    ("\ufeff" + CHINESE, "utf-16-be"),
+    ("\ufeff" + CHINESE, "utf-32-le"),
+    (WESTERN, "cp1252"),
+    (CHINESE, "gbk"),
+    ("name ✓ ✗ ─┼─ 🎉 \x1b[31m\n", "utf-8"),
+]
+
+
+@pytest.fixture(autouse=True)
+def changes(monkeypatch, configure):
+    configure()
+    recorded = []
+    monkeypatch.setattr(files, "record_change", lambda _, *change: recorded.append(change))
+    return recorded
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "project").mkdir()
+    return tmp_path / "project"
+
+
+@pytest.fixture
+def use(folder):
+    return lambda tool, **arguments: call(tool, fake_context(folder), **arguments).value
+
+
+def put(path, content="canary"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content)
+    return path
+
+
+def assert_out_of_reach(folder, name):
+    context = fake_context(folder)
+    attempts = {read_file: {}, list_files: {}, search_files: {"query": "c"}, write_file: {"content": "x"}}
+    for tool, arguments in (attempts | {edit_file: {"old": "canary", "new": "x"}}).items():
+        with pytest.raises(ToolError, match=r"out of reach|outside the working folder"):
+            call(tool, context, path=name, **arguments)
+    assert call(search_files, context, query="canary").value == "No matches."
+    assert name not in call(list_files, context, pattern="*").value.splitlines()
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(("content", "encoding"), SAVED)
+def test_a_file_is_read_searched_and_edited_as_it_was_saved(use, folder, content, encoding, ending):
+    (folder / "a.txt").write_bytes(content.replace("\n", ending).encode(encoding))
+    assert use(read_file, path="a.txt") == content.removeprefix("\ufeff")
+    assert use(search_files, query="NAME").startswith("a.txt:1: name")
+    use(edit_file, path="a.txt", old="name", new="first\nsecond")
+    expected = content.replace("name", "first\nsecond").replace("\n", ending)
+    assert (folder / "a.txt").read_bytes() == expected.encode(encoding)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gbk"])
+def test_the_pieces_of_a_long_file_add_up_to_it(use, folder, monkeypatch, encoding):
+    monkeypatch.setattr(text, "SAMPLE_BYTES", 12_000)
+    content = "".join(f"第{number}行：明天下午三点开会。\n" for number in range(4000))
+    (folder / "long.txt").write_text(content, encoding)
+    read, piece = "", use(read_file, path="long.txt")
+    while more := re.search(r"\n\[More follows.*offset=(\d+)\.\]$", piece):
+        assert len(piece) < 20_100
+        read += piece[: more.start()]
+        piece = use(read_file, path="long.txt", offset=more[1])
+    assert read
+    assert read + piece == content
+
+
+def test_memory_does_not_grow_with_the_file(use, folder):
+    put(folder / "huge.log", "word " * 6_000_000 + "the end")
+    tracemalloc.start()
+    piece = use(read_file, path="huge.log", offset=30_000_000)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert piece == "the end"
+    assert peak < 12_000_000
+
+
+@pytest.mark.parametrize(
+    ("path", "message"),
+    [
+        ("image.png", "binary"),
+        ("docs", "is a folder"),
+        ("pipe", "pipe, socket or device"),
+        ("Reprot.md", "Did you mean docs/report.md"),
+        ("zzz", "Use list_files"),
+        ("loop", "Cannot use"),
+        ("a\0b", "not a valid path"),
+        ("x" * 300, "too long"),
+    ],
+)
+def test_what_cannot_be_read_is_explained(use, folder, path, message):
+    (folder / "image.png").write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)))
+    put(folder / "docs/report.md")
+    os.mkfifo(folder / "pipe")
+    (folder / "loop").symlink_to("loop")
+    with pytest.raises(ToolError, match=message):
+        use(read_file, path=path)
+
+
+def test_an_empty_file_and_an_offset_past_the_end_say_so(use, folder):
+    put(folder / "empty", "")
+    assert "empty" in use(read_file, path="empty")
+    with pytest.raises(ToolError, match="only 0 characters"):
+        use(read_file, path="empty", offset=5)
+
+
+def test_listing_shows_one_level_and_a_pattern_goes_deeper(use, folder):
+    for name in ["a.py", "src/b.py", "src/c.txt", "node_modules/d.py"]:
+        put(folder / name)
+    assert use(list_files) == "a.py\nnode_modules/\nsrc/"
+    assert use(list_files, pattern="*.py") == use(list_files, pattern="**/*.PY") == "a.py\nsrc/b.py"
+    assert use(list_files, path="src", pattern="c.txt") == "src/c.txt"
+
+
+def test_search_is_literal_and_skips_tooling_and_binary_files(use, folder):
+    for name in ["src/a.py", ".git/b", ".venv/c", "node_modules/d"]:
+        put(folder / name, "axb(\nA.B(\n")
+    (folder / "binary").write_bytes(b"\0\0a.b(")
+    os.mkfifo(folder / "pipe")
+    assert use(search_files, query="a.b(") == "src/a.py:2: A.B("
+
+
+def test_search_finds_a_match_across_the_parts_of_a_long_line(use, folder):
+    put(folder / "min.js", "x" * (text.BLOCK - 3) + "needle\nneedle")
+    assert [line.split(":")[1] for line in use(search_files, query="needle").splitlines()] == ["1", "2"]
+
+
+def test_a_partial_search_says_that_it_is_partial(use, folder, monkeypatch):
+    put(folder / "a", "hit\n" * 500)
+    assert use(search_files, query="hit").splitlines()[files.MAX_MATCHES].startswith("[Only the first")
+    monkeypatch.setattr(files, "SEARCH_SECONDS", -1)
+    assert use(search_files, query="hit").startswith("[Stopped before")
+
+
+def test_a_write_makes_folders_and_gives_a_receipt(folder, changes):
+    result = call(write_file, fake_context(folder), path="a/b/c.txt", content="é")
+    target = folder / "a/b/c.txt"
+    assert result.changed == {"file": str(target), "sha256": hashlib.sha256(target.read_bytes()).hexdigest()}
+    assert call(write_file, fake_context(folder), path="a/b/c.txt", content="é") == result
+    assert changes == [(target, None, "é".encode())]
+
+
+def test_a_write_keeps_the_mode_and_records_the_old_content(use, folder, changes):
+    put(folder / "run.sh", "old").chmod(0o750)
+    use(write_file, path="run.sh", content="new")
+    assert (folder / "run.sh").stat().st_mode & 0o777 == 0o750
+    assert changes == [(folder / "run.sh", b"old", b"new")]
+    assert [path.name for path in folder.iterdir()] == ["run.sh"]
+
+
+def test_a_worker_that_lost_its_lease_writes_nothing(use, folder, monkeypatch):
+    def refuse(*_):
+        raise LookupError
+
+    monkeypatch.setattr(files, "record_change", refuse)
+    put(folder / "a", "old")
+    with pytest.raises(LookupError):
+        use(write_file, path="a", content="new")
+    assert (folder / "a").read_text() == "old"
+
+
+def test_a_file_too_large_to_keep_for_undo_is_left_alone(use, folder, monkeypatch):
+    monkeypatch.setattr(files, "MAX_WRITE_BYTES", 3)
+    put(folder / "a")
+    with pytest.raises(ToolError, match="cannot be written"):
+        use(write_file, path="a", content="x")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"), [("zz", "", "not in the file"), ("aa", "", "more than once"), ("café", "你", "cp1252")]
+)
+def test_a_doubtful_edit_changes_nothing(use, folder, old, new, message):
+    (folder / "a").write_text("aaa, un café", "cp1252")
+    with pytest.raises(ToolError, match=message):
+        use(edit_file, path="a", old=old, new=new)
+    assert (folder / "a").read_text("cp1252") == "aaa, un café"
+
+
+def test_an_edit_spans_lines_and_leaves_mixed_endings_alone(use, folder):
+    (folder / "a").write_bytes(b"one\ntwo\r\nthree\r\nfour\n")
+    use(edit_file, path="a", old="\nthree", new="\n3\\1")
+    assert (folder / "a").read_bytes() == b"one\ntwo\r\n3\\1\r\nfour\n"
+
+
+def test_parallel_edits_all_land(use, folder):
+    put(folder / "a", "".join(f"<{number}>" for number in range(12)))
+    with ThreadPoolExecutor(12) as pool:
+        list(pool.map(lambda number: use(edit_file, path="a", old=f"<{number}>", new="."), range(12)))
+    assert (folder / "a").read_text() == "." * 12
+
+
+@pytest.mark.parametrize("name", ["../project-2/a", "link", "linked/a", "linked/new", "dangling"])
+def test_nothing_outside_the_folder_is_reached(folder, tmp_path, name):
+    outside = put(tmp_path / "project-2/a")
+    (folder / "link").symlink_to(outside)
+    (folder / "linked").symlink_to(outside.parent)
+    (folder / "dangling").symlink_to(tmp_path / "missing")
+    assert_out_of_reach(folder, name)
+
+
+def test_a_link_planted_after_the_check_is_not_followed(folder, tmp_path):
+    checked = Folder(folder).locate("sub/a")
+    (folder / "sub").symlink_to(put(tmp_path / "outside/a").parent)
+    with pytest.raises(NotADirectoryError):
+        open_file(checked)
+    with pytest.raises(NotADirectoryError):
+        replace_file(checked, b"x")
+
+
+@pytest.mark.parametrize(
+    "name", [".env", "app/.ENV.local", "prod.env", ".SSH/config", ".aws/credentials", ".netrc", "id_ed25519", "tls.key"]
+)
+def test_credentials_are_out_of_reach_even_through_a_link(folder, name):
+    (folder / "innocent").symlink_to(put(folder / name))
+    assert_out_of_reach(folder, name)
+    assert_out_of_reach(folder, "innocent")
+
+
+@pytest.mark.parametrize("name", [".env.example", "environment.md", "keys.py", "id_rsa.pub", "~$draft.txt"])
+def test_lookalikes_of_credentials_are_readable(use, folder, name):
+    put(folder / name)
+    assert use(read_file, path=name) == "canary"
+
+
+def test_the_jarvis_home_is_out_of_reach_except_for_the_runs_workspace(tmp_path):
+    put(tmp_path / "home/secrets/django")
+    put(tmp_path / "home/workspaces/other/a")
+    assert_out_of_reach(tmp_path, "home/secrets/django")
+    assert_out_of_reach(tmp_path, "home/workspaces/other/a")
+    own = put(tmp_path / "home/workspaces/own/a", "mine").parent
+    assert call(read_file, fake_context(own), path="a").value == "mine"
+    assert_out_of_reach(own, "../other/a")
+
+
+def test_the_root_folder_opens_neither_the_home_nor_the_servers_environment(tmp_path):
+    for name in ["/proc/self/environ", str(tmp_path / "home/config.toml")]:
+        with pytest.raises(ToolError, match="out of reach"):
+            Folder(tmp_path.parents[-1]).locate(name)
+
+
+@pytest.mark.parametrize("name", [".bashrc", ".GIT/hooks/pre-commit", ".config/autostart/a.desktop", ".envrc", "hook"])
+def test_writing_what_runs_later_needs_approval(folder, name):
+    (folder / "hook").symlink_to(".git/hooks/pre-push")
+    assert "run later" in write_file.concern(fake_context(folder), {"path": name})
+
+
+def test_an_envrc_can_be_replaced_but_not_read(use):
+    use(write_file, path=".envrc", content="use flake")
+    with pytest.raises(ToolError, match="out of reach"):
+        use(read_file, path=".envrc")
+
+
+def test_an_ordinary_write_needs_approval_only_in_or_above_the_users_home(folder, monkeypatch):
+    monkeypatch.setenv("HOME", str(folder))
+    asks = [bool(edit_file.concern(fake_context(at), {"path": "a"})) for at in (folder.parent, folder, folder / "sub")]
+    assert asks == [True, True, False]

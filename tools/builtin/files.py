@@ -1,0 +1,153 @@
+"""Reading, finding and changing files in the run's folder."""
+
+import hashlib
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from filelock import FileLock
+from pydantic import Field
+
+from jarvis_project import config
+from orchestration.actions.files import record_change
+from tools import text
+from tools.base import EVERY_ROLE, READ_ONLY, Context, Result, ToolError, tool
+from tools.folder import Folder, open_file, replace_file
+
+T = TypeVar("T")
+
+PIECE_CHARACTERS = 20_000
+MAX_WRITE_BYTES = 10 * 2**20  # the old content is stored for undo
+MAX_ENTRIES = 300
+MAX_MATCHES = 60
+SEARCH_SECONDS = 10
+
+
+@tool(roles=EVERY_ROLE, **READ_ONLY)
+def read_file(context: Context, path: str, offset: Annotated[int, Field(ge=0, description="In characters")] = 0) -> str:
+    """Read a text file."""
+    folder = Folder(context.folder)
+    with folder.explaining(path), open_file(folder.locate(path)) as file:
+        content, more = text.piece(text.reader(file), offset, PIECE_CHARACTERS)
+    if more:
+        return f"{content}\n[More follows. Call read_file with offset={offset + len(content)}.]"
+    return content or ("[End of the file.]" if offset else "[The file is empty.]")
+
+
+@tool(roles=EVERY_ROLE, **READ_ONLY)
+def list_files(
+    context: Context, path: str = ".", pattern: Annotated[str, Field(description="Like *.py; searches subfolders")] = ""
+) -> str:
+    """List a folder."""
+    folder = Folder(context.folder)
+    with folder.explaining(path):
+        top = folder.locate(path)
+        entries: Iterable[Path] = folder.children(top)
+        if pattern:
+            walked = _in_time(folder.walk(top), context, time.monotonic() + SEARCH_SECONDS)
+            entries = (entry for entry in walked if _fits(entry.relative_to(top), pattern))
+        names = (folder.name_of(entry) + ("/" if entry.is_dir() else "") for entry in entries)
+        return _first(MAX_ENTRIES, names) or ("No file matches." if pattern else "The folder is empty.")
+
+
+@tool(roles=EVERY_ROLE, **READ_ONLY)
+def search_files(context: Context, query: Annotated[str, Field(min_length=1)], path: str = ".") -> str:
+    """Find the lines in files that contain this exact text."""
+    folder = Folder(context.folder)
+    with folder.explaining(path):
+        top = folder.locate(path)
+        top.stat()
+        return _first(MAX_MATCHES, _matches(context, folder, top, query)) or "No matches."
+
+
+def _write_concern(context: Context, arguments: dict[str, Any]) -> str:
+    return Folder(context.folder).concern_about_writing(arguments["path"])
+
+
+@tool(idempotent=True, returns_structured_evidence=True, concern=_write_concern)
+def write_file(context: Context, path: str, content: str) -> Result:
+    """Create a file, or replace all of it."""
+    folder = Folder(context.folder)
+    target = folder.locate(path, blind=True)
+    if path.endswith("/"):
+        raise ToolError(f"{path} names a folder. Name a file; its folders are made for you.")
+    with folder.explaining(path), _lock(target):
+        before = _content(target) if target.exists() else None
+        return _save(context, target, before, content.encode(errors="replace"))
+
+
+@tool(returns_structured_evidence=True, concern=_write_concern)
+def edit_file(context: Context, path: str, old: Annotated[str, Field(min_length=1)], new: str) -> Result:
+    """Replace text that occurs exactly once in a file."""
+    folder = Folder(context.folder)
+    target = folder.locate(path)
+    with folder.explaining(path), _lock(target):
+        before = _content(target)
+        return _save(context, target, before, text.replace_once(before, old, new))
+
+
+def _fits(path: Path, pattern: str) -> bool:
+    name, pattern = str(path).lower(), pattern.lower().removeprefix("./").replace("**/", "*")
+    return fnmatchcase(name, pattern) or fnmatchcase(name, f"*/{pattern}")
+
+
+def _matches(context: Context, folder: Folder, top: Path, query: str) -> Iterator[str]:
+    deadline = time.monotonic() + SEARCH_SECONDS
+    for path in _in_time(folder.walk(top) if top.is_dir() else [top], context, deadline):
+        for number, excerpt in _in_time(_excerpts(path, query), context, deadline):
+            if excerpt:
+                yield f"{folder.name_of(path)}:{number}: {excerpt}"
+
+
+def _excerpts(path: Path, query: str) -> Iterator[tuple[int, str]]:
+    with suppress(ToolError, OSError), open_file(path) as file:  # folders, links and binary files have no lines
+        yield from text.excerpts(text.reader(file), query)
+
+
+def _in_time(items: Iterable[T], context: Context, deadline: float) -> Iterator[T]:
+    for item in items:
+        if context.stop.is_set() or time.monotonic() > deadline:
+            raise TimeoutError
+        yield item
+
+
+def _first(limit: int, lines: Iterable[str]) -> str:
+    """The first lines, and a note if there may be others, so that a part is never taken for the whole."""
+    shown: list[str] = []
+    try:
+        for line in lines:
+            if len(shown) == limit:
+                shown.append(f"[Only the first {limit} are shown. Narrow the search.]")
+                break
+            shown.append(line)
+    except TimeoutError:
+        shown.append("[Stopped before every file was seen. Name a smaller folder.]")
+    return "\n".join(shown)
+
+
+def _lock(path: Path) -> FileLock:
+    """One writer at a time, across threads and workers. Paths share 256 lock files, so these never pile up."""
+    stripe = hashlib.sha256(bytes(path).lower()).hexdigest()[:2]
+    return FileLock(config.home_folder("locks") / f"file-{stripe}")
+
+
+def _content(path: Path) -> bytes:
+    with open_file(path) as file:
+        return _small_enough(file.read(MAX_WRITE_BYTES + 1))
+
+
+def _small_enough(content: bytes) -> bytes:
+    if len(content) > MAX_WRITE_BYTES:
+        raise ToolError(f"Files over {MAX_WRITE_BYTES // 2**20} MB cannot be written or edited. Use run_command.")
+    return content
+
+
+def _save(context: Context, path: Path, before: bytes | None, after: bytes) -> Result:
+    if _small_enough(after) != before:
+        record_change(context.call, path, before, after)
+        replace_file(path, after)
+    changed = {"file": str(path), "sha256": hashlib.sha256(after).hexdigest()}
+    return Result(f"Saved {path} ({len(after)} bytes).", changed=changed)

@@ -1,0 +1,139 @@
+"""A run's folder: the only part of the disk that file tools reach."""
+
+import difflib
+import os
+import stat
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO
+from uuid import uuid4
+
+from tools import sensitive
+from tools.base import ToolError
+
+SKIPPED = frozenset({".git", ".hg", ".venv", "venv", "node_modules", "__pycache__", "site-packages", ".cache"})
+_PASS_THROUGH = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
+
+
+class Folder:
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+        self._state = [] if sensitive.is_workspace(self.root) else sensitive.state_folders()
+
+    def locate(self, name: str, *, blind: bool = False) -> Path:
+        """The real path behind a name that a model gave. `blind` means that the content will not be shown."""
+        written, real = self._spellings(name)
+        if not real.is_relative_to(self.root):
+            raise ToolError(f"{name} is outside the working folder. Use a path inside {self.root}.")
+        # .envrc is both a script and a place for secrets: it may be replaced, with approval, but never read.
+        checked = [path.parent if blind and path.name == ".envrc" else path for path in (written, real)]
+        if self._is_private(checked[1]) or sensitive.holds_credentials(checked[0]):
+            raise ToolError(f"{name} is out of reach: it may hold credentials or Jarvis's own state. Go on without it.")
+        return real
+
+    def concern_about_writing(self, name: str) -> str:
+        try:
+            self.locate(name, blind=True)
+        except ToolError:
+            return ""  # the write is refused anyway, so nobody need be asked
+        if any(map(sensitive.runs_later, self._spellings(name))):
+            return f"What is written to {name} can run later, outside the sandbox."
+        if sensitive.within(Path.home().resolve(), self.root):
+            return f"The working folder, {self.root}, takes in the whole home folder."
+        return ""
+
+    def name_of(self, path: Path) -> str:
+        return str(path.relative_to(self.root))
+
+    def children(self, parent: Path) -> list[Path]:
+        return [path for path in sorted(parent.iterdir()) if self._is_reachable(path)]
+
+    def walk(self, top: Path) -> Iterator[Path]:
+        """All that is reachable below `top`, nearest first. Linked folders and SKIPPED ones are not entered."""
+        waiting = deque([top])
+        while waiting:
+            with suppress(OSError):  # one unreadable folder must not end the walk
+                for path in self.children(waiting.popleft()):
+                    yield path
+                    if path.name not in SKIPPED and not path.is_symlink() and path.is_dir():
+                        waiting.append(path)
+
+    @contextmanager
+    def explaining(self, name: str) -> Iterator[None]:
+        """Turn the system's errors into ones that a model can act on."""
+        try:
+            yield
+        except FileNotFoundError:
+            close = self._close_matches(Path(name).name)
+            advice = f"Did you mean {' or '.join(close)}?" if close else "Use list_files to see what is there."
+            raise ToolError(f"{name} does not exist. {advice}") from None
+        except OSError as error:
+            raise ToolError(f"Cannot use {name}: {error.strerror}.") from None
+
+    def _spellings(self, name: str) -> tuple[Path, Path]:
+        """The path as written and with links followed. A link's own name counts too: `.env` may point anywhere."""
+        try:
+            written = self.root / (Path(name).expanduser() if name.partition("/")[0] == "~" else name)
+            return Path(os.path.normpath(written)), Path(os.path.realpath(written))
+        except ValueError:
+            raise ToolError(f"{name!r} is not a valid path.") from None
+
+    def _is_private(self, path: Path) -> bool:
+        closed = (*self._state, *sensitive.KERNEL)
+        return sensitive.holds_credentials(path) or any(sensitive.within(path, folder) for folder in closed)
+
+    def _is_reachable(self, path: Path) -> bool:
+        real = Path(os.path.realpath(path)) if path.is_symlink() else path
+        return real.is_relative_to(self.root) and not any(map(self._is_private, {path, real}))
+
+    def _close_matches(self, name: str) -> list[str]:
+        nearby = list(islice(self.walk(self.root), 2000))
+        close = difflib.get_close_matches(name.lower(), {path.name.lower() for path in nearby}, cutoff=0.7)
+        return [self.name_of(path) for match in close for path in nearby if path.name.lower() == match][:3]
+
+
+@contextmanager
+def _parent_of(path: Path, *, create: bool = False) -> Iterator[int]:
+    """Open a real path's folder without following links, since a command may have planted one after the check."""
+    descriptor = os.open("/", _PASS_THROUGH)
+    try:
+        for part in path.parent.parts[1:]:
+            if create and not os.access(part, os.F_OK, dir_fd=descriptor):
+                with suppress(FileExistsError):
+                    os.mkdir(part, dir_fd=descriptor)
+            above, descriptor = descriptor, os.open(part, _PASS_THROUGH, dir_fd=descriptor)
+            os.close(above)
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def open_file(path: Path) -> BinaryIO:
+    """Open a path from `Folder.locate` for reading."""
+    with _parent_of(path) as parent:
+        mode = os.stat(path.name or ".", dir_fd=parent).st_mode
+        if stat.S_ISDIR(mode):
+            raise ToolError(f"{path} is a folder. Name a file; list_files shows what it holds.")
+        if not stat.S_ISREG(mode):
+            raise ToolError(f"{path} is a pipe, socket or device. Name a regular file.")
+        return os.fdopen(os.open(path.name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=parent), "rb")
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Write a path from `Folder.locate` so that a crash leaves the old content or the new, never a part."""
+    draft = f".jarvis-{uuid4().hex}.draft"
+    with _parent_of(path, create=True) as parent:
+        try:
+            with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=parent), "wb") as file:
+                with suppress(FileNotFoundError):
+                    os.fchmod(file.fileno(), os.stat(path.name, dir_fd=parent).st_mode & 0o777)
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            os.replace(draft, path.name, src_dir_fd=parent, dst_dir_fd=parent)
+        finally:
+            with suppress(FileNotFoundError):
+                os.unlink(draft, dir_fd=parent)

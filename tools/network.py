@@ -1,0 +1,164 @@
+"""Downloading from the public internet, and from nowhere else."""
+
+import asyncio
+import ipaddress
+import socket
+import threading
+import time
+import urllib.request
+import zlib
+from collections.abc import Coroutine
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeVar
+
+import httpx
+
+from jarvis_project import config
+from tools.base import ToolError
+
+T = TypeVar("T")
+
+MAX_BYTES = 3 * 2**20
+MAX_REDIRECTS = 5
+HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; Jarvis)", "Accept-Encoding": "gzip"}
+_INTERNAL_SUFFIXES = (".localhost", ".local", ".localdomain", ".internal", ".intranet", ".lan", ".corp", ".home.arpa")
+_NAT64 = ipaddress.ip_network("64:ff9b::/96")
+_GLOBAL_IPV6 = ipaddress.ip_network("2000::/3")
+# Two clouds serve their metadata from ranges that `ipaddress` calls global.
+_METADATA = (ipaddress.ip_network("192.0.0.0/24"), ipaddress.ip_network("168.63.129.16/32"))
+_tls = cache(httpx.create_ssl_context)
+
+
+@dataclass(frozen=True)
+class Page:
+    url: httpx.URL
+    response: httpx.Response
+    body: bytes
+    cut_short: bool
+
+
+def is_public(address: str) -> bool:
+    ip = ipaddress.ip_address(address)
+    if isinstance(ip, ipaddress.IPv4Address):
+        return ip.is_global and not ip.is_multicast and not any(ip in network for network in _METADATA)
+    inner = ipaddress.IPv4Address(ip.packed[-4:]) if ip in _NAT64 else ip.ipv4_mapped or ip.sixtofour
+    return is_public(str(inner)) if inner else ip.is_global and ip in _GLOBAL_IPV6
+
+
+def parse(address: str) -> httpx.URL:
+    """An address as a person might type it. One with no scheme is taken as https."""
+    address = address.strip()
+    try:
+        return _checked(httpx.URL(address if "://" in address.partition("?")[0] else f"https://{address}"))
+    except (httpx.InvalidURL, UnicodeError):
+        raise ToolError("That is not a web address. Give one like https://example.com/page.") from None
+
+
+def proxy_for(url: httpx.URL) -> str | None:
+    proxies = urllib.request.getproxies()
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    if not proxy or url.host in ("localhost", "127.0.0.1", "::1") or urllib.request.proxy_bypass(url.netloc.decode()):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def finish(work: Coroutine[Any, Any, T], seconds: float, stop: threading.Event) -> T:
+    """Run `work`, or raise TimeoutError. A socket's timeout starts afresh with each byte, so it bounds nothing."""
+    deadline = time.monotonic() + seconds
+    with closing(asyncio.new_event_loop()) as loop:  # asyncio.run would wait for a stuck name lookup
+        task = loop.create_task(work)
+        while not task.done():
+            if stop.is_set() or time.monotonic() > deadline:
+                task.cancel()
+            loop.run_until_complete(asyncio.wait([task], timeout=0.05))
+        loop.run_until_complete(loop.shutdown_asyncgens())
+    if task.cancelled():
+        raise TimeoutError("it was stopped" if stop.is_set() else f"no full answer within {seconds:g} seconds")
+    return task.result()
+
+
+async def download(url: httpx.URL, *, trusted: bool = False) -> Page:
+    """Follow redirects, checking every hop. `trusted` is for a server that the owner named in the settings."""
+    origin = url.netloc
+    for _ in range(MAX_REDIRECTS + 1):
+        page = await _visit(url, allowed=_is_allowed(url) or (trusted and url.netloc == origin))
+        if not page.response.has_redirect_location:
+            return page
+        url = _checked(url.join(page.response.headers["location"]))
+    raise ToolError(f"The page redirects more than {MAX_REDIRECTS} times. Try another source.")
+
+
+def _checked(url: httpx.URL) -> httpx.URL:
+    if url.scheme not in ("http", "https") or not url.host or "%" in url.host or not 0 < _port(url) < 2**16:
+        raise ToolError("Only http and https addresses can be fetched. Use read_file for files.")
+    return url
+
+
+def _port(url: httpx.URL) -> int:
+    return url.port or (443 if url.scheme == "https" else 80)
+
+
+def _is_allowed(url: httpx.URL) -> bool:
+    host = f"[{url.host}]" if ":" in url.host else url.host
+    return any(entry.lower() in (url.host, host, f"{host}:{_port(url)}") for entry in config.current().fetch_allow)
+
+
+async def _visit(url: httpx.URL, *, allowed: bool) -> Page:
+    proxy = proxy_for(url)
+    addresses = await _resolve(url.raw_host.decode())
+    if not addresses and not proxy:
+        raise httpx.ConnectError(f"no address was found for {url.host}")
+    # Behind a proxy there may be no DNS here at all, which leaves only the name to judge by.
+    public = all(map(is_public, addresses)) if addresses else _looks_public(url.host)
+    if not public and not allowed:
+        raise ToolError(f"{url.host} is a private address. Only the owner can open it, with JARVIS_FETCH_ALLOW.")
+    if proxy and (public or not addresses):
+        return await _get(url, url, proxy)
+    # Connecting to the very address that was checked leaves no second lookup to answer differently.
+    for address in addresses[:-1]:
+        with suppress(httpx.ConnectError, httpx.ConnectTimeout):
+            return await _get(url, url.copy_with(host=address), None)
+    return await _get(url, url.copy_with(host=addresses[-1]), None)
+
+
+async def _resolve(host: str) -> list[str]:
+    try:
+        found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    except (socket.gaierror, UnicodeError):
+        return []
+    return list(dict.fromkeys(str(entry[4][0]) for entry in found))
+
+
+def _looks_public(name: str) -> bool:
+    name = name.rstrip(".")
+    _, dot, ending = name.rpartition(".")
+    return bool(dot) and ending[:1].isalpha() and not name.endswith(_INTERNAL_SUFFIXES)
+
+
+async def _get(url: httpx.URL, target: httpx.URL, proxy: str | None) -> Page:
+    headers = HEADERS | {"Host": url.netloc.decode()}
+    extensions = {} if proxy else {"sni_hostname": url.raw_host.decode()}
+    transport = httpx.AsyncHTTPTransport(verify=_tls(), proxy=proxy)
+    async with (
+        httpx.AsyncClient(transport=transport, timeout=httpx.Timeout(None, connect=5)) as client,
+        client.stream("GET", target, headers=headers, extensions=extensions) as response,
+    ):
+        body = await _read(response) if response.is_success else b""
+    return Page(url, response, body[:MAX_BYTES], cut_short=len(body) > MAX_BYTES)
+
+
+async def _read(response: httpx.Response) -> bytes:
+    """Just over MAX_BYTES at most. httpx would inflate each block whole, however large that makes it."""
+    compressed = response.headers.get("content-encoding", "").lower() in ("gzip", "x-gzip", "deflate")
+    inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)  # takes a gzip or a zlib header
+    body = bytearray()
+    async for block in response.aiter_raw():
+        try:
+            body += inflater.decompress(block, MAX_BYTES + 1 - len(body)) if compressed else block
+        except zlib.error as error:
+            raise httpx.DecodingError(str(error)) from None
+        if len(body) > MAX_BYTES or inflater.eof:
+            break
+    return bytes(body)

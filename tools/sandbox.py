@@ -1,0 +1,178 @@
+"""Running a shell command: confined, bounded in time and output, and never outliving its worker.
+
+`python -m tools.sandbox` prints why there is no sandbox, or an empty line.
+"""
+
+import json
+import os
+import selectors
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import IO
+
+from tools import exposure
+from tools.base import ToolError
+from tools.exposure import Access, Grants
+
+DEFAULT_SECONDS = 300
+HEAD_BYTES, TAIL_BYTES = 6_000, 12_000
+POLL_SECONDS = 0.05
+TIMED_OUT, STOPPED = 124, 130  # as timeout(1) and Ctrl-C report them
+KEEPER = Path(__file__).with_name("keeper.py")
+SEATBELT = "/usr/bin/sandbox-exec"
+NO_GRANTS = Grants()
+
+
+@dataclass(frozen=True)
+class Outcome:
+    exit_code: int
+    output: str
+
+
+def run(
+    command: str,
+    folder: Path,
+    stop: threading.Event,
+    grants: Grants = NO_GRANTS,
+    *,
+    timeout: float = DEFAULT_SECONDS,
+    allow_unconfined: bool = False,
+) -> Outcome:
+    """Run a command in a folder. Where no sandbox works it is refused, unless `allow_unconfined`."""
+    if problem() and not allow_unconfined:
+        raise ToolError(f"{problem()} Without a sandbox, only the owner can approve a command.")
+    try:
+        return _run(command, folder.resolve(), stop, grants, timeout, confined=not problem())
+    except (OSError, ValueError) as error:
+        raise ToolError(f"The command could not be started: {error}.") from None
+
+
+@cache
+def problem() -> str:
+    """Why commands cannot be confined on this machine, or "" if they can."""
+    if sys.platform != "darwin" and not shutil.which("bwrap"):
+        return "There is no sandbox: install the bubblewrap package, then restart Jarvis."
+    with tempfile.TemporaryDirectory() as folder:
+        trial = _run("true", Path(folder).resolve(), threading.Event(), NO_GRANTS, 60, confined=True)
+    if trial.exit_code == 0:
+        return ""
+    return f"The sandbox does not start ({' '.join(trial.output.split())[-200:]}); see docs/security.md."
+
+
+def _run(
+    command: str, folder: Path, stop: threading.Event, grants: Grants, timeout: float, *, confined: bool
+) -> Outcome:
+    program = ["/bin/bash" if Path("/bin/bash").exists() else "/bin/sh", "-c", command]
+    environment = exposure.environment(grants)
+    if not confined:
+        return _supervise(program, folder, environment, stop, timeout)
+    view = exposure.view(folder, grants, stop)
+    if sys.platform != "darwin":
+        return _supervise([*_bubblewrap(view, folder, grants.network), *program], folder, environment, stop, timeout)
+    with tempfile.TemporaryDirectory() as scratch:  # Seatbelt cannot give a command a /tmp of its own
+        profile = seatbelt_profile([*view, (Path(scratch).resolve(), "write")], grants.network)
+        environment |= {"TMPDIR": scratch, "XDG_CACHE_HOME": scratch}
+        return _supervise([SEATBELT, "-p", profile, *program], folder, environment, stop, timeout)
+
+
+def _bubblewrap(view: list[tuple[Path, Access]], folder: Path, network: bool) -> list[str]:
+    # The parent is the keeper's main thread, which lasts as long as the keeper does.
+    arguments = [shutil.which("bwrap") or "bwrap", "--die-with-parent", "--unshare-all", "--cap-drop", "ALL"]
+    arguments += ["--share-net"] if network else []
+    arguments += ["--ro-bind", "/", "/"]
+    sealing = []
+    for path, access in view:
+        if access in ("read", "write"):
+            arguments += ["--bind" if access == "write" else "--ro-bind", str(path), str(path)]
+        elif not path.is_dir():
+            arguments += ["--ro-bind", os.devnull, str(path)]
+        else:
+            arguments += ["--tmpfs", str(path)]
+            # Sealed last, once the mount points inside it exist. A write then fails, rather than seeming to work.
+            sealing += ["--remount-ro", str(path)] if access == "hidden" else []
+    return [*arguments, *sealing, "--dev", "/dev", "--proc", "/proc", "--chdir", str(folder), "--"]
+
+
+def seatbelt_profile(view: list[tuple[Path, Access]], network: bool) -> str:
+    """The same view for macOS, where the last rule that matches wins."""
+    verdicts = {
+        "hidden": "deny file-read-data file-write*",
+        "scratch": "deny file-read-data file-write*",
+        "read": "allow file-read-data",
+        "write": "allow file-read-data file-write*",
+    }
+    rules = [
+        "(version 1) (deny default)",
+        "(allow process-exec process-fork sysctl-read file-read* ipc-posix-sem ipc-posix-shm)",
+        "(allow signal process-info* (target same-sandbox))",
+        '(allow file-write-data (literal "/dev/null") (subpath "/dev/fd"))',
+        '(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))',
+        *(f"({verdicts[access]} (subpath {json.dumps(str(path), ensure_ascii=False)}))" for path, access in view),
+    ]
+    if network:
+        rules += [
+            '(allow network-outbound (remote ip) (literal "/private/var/run/mDNSResponder"))',
+            "(allow network-bind network-inbound (local ip)) (allow system-socket)",
+            '(allow mach-lookup (global-name "com.apple.trustd.agent" "com.apple.SystemConfiguration.configd"))',
+        ]
+    return "\n".join(rules)
+
+
+def _supervise(
+    program: list[str], folder: Path, environment: dict[str, str], stop: threading.Event, timeout: float
+) -> Outcome:
+    if stop.is_set():  # the search for credentials may have been cut short, so nothing may start
+        return Outcome(STOPPED, "[Stopped before it began.]")
+    deadline = time.monotonic() + timeout
+    # Leaving the block closes the keeper's input, and waits until it has killed whatever is left.
+    with subprocess.Popen(
+        [sys.executable, "-EP", str(KEEPER), *program],
+        cwd=folder,
+        env=environment,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+    ) as keeper:
+        assert keeper.stdout
+        output = _collect(keeper.stdout, lambda: stop.is_set() or time.monotonic() > deadline, keeper.poll)
+        code = keeper.poll()
+    if code is not None:
+        return Outcome(code, output)
+    if stop.is_set():
+        return Outcome(STOPPED, f"{output}\n[Stopped before it finished.]")
+    if time.monotonic() > deadline:
+        return Outcome(TIMED_OUT, f"{output}\n[Killed after {timeout:g} seconds. Give a larger timeout if needed.]")
+    return Outcome(keeper.returncode, output)
+
+
+def _collect(pipe: IO[bytes], give_up: Callable[[], bool], exit_code: Callable[[], int | None]) -> str:
+    """The start and the end of what comes down the pipe."""
+    kept, dropped = bytearray(), 0
+    with selectors.DefaultSelector() as selector:
+        selector.register(pipe, selectors.EVENT_READ)
+        while not give_up():
+            ended = exit_code() is not None
+            ready = selector.select(POLL_SECONDS)
+            block = os.read(pipe.fileno(), 2**16) if ready else b""
+            if not block and (ready or ended):
+                break
+            kept += block
+            excess = max(len(kept) - HEAD_BYTES - TAIL_BYTES, 0)
+            del kept[HEAD_BYTES : HEAD_BYTES + excess]
+            dropped += excess
+    if dropped:
+        kept[HEAD_BYTES:HEAD_BYTES] = f"\n[{dropped} bytes left out]\n".encode()
+    return kept.decode(errors="replace")
+
+
+if __name__ == "__main__":
+    print(problem())

@@ -1,0 +1,56 @@
+"""Which paths hold secrets, and which hold something that runs later. File tools and the sandbox share these rules."""
+
+import re
+from pathlib import Path
+
+from jarvis_project import config
+
+
+def _names(globs: str) -> re.Pattern[str]:
+    """Matches a path in which one of these names occurs, in any case: a folder's name covers all that it holds."""
+    choices = "|".join(re.escape(glob).replace(r"\*", "[^/]*") for glob in globs.split())
+    return re.compile(f"/(?:{choices})(?=/|$)", re.IGNORECASE)
+
+
+_CREDENTIALS = _names("""
+    .env* *.env .netrc _netrc .git-credentials .npmrc .pypirc .pgpass .my.cnf .htpasswd .vault-token .s3cfg .boto
+    .ssh .gnupg .aws .azure .kube .oci .docker/config.json .password-store .cargo/credentials* .gem/credentials
+    .config/gh .config/gcloud .config/rclone .config/op .config/git/credentials .m2/settings.xml huggingface/*token*
+    id_rsa* id_dsa* id_ecdsa* id_ed25519* ssh_host_*_key *.pem *.key *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx
+    credentials.json client_secret*.json *.tfstate *.tfstate.backup .terraform.d .*_history
+    .local/share/keyrings Library/Keychains Library/Cookies .mozilla .config/google-chrome .config/chromium
+    etc/shadow* etc/gshadow* etc/ssl/private
+""")
+_HARMLESS = _names(".env*.example .env*.sample .env*.template .env*.dist example.env sample.env cacert.pem id_*.pub")
+_RUNS_LATER = _names("""
+    .profile .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .bashrc.d .zshrc .zshenv .zprofile .zlogin
+    .zlogout .cshrc .tcshrc .kshrc .config/fish .oh-my-zsh .xinitrc .xprofile .xsession* .pam_environment .envrc
+    .git .gitconfig .config/git .githooks .husky .pre-commit-config.yaml .hg .github/workflows .gitlab-ci.yml
+    autostart systemd environment.d LaunchAgents LaunchDaemons Programs/Startup crontab crontabs cron.d .local/bin
+    .vimrc .vim .config/nvim .emacs .emacs.d .tmux.conf .vscode .idea .devcontainer .mcp.json
+    *.pth sitecustomize.py usercustomize.py bin/activate*
+""")
+_SYSTEM_SETTINGS = (Path("/etc"), Path("/private/etc"))
+KERNEL = (Path("/proc"), Path("/sys"), Path("/dev"))  # /proc shows the server's environment
+
+
+def within(path: Path, folder: Path) -> bool:
+    """Ignores case, as macOS does, so use it only to refuse."""
+    return f"{path}/".casefold().startswith(f"{str(folder).rstrip('/')}/".casefold())
+
+
+def holds_credentials(path: Path | str) -> bool:
+    return bool(_CREDENTIALS.search(str(path)) and _CREDENTIALS.search(_HARMLESS.sub("/_", str(path))))
+
+
+def runs_later(path: Path) -> bool:
+    return bool(_RUNS_LATER.search(str(path))) or any(within(path, system) for system in _SYSTEM_SETTINGS)
+
+
+def state_folders() -> list[Path]:
+    """Where Jarvis keeps its own state. The default home counts even while another is in use."""
+    return [config.home(), config.redis_socket().parent.resolve(), (Path.home() / ".jarvis").resolve()]
+
+
+def is_workspace(folder: Path) -> bool:
+    return config.home() / "workspaces" in folder.parents
