@@ -32,6 +32,10 @@ class Usage:
     output_tokens: int = 0
     cost_usd: float | None = 0.0  # None when the price is unknown
 
+    def __add__(self, other: "Usage") -> "Usage":
+        cost = None if self.cost_usd is None or other.cost_usd is None else self.cost_usd + other.cost_usd
+        return Usage(self.input_tokens + other.input_tokens, self.output_tokens + other.output_tokens, cost)
+
 
 @dataclass(frozen=True)
 class Call:

@@ -1,0 +1,32 @@
+"""Strict JSON. Nothing is ever repaired: a guess at what a call meant would then be run."""
+
+import json
+import math
+from typing import Any
+
+
+def parse(text: str) -> Any:
+    """The value, or None if the text is not JSON that a database can store."""
+    try:
+        # A raw line break inside a string has only one meaning, so it is let through.
+        return json.loads(text, parse_float=_finite, parse_constant=_finite, strict=False)
+    except (ValueError, RecursionError):
+        return None
+
+
+def parse_object(text: str) -> dict[str, Any] | None:
+    value = parse(text)
+    return value if isinstance(value, dict) else None
+
+
+def _finite(literal: str) -> float:
+    if not math.isfinite(number := float(literal)):
+        raise ValueError(literal)
+    return number
+
+
+def as_text(arguments: Any) -> str:
+    """Some servers send arguments as an object, where the protocol has a string."""
+    if arguments is None:
+        return ""
+    return arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)

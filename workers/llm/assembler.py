@@ -1,0 +1,166 @@
+"""From one attempt's chunks, or its whole response, to a Reply."""
+
+from typing import Any
+
+from workers.llm import calls, json_mode
+from workers.llm.failures import Failure
+from workers.llm.history import ORIGIN, REASONING_FIELDS
+from workers.llm.models import Model
+from workers.llm.tokens import estimate_tokens, text_tokens
+from workers.llm.types import Call, Message, Reply, Request, Usage
+from workers.llm.visible import Answer, OnText, Unthinker
+
+EMPTY = "Your reply was empty. Answer in words, or call a tool."
+TOO_LONG = "Your reply was cut off at the output limit. Give a shorter one."
+FILTERED = "The provider's content filter stopped your reply. Say what you can, or say that you cannot help."
+_CUT_BY = {"length": TOO_LONG, "max_tokens": TOO_LONG, "content_filter": FILTERED}
+_FAILED = ("error", "abort", "network_error", "insufficient_system_resource")
+
+
+class Assembler:
+    def __init__(
+        self, request: Request, model: Model, body: dict[str, Any], on_text: OnText | None, *, json_actions: bool
+    ) -> None:
+        self.started = False
+        self.thoughts = Unthinker()
+        self._model, self._body, self._on_text = model, body, on_text
+        self._offered = {tool["function"]["name"]: tool["function"].get("parameters") or {} for tool in request.tools}
+        self._json_actions = json_actions and bool(request.tools)
+        self._open_answer()
+        self._drafts: list[calls.Draft] = []
+        self._reasoning: dict[str, Any] = {}
+        self._content: list[str] = []
+        self._finish = ""
+        self._reported: dict[str, Any] = {}
+
+    def _open_answer(self) -> None:
+        self._answer = Answer(self._offered, self._on_text)
+        self._action = json_mode.ActionReader() if self._json_actions else None
+
+    def add(self, event: Any) -> None:
+        try:
+            self._add(event)
+        except (AttributeError, TypeError, LookupError) as error:
+            raise Failure(f"the response is not a chat completion: {event}") from error
+
+    def _add(self, event: dict[str, Any]) -> None:
+        if error := event.get("error"):
+            raise Failure.in_band(error)
+        self._reported = event.get("usage") or self._reported
+        for choice in (event.get("choices") or [])[:1]:
+            self.started = True
+            self._finish = choice.get("finish_reason") or self._finish
+            if choice.get("delta") is None and "message" in choice:
+                self._add_whole(choice["message"] or {})
+            else:
+                self._add_delta(choice.get("delta") or {})
+
+    def _add_whole(self, message: Message) -> None:
+        self._finish = self._finish or "stop"
+        self._reasoning = {key: message[key] for key in REASONING_FIELDS if message.get(key) is not None}
+        self._drafts = [calls.Draft.of(entry) for entry in message.get("tool_calls") or []]
+        self._add_text(_text_of(message))
+
+    def _add_delta(self, delta: Message) -> None:
+        for key in delta.keys() & REASONING_FIELDS.keys():
+            if isinstance(delta[key], REASONING_FIELDS[key]):
+                self._reasoning[key] = _joined(self._reasoning.get(key), delta[key])
+        for entry in delta.get("tool_calls") or []:
+            calls.add_fragment(self._drafts, calls.Draft.of(entry), self._offered)
+        if text := _text_of(delta):
+            self._add_text(text)
+
+    def _add_text(self, text: str, *, last: bool = False) -> None:
+        self._content.append(text)
+        began_inside = self.thoughts.began_inside
+        text = self.thoughts.feed(text, last=last)
+        if self.thoughts.began_inside != began_inside:  # everything so far was reasoning
+            self._open_answer()
+        self._answer.feed(self._action.feed(text) if self._action else text)
+
+    def usage(self) -> Usage:
+        """As the provider reported it, or else estimated."""
+        reported, details = self._reported, self._reported.get("prompt_tokens_details") or {}
+        usage = self._model.charge(
+            _count(reported, "prompt_tokens") or estimate_tokens(self._body["messages"], self._body.get("tools", ())),
+            _count(reported, "completion_tokens") or text_tokens(self._everything_written()),
+            _count(details, "cached_tokens"),
+            _count(reported, "cache_creation_input_tokens"),
+        )
+        billed = reported.get("cost")  # routers such as OpenRouter say what they charged
+        if usage.cost_usd is None and isinstance(billed, float) and billed > 0:
+            return Usage(usage.input_tokens, usage.output_tokens, billed)
+        return usage
+
+    def _everything_written(self) -> str:
+        reasoning = self._reasoning.get("reasoning_content") or self._reasoning.get("reasoning") or ""
+        return "".join([str(reasoning), *self._content, *(draft.name + draft.arguments for draft in self._drafts)])
+
+    def reply(self) -> Reply:
+        if not self._finish or self._finish in _FAILED:
+            raise Failure("the reply ended before it was finished")
+        usage = self.usage()
+        functions, fault = self._finish_text()
+        drafts = self._drafts or [calls.Draft.of({"function": function}) for function in functions]
+        made = calls.finish(drafts, cut=self._finish in _CUT_BY)
+        text = self._answer.shown
+        fault = "" if made else _CUT_BY.get(self._finish) or fault or ("" if text else EMPTY)
+        return Reply(self._message(made, drafts), text, made, usage, self._model.name, fault)
+
+    def _finish_text(self) -> tuple[list[dict[str, Any]], str]:
+        """The calls that the text holds, or what is wrong with it."""
+        self._add_text("", last=True)
+        action = self._action
+        if action:
+            self._answer.feed(action.finish())
+        reading = self._answer.finish()
+        if action and (action.call or action.fault):
+            return [action.call] if action.call else [], action.fault
+        return reading.calls, reading.fault
+
+    def _message(self, made: list[Call], drafts: list[calls.Draft]) -> Message:
+        message: Message = {"role": "assistant", **self._reasoning}
+        if made:
+            entries = [calls.entry(call, draft) for call, draft in zip(made, drafts, strict=True)]
+            message |= {"content": self._answer.shown or None, "tool_calls": entries}
+        else:  # the source, so that the model sees a call it miswrote; providers refuse an empty turn
+            message["content"] = self._answer.source.rstrip() or "(no reply)"
+        if self._reasoning or any(draft.extras for draft in drafts):
+            message[ORIGIN] = self._model.name
+        return message
+
+
+def _text_of(message: Message) -> str:
+    content = message.get("content") or message.get("refusal") or ""
+    if isinstance(content, list):
+        return "".join(part["text"] for part in content if part.get("type") == "text")
+    return content if isinstance(content, str) else str(content)
+
+
+def _count(usage: Any, key: str) -> int:
+    count = usage.get(key) if isinstance(usage, dict) else None
+    return count if isinstance(count, int) and count > 0 else 0
+
+
+def _joined(known: Any, more: Any) -> Any:
+    """A streamed reasoning field, with its next fragment."""
+    if isinstance(more, str):
+        return (known or "") + more
+    if isinstance(more, dict):
+        known = known or {}
+        return known | {key: _joined(known.get(key), v) if isinstance(v, list) else v for key, v in more.items()}
+    blocks = list(known or [])
+    for block in more:
+        if blocks and (key := _open_text(blocks[-1], block)):
+            block = blocks[-1] | block | {key: blocks.pop()[key] + (block.get(key) or "")}
+        blocks.append(block)
+    return blocks
+
+
+def _open_text(block: Any, fragment: Any) -> str | None:
+    """The key of the block's text, if the fragment continues it. A signature ends a block."""
+    if not (isinstance(block, dict) and isinstance(fragment, dict)) or block.get("signature"):
+        return None
+    if any(block.get(key) != fragment.get(key) for key in ("type", "index")):
+        return None
+    return next((key for key in ("thinking", "text", "summary") if isinstance(block.get(key), str)), None)

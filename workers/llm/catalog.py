@@ -1,0 +1,32 @@
+"""LiteLLM's bundled list of prices and limits, read without importing LiteLLM or parsing all 5 MB of it."""
+
+import json
+import mmap
+import re
+from functools import cache
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Any
+
+LONGEST_ENTRY = 32_768
+
+
+@cache
+def describe(model: str) -> dict[str, Any]:
+    """The entry for a LiteLLM model name; empty when there is none."""
+    provider, _, bare = model.partition("/")
+    if found := _entry(model):
+        return found
+    # Some providers' models are listed without their prefix, under labels such as "bedrock_converse".
+    found = _entry(bare) if bare else {}
+    return found if found.get("litellm_provider", "").startswith(provider) else {}
+
+
+def _entry(key: str) -> dict[str, Any]:
+    path = Path(str(distribution("litellm").locate_file("litellm/model_prices_and_context_window_backup.json")))
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as listing:
+        heading = re.search(re.escape(json.dumps(key).encode()) + rb"\s*:\s*(?=\{)", listing)
+        if not heading:
+            return {}
+        text = listing[heading.end() : heading.end() + LONGEST_ENTRY].decode(errors="ignore")
+    return json.JSONDecoder().raw_decode(text)[0]

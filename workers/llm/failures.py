@@ -1,0 +1,105 @@
+"""Why an attempt failed, and what that says about trying again."""
+
+import math
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from email.utils import mktime_tz, parsedate_tz
+from typing import Any
+
+import openai
+
+from jarvis_project import secrets
+
+LONGEST_WAIT = 86_400
+_OVERFLOW = re.compile(
+    r"context.?(length|window|size|limit)|prompt (is )?too long|input (is )?too long|too many (input )?tokens"
+    r"|exceeds the maximum number of tokens|maximum (input|prompt|sequence) length|exceeded model token limit"
+    r"|reduce the length of",
+    re.I,
+)
+_BAD_KEY = re.compile(r"api.?key (is )?(not valid|invalid)|(invalid|incorrect|missing).{0,20}api.?key", re.I)
+_NO_CREDIT = re.compile(r"insufficient.(quota|balance|credit)|credit balance", re.I)
+_LITELLM_PREFIX = re.compile(r"^(litellm\.\w+: |\w+Error: )+")
+
+
+@dataclass(eq=False)
+class Failure(Exception):
+    """One failed attempt. `status` is None when no HTTP error explains it."""
+
+    detail: str
+    status: int | None = None
+    retry_after: float | None = None
+    timed_out: bool = False
+    lasting: bool = False  # known to need a person, whatever the status
+
+    @classmethod
+    def of(cls, error: Exception) -> "Failure":
+        """LiteLLM's exceptions extend the `openai` package's, so one reading serves both."""
+        if isinstance(error, Failure):
+            return error
+        if isinstance(error, openai.APITimeoutError):
+            return cls("timed out", timed_out=True)
+        body, status = getattr(error, "body", None), getattr(error, "status_code", None)
+        if status is None and isinstance(body, dict):
+            return cls.in_band(body)
+        if status is None:
+            return cls(f"{error} {error.__cause__ or ''}".strip() or type(error).__name__)
+        headers = getattr(error, "litellm_response_headers", None)
+        headers = headers or getattr(getattr(error, "response", None), "headers", None) or {}
+        return cls(_words(body) if body else _LITELLM_PREFIX.sub("", str(error)), status, _retry_after(headers))
+
+    @classmethod
+    def in_band(cls, error: Any) -> "Failure":
+        """An error sent as the body of a 200 response, or in the middle of a stream."""
+        code = error.get("code") if isinstance(error, dict) else None
+        return cls(_words(error), code if isinstance(code, int) and 400 <= code < 600 else None)
+
+    @property
+    def is_overflow(self) -> bool:
+        return self.status == 413 or (self.status not in (401, 403, 429) and bool(_OVERFLOW.search(self.detail)))
+
+    @property
+    def may_be_about_a_feature(self) -> bool:
+        if self.status in (500, 501):  # llama.cpp answers 500 to what it does not support
+            return bool(re.search(r"support|requires --", self.detail, re.I))
+        return self.status in (400, 404, 422) and not self.is_overflow
+
+    @property
+    def is_transient(self) -> bool:
+        passing = self.status is None or self.status in (408, 409, 425, 429) or self.status >= 500
+        return passing and not (self.lasting or self.is_overflow or self._advice)
+
+    @property
+    def _advice(self) -> str:
+        if self.status == 402 or _NO_CREDIT.search(self.detail):
+            return "Add credit with the provider, or run `jarvis setup` to choose another model."
+        if self.status in (401, 403) or _BAD_KEY.search(self.detail):
+            return "The API key is missing or was refused: run `jarvis setup`."
+        if self.status in (404, 405) or "LLM Provider NOT provided" in self.detail:
+            return "Check the model's name (PROVIDER/NAME) and address with `jarvis setup`."
+        return ""
+
+    def describe(self, model: str, api_key: str) -> str:
+        """One line for a person. A key that is only being tried is not in the settings, so `redact` would miss it."""
+        detail = self.detail.replace(api_key, secrets.MASK) if len(api_key) >= secrets.SHORTEST_SECRET else self.detail
+        detail = " ".join(secrets.redact(detail).split())[:300].rstrip(".")
+        status = f" (HTTP {self.status})" if self.status else ""
+        return f"{model} failed{status}: {detail}. {self._advice}".rstrip()
+
+
+def _words(error: Any) -> str:
+    if not isinstance(error, dict) or not isinstance(error.get("message"), str):
+        return str(error)
+    labels = [error[key] for key in ("code", "param") if error.get(key) and isinstance(error[key], str)]
+    return f"{error['message']} [{', '.join(labels)}]" if labels else error["message"]
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    value = next((value for name, value in headers.items() if name.lower() == "retry-after"), "")
+    try:
+        seconds = mktime_tz(date) - time.time() if (date := parsedate_tz(value)) else float(value)
+    except (ValueError, OverflowError):
+        return None
+    return min(max(seconds, 0), LONGEST_WAIT) if math.isfinite(seconds) else None

@@ -1,0 +1,135 @@
+"""From a model's name to where it is, what it holds and what it costs."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+from jarvis_project import config
+from workers import local
+from workers.llm import catalog
+from workers.llm.types import Limits, ModelError, Usage
+
+OPENAI_API = "https://api.openai.com/v1"
+DEFAULT_WINDOW = 128_000
+DEFAULT_OUTPUT = 8192
+OLLAMA_WINDOW = 16_384  # Ollama allocates the whole window, in the user's own memory
+# OpenAI's later models take tools only on its Responses API, which LiteLLM knows how to reach.
+_OPENAI_CHAT_MODEL = re.compile(r"(ft:)?(gpt-[34]|gpt-5(\.[1-5])?(-|$)|o\d)")
+
+
+@dataclass(eq=False)
+class Model:
+    """One model, and what this process has learned about it since the settings last changed."""
+
+    name: str
+    provider: str
+    remote_name: str  # what the provider calls it
+    api_base: str
+    api_key: str = field(repr=False)
+    direct: bool  # plain OpenAI protocol, with no need for LiteLLM
+    tool_calls: str
+    limits: Limits
+    listing: dict[str, Any] = field(default_factory=dict, repr=False)
+    refused: frozenset[str] = frozenset()  # names from `features`
+    resting_until: float = 0  # the end of a long Retry-After, on the monotonic clock
+
+    @property
+    def is_local(self) -> bool:
+        return self.name == config.LOCAL_MODEL
+
+    def charge(self, input_tokens: int, output_tokens: int, cache_read: int = 0, cache_written: int = 0) -> Usage:
+        """`input_tokens` includes those read from and written to the provider's cache."""
+        input_price, output_price = self.limits.input_price, self.limits.output_price
+        if input_price is None or output_price is None:
+            return Usage(input_tokens, output_tokens, None)
+        listed = self.listing if input_price == self.listing.get("input_cost_per_token") else {}
+        cost = (
+            max(input_tokens - cache_read - cache_written, 0) * input_price
+            + cache_read * (listed.get("cache_read_input_token_cost") or input_price)
+            + cache_written * (listed.get("cache_creation_input_token_cost") or input_price)
+            + output_tokens * output_price
+        )
+        return Usage(input_tokens, output_tokens, cost)
+
+
+def build(name: str, settings: config.ModelSettings) -> Model:
+    if name == config.LOCAL_MODEL:
+        mode = "json" if settings.tool_calls == "auto" else settings.tool_calls
+        free = Limits(local.CONTEXT_WINDOW, local.MAX_OUTPUT_TOKENS, 0.0, 0.0)
+        return Model(name, name, name, "", "", True, mode, free)
+    listing = catalog.describe(name)
+    provider, remote_name = _split(name, listing, settings)
+    api_base, api_key = _openai_address(settings) if provider == "openai" else (settings.api_base, settings.api_key)
+    direct = provider == "openai" and (
+        api_base != OPENAI_API or (listing.get("mode") != "responses" and bool(_OPENAI_CHAT_MODEL.match(remote_name)))
+    )
+    held = _limits(provider, listing, settings)
+    return Model(name, provider, remote_name, api_base, api_key, direct, settings.tool_calls, held, listing)
+
+
+def _split(name: str, listing: dict[str, Any], settings: config.ModelSettings) -> tuple[str, str]:
+    provider, slash, rest = name.partition("/")
+    if slash:
+        # LiteLLM's "ollama" imitates tool calls in the prompt; "ollama_chat" uses Ollama's own.
+        return ("ollama_chat" if provider == "ollama" else provider), rest
+    listed = listing.get("litellm_provider", "")
+    return ("openai" if listed == "openai" or (settings.api_base and not listed) else ""), name
+
+
+def _openai_address(settings: config.ModelSettings) -> tuple[str, str]:
+    """OPENAI_API_KEY goes only to the address it belongs to."""
+    usual = (os.environ.get("OPENAI_BASE_URL") or os.environ.get("OPENAI_API_BASE") or OPENAI_API).rstrip("/")
+    api_base = settings.api_base or usual
+    return api_base, settings.api_key or (os.environ.get("OPENAI_API_KEY", "").strip() if api_base == usual else "")
+
+
+def _limits(provider: str, listing: dict[str, Any], settings: config.ModelSettings) -> Limits:
+    if provider == "ollama_chat":
+        window = min(listing.get("max_input_tokens") or OLLAMA_WINDOW, OLLAMA_WINDOW)
+        listing = {"max_input_tokens": window, "input_cost_per_token": 0.0, "output_cost_per_token": 0.0}
+    window = settings.context_window or listing.get("max_input_tokens") or DEFAULT_WINDOW
+    output = min(listing.get("max_output_tokens") or DEFAULT_OUTPUT, DEFAULT_OUTPUT, window // 4)
+    return Limits(
+        window,
+        settings.max_output_tokens or output,
+        listing.get("input_cost_per_token") if settings.input_price is None else settings.input_price / 1e6,
+        listing.get("output_cost_per_token") if settings.output_price is None else settings.output_price / 1e6,
+    )
+
+
+def is_loopback(url: str) -> bool:
+    return bool(re.fullmatch(r"(.+\.)?localhost|127(\.\d+){3}|::1|0\.0\.0\.0", urlsplit(url).hostname or ""))
+
+
+_known: list[tuple[config.Config, dict[str, Model]]] = []
+
+
+def chain(name: str) -> list[Model]:
+    """The named model, or else the configured one, and then the fallbacks."""
+    settings = config.current()
+    if not (name := name or settings.model):
+        raise ModelError("No model is configured. Run `jarvis setup` to choose one.")
+    if not _known or _known[0][0] is not settings:
+        _known[:] = [(settings, {})]
+    owner, models = _known[0]  # one read, so that models built from older settings cannot land in a newer cache
+    return [
+        models.get(each) or models.setdefault(each, build(each, owner.settings_for(each)))
+        for each in dict.fromkeys([name, *owner.fallback_models])
+    ]
+
+
+def limits(model: str) -> Limits:
+    """What holds whichever model of the chain answers."""
+    each = [link.limits for link in chain(model)]
+    return Limits(
+        min(held.context_window for held in each),
+        min(held.max_output_tokens for held in each),
+        _highest([held.input_price for held in each]),
+        _highest([held.output_price for held in each]),
+    )
+
+
+def _highest(prices: list[float | None]) -> float | None:
+    return None if None in prices else max(price or 0.0 for price in prices)

@@ -1,0 +1,135 @@
+"""Sending one request. Either way, the result is OpenAI-shaped dicts: a stream's chunks, or one whole response."""
+
+import os
+import threading
+import urllib.request
+from collections.abc import AsyncIterator, Generator
+from functools import cache, lru_cache
+from types import ModuleType
+from typing import Any
+
+import openai
+
+from workers import local
+from workers.llm import background
+from workers.llm.failures import Failure
+from workers.llm.models import OPENAI_API, Model, is_loopback
+from workers.llm.types import ModelError
+
+CONNECT_SECONDS = 10
+NO_KEY = "none"  # in place of an empty key, for which both libraries would substitute OPENAI_API_KEY
+LITELLM_SWITCHES = {  # without these it fetches files as it is imported, and loads any .env it finds
+    "LITELLM_OFFLINE_MODE": "true",
+    "LITELLM_LOCAL_MODEL_COST_MAP": "true",
+    "LITELLM_MODE": "PRODUCTION",
+}
+
+
+def send(model: Model, body: dict[str, Any], headers: dict[str, str], stop: threading.Event) -> Generator[Any]:
+    """Raises Failure, or Stopped. Closing the generator abandons the request."""
+    try:
+        if model.is_local:
+            source = _direct(model, *background.call(local.endpoint, stop), body, headers)
+        elif model.direct:
+            source = _direct(model, model.api_base, model.api_key, body, headers)
+        else:
+            source = _through_litellm(background.call(_litellm, stop), model, body, headers)
+        yield from background.iterate(source, stop)
+    except ModelError:
+        raise
+    except local.LocalModelError as error:
+        raise Failure(str(error), lasting=True) from error
+    except Exception as error:
+        raise Failure.of(error) from error
+
+
+def _silence_allowed(model: Model, body: dict[str, Any]) -> float:
+    """Seconds. A model on this machine's CPU can read a prompt for many minutes before its first token."""
+    if model.is_local or model.provider == "ollama_chat" or is_loopback(model.api_base):
+        return 1800
+    return 300 if body.get("stream") else 600
+
+
+@lru_cache(maxsize=32)
+def _client(api_base: str, api_key: str) -> openai.AsyncOpenAI:
+    http = openai.DefaultAsyncHttpxClient(trust_env=not is_loopback(api_base))
+    client = openai.AsyncOpenAI(base_url=api_base, api_key=api_key or NO_KEY, max_retries=0, http_client=http)
+    if api_base != OPENAI_API:
+        client.organization = client.project = client.admin_api_key = None  # read from the environment, for OpenAI
+    return client
+
+
+async def _direct(
+    model: Model, api_base: str, api_key: str, body: dict[str, Any], headers: dict[str, str]
+) -> AsyncIterator[Any]:
+    options: openai.RequestOptions = {
+        "headers": headers if api_key else {**headers, "Authorization": openai.omit},
+        "timeout": openai.Timeout(_silence_allowed(model, body), connect=CONNECT_SECONDS),
+    }
+    # `post` skips the SDK's typed request and response models, which cost more CPU than the rest of the call.
+    stream = await _client(api_base, api_key).post(
+        "/chat/completions", body=body, options=options, cast_to=object, stream=True, stream_cls=openai.AsyncStream[Any]
+    )
+    async with stream:
+        kind = stream.response.headers.get("content-type", "")
+        if "event-stream" in kind or (body.get("stream") and "json" not in kind and "html" not in kind):
+            async for chunk in stream:
+                yield chunk
+        else:
+            await stream.response.aread()
+            yield _whole(stream.response)
+
+
+def _whole(response: Any) -> Any:
+    try:
+        return response.json()
+    except ValueError:
+        raise Failure(f"the response is not a chat completion: {response.text[:2000]}") from None
+
+
+@cache
+def _litellm() -> ModuleType:
+    """Imported on first need: it takes seconds and about 200 MB."""
+    os.environ.update(LITELLM_SWITCHES)
+    if proxies := urllib.request.getproxies_environment():
+        os.environ["no_proxy"] = ",".join(filter(None, [proxies.get("no"), "localhost,127.0.0.1,::1"]))
+    import litellm
+
+    litellm.suppress_debug_info = True
+    litellm.disable_hf_tokenizer_download = True
+    litellm.openai_key = NO_KEY
+    return litellm
+
+
+async def _through_litellm(
+    litellm: ModuleType, model: Model, body: dict[str, Any], headers: dict[str, str]
+) -> AsyncIterator[Any]:
+    response = await litellm.acompletion(
+        **body | _provider_options(model),
+        api_base=model.api_base or None,
+        api_key=model.api_key or None,
+        extra_headers=dict(headers),
+        timeout=_silence_allowed(model, body),
+        max_retries=0,
+    )
+    if not body.get("stream"):
+        yield response.model_dump(exclude_none=True, warnings=False)
+        return
+    try:
+        async for chunk in response:
+            yield chunk.model_dump(exclude_none=True, warnings=False)
+    finally:
+        await response.aclose()
+    # When a stream just ends, LiteLLM makes up a last chunk that says "stop".
+    if not (response.received_finish_reason or response.intermittent_finish_reason):
+        raise Failure("the reply ended before it was finished")
+
+
+def _provider_options(model: Model) -> dict[str, Any]:
+    options: dict[str, Any] = {"model": f"{model.provider}/{model.remote_name}" if model.provider else model.name}
+    if model.provider == "ollama_chat":
+        options["num_ctx"] = model.limits.context_window  # or Ollama silently drops the start of a long prompt
+    if "claude" in model.name and model.listing.get("supports_prompt_caching", model.provider == "anthropic"):
+        # Claude caches only what is marked: here the instructions, and the conversation so far.
+        options["cache_control_injection_points"] = [{"location": "message", "index": index} for index in (0, -1)]
+    return options

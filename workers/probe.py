@@ -1,0 +1,57 @@
+"""`python -m workers.probe`: tries a model with one small tool call, for `jarvis setup` and `jarvis doctor`.
+
+Reads `{"model", "api_base", "api_key"}` from standard input, or `{}` for the configured model.
+Prints one line: `{"ok": bool, "message": str}`.
+"""
+
+import json
+import logging
+import sys
+import threading
+
+from pydantic import ValidationError
+
+from jarvis_project import config
+from workers.llm import ModelError, Request, gateway, models
+
+REPORT_READY = {
+    "name": "report_ready",
+    "description": "Report that you are ready.",
+    "parameters": {"type": "object", "properties": {"ready": {"type": "boolean"}}, "required": ["ready"]},
+}
+REQUEST = Request(
+    model="",
+    messages=[{"role": "user", "content": "Call report_ready with ready set to true."}],
+    tools=[{"type": "function", "function": REPORT_READY}],
+    max_output_tokens=1024,  # room for a model that reasons first
+    require_tool=True,
+    headers={"X-Jarvis-Run": "probe", "X-Jarvis-Role": "coordinator", "X-Jarvis-Task": "root"},
+)
+
+
+def probe(choice: dict[str, str]) -> tuple[bool, str]:
+    try:
+        model = _chosen(choice)
+        reply = gateway.Exchange(REQUEST, threading.Event()).run([model])
+    except ValidationError as error:
+        fault = error.errors()[0]
+        return False, f"{fault['loc'][0]}: {fault['msg'].removeprefix('Value error, ')}."
+    except (ModelError, config.ConfigError) as error:
+        return False, str(error)
+    if any(call.name == REPORT_READY["name"] and not call.fault for call in reply.calls):
+        return True, f"{model.name} answered and called a tool."
+    advice = f'If tasks fail, set tool_calls = "json" under [models."{model.name}"] or choose another model.'
+    return True, f"{model.name} answered, but did not call the tool it was given. {advice}"
+
+
+def _chosen(choice: dict[str, str]) -> models.Model:
+    if not choice.get("model"):
+        return models.chain("")[0]
+    settings = config.ModelSettings(api_base=choice.get("api_base") or "", api_key=choice.get("api_key") or "")
+    return models.build(choice["model"], settings)
+
+
+if __name__ == "__main__":
+    logging.disable()  # the message says all there is, and a library's log might quote the key
+    ok, message = probe(json.load(sys.stdin))
+    print(json.dumps({"ok": ok, "message": message}))
