@@ -1,0 +1,93 @@
+"""Firing due reminders. An occurrence is claimed and delivered in one transaction, so it happens once or not yet."""
+
+import logging
+from collections import defaultdict
+from datetime import datetime, timedelta
+from functools import cache
+
+from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import QuerySet
+
+from assistant import cron, notices, when
+from assistant.actions import scheduled_runs
+from assistant.models import Notification, Reminder
+from jarvis_project.secrets import redact
+from orchestration.rules.errors import Refused
+
+logger = logging.getLogger(__name__)
+
+BATCH = 250
+LATE_AFTER = timedelta(minutes=1)
+
+
+def fire_due(now: datetime) -> None:
+    while batch := list(_due(now).values_list("pk", "starts_run")[:BATCH]):
+        _fire_or_set_aside([pk for pk, starts_run in batch if not starts_run], now)
+        # Starting a run is many writes, so each gets a transaction of its own.
+        for pk in [pk for pk, starts_run in batch if starts_run]:
+            _fire_or_set_aside([pk], now)
+
+
+def _due(now: datetime) -> QuerySet[Reminder]:
+    """One whose last run is still going stays due, and fires when that run has ended."""
+    return Reminder.objects.filter(status=Reminder.Status.ACTIVE, at__lte=now, run=None).order_by("at")
+
+
+def _fire_or_set_aside(ids: list[int], now: datetime) -> None:
+    if not ids:
+        return
+    try:
+        _fire(ids, now)
+    except (OperationalError, InterfaceError):
+        raise  # the database is at fault and no row is: the next tick tries again
+    except Exception as error:
+        if len(ids) == 1:
+            logger.exception("Reminder %s could not fire", ids[0])
+            _set_aside(ids[0], now, error)
+        else:
+            _fire_or_set_aside(ids[: len(ids) // 2], now)
+            _fire_or_set_aside(ids[len(ids) // 2 :], now)
+
+
+@transaction.atomic
+def _fire(ids: list[int], now: datetime) -> None:
+    # Read again as the writer: another tick may have been here first. Locking in order of id cannot deadlock.
+    due = _due(now).filter(pk__in=ids).order_by("pk")
+    reminders = list(due.select_related("user__profile").select_for_update(of=["self"]))
+    _advance(reminders, now)
+    wanted = [reminder for reminder in reminders if reminder.user.is_active]
+    Notification.objects.bulk_create([_notification(each, now) for each in wanted if not each.starts_run])
+    for reminder in wanted:
+        if reminder.starts_run:
+            scheduled_runs.start(reminder)
+
+
+def _advance(reminders: list[Reminder], now: datetime) -> None:
+    """Counting from now, and not from the occurrence, is what collapses missed repeats into one."""
+    following = cache(cron.following)
+    moves: dict[datetime | None, list[int]] = defaultdict(list)
+    for reminder in reminders:
+        moves[following(reminder.cron, now, reminder.user.profile.zone) if reminder.cron else None].append(reminder.pk)
+    for at, ids in moves.items():
+        _due(now).filter(pk__in=ids).update(**({"at": at} if at else {"status": Reminder.Status.DONE}))
+
+
+def _notification(reminder: Reminder, now: datetime) -> Notification:
+    late = now - reminder.at > LATE_AFTER
+    text = reminder.text
+    if late:
+        text = notices.word("late", reminder, due=when.describe(reminder.at, reminder.user.profile.zone))
+    return Notification(
+        user=reminder.user, kind=Notification.Kind.REMINDER, text=text, reminder=reminder, due_at=reminder.at, late=late
+    )
+
+
+@transaction.atomic
+def _set_aside(id: int, now: datetime, error: Exception) -> None:
+    """Its owner still gets the text. This leans on nothing but the row, since anything else may be what is broken."""
+    if not _due(now).filter(pk=id).update(status=Reminder.Status.PAUSED):
+        return
+    why = redact(str(error)) if isinstance(error, Refused) else "see the worker's log."
+    for user_id, text in Reminder.objects.filter(pk=id, user__is_active=True).values_list("user_id", "text"):
+        text = f"{text} (reminder {id} is paused: {why})"
+        Notification.objects.create(user_id=user_id, kind=Notification.Kind.PAUSED, text=text, reminder_id=id)

@@ -1,0 +1,98 @@
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+
+from assistant import queries, when
+from assistant.actions import firing, scheduled_runs
+from assistant.models import Reminder
+from assistant.text import storable
+from jarvis_project.secrets import redact
+from orchestration.models import Run
+from orchestration.rules.errors import Conflict, Forbidden, Refused
+
+Status = Reminder.Status
+
+
+def tick() -> None:
+    """Deliver what has come due. Any number of workers may call this at once; when idle it only reads."""
+    scheduled_runs.report()
+    firing.fire_due(timezone.now())
+
+
+def create(
+    user: User, text: str, *, at: str = "", cron: str = "", starts_run: bool = False, by: Run | None = None
+) -> Reminder:
+    """`at` is anything that `when.parse` reads, repeats included. `by` is the run that asks, if one does."""
+    _refuse_scheduled(by)
+    text = storable(text, "text", Reminder.LONGEST_TEXT)
+    time = _time(user, at, cron)
+    if time is None:
+        raise Refused('Say when: give at, such as "tomorrow 9am", or cron.')
+    return Reminder.objects.create(user=user, text=text, at=time.at, cron=time.cron, starts_run=starts_run)
+
+
+@transaction.atomic
+def change(
+    user: User,
+    id: int,
+    *,
+    text: str | None = None,
+    at: str = "",
+    cron: str = "",
+    starts_run: bool | None = None,
+    status: str | None = None,
+    by: Run | None = None,
+) -> Reminder:
+    """A new time also revives a reminder that is done or paused. `status` pauses or resumes it."""
+    reminder = _locked(user, id, by)
+    if reminder.status == Status.CANCELLED:
+        raise Conflict(f"Reminder {id} was cancelled: create a new one.")
+    moving = None if reminder.status == Status.DONE else when.When(reminder.at, reminder.cron)
+    time = _time(user, at, cron, moving)
+    if (text, time, starts_run, status) == (None, None, None, None):
+        raise Refused("Nothing to change: give text, at or cron.")
+    if text is not None:
+        reminder.text = storable(text, "text", Reminder.LONGEST_TEXT)
+    if starts_run is not None:
+        reminder.starts_run = starts_run
+    if time:
+        reminder.at, reminder.cron, reminder.status, reminder.failures = time.at, time.cron, Status.ACTIVE, 0
+    if status and status != reminder.status:
+        _switch(reminder, status)
+    reminder.save()
+    return reminder
+
+
+@transaction.atomic
+def cancel(user: User, id: int, *, by: Run | None = None) -> Reminder:
+    reminder = _locked(user, id, by)
+    reminder.status = Status.CANCELLED
+    reminder.save(update_fields=["status"])
+    return reminder
+
+
+def _refuse_scheduled(run: Run | None) -> None:
+    if run and run.scheduled:
+        raise Forbidden("A scheduled run cannot create or change reminders: do the work now, and answer.")
+
+
+def _locked(user: User, id: int, by: Run | None) -> Reminder:
+    _refuse_scheduled(by)
+    return queries.one(queries.reminders(user, Status.values).select_for_update(), id)
+
+
+def _time(user: User, at: str, cron: str, moving: when.When | None = None) -> when.When | None:
+    at, cron = redact(at).strip(), redact(cron).strip()
+    if at and cron:
+        raise Refused("Give at or cron, not both: cron alone repeats.")
+    if cron:
+        return when.from_cron(cron, timezone.now(), user.profile.zone)
+    return when.parse(at, timezone.now(), user.profile.zone, moving) if at else None
+
+
+def _switch(reminder: Reminder, status: str) -> None:
+    if reminder.status == Status.DONE:
+        raise Conflict(f"Reminder {reminder.pk} has already fired: give it a new time.")
+    if status == Status.ACTIVE and reminder.cron:  # repeats that fell in the pause were not wanted
+        reminder.at = when.from_cron(reminder.cron, timezone.now(), reminder.user.profile.zone).at
+    reminder.status, reminder.failures = status, 0

@@ -1,0 +1,5 @@
+from assistant.models.forum import Post
+from assistant.models.reminders import Notification, Reminder
+from assistant.models.todos import Todo
+
+__all__ = ["Notification", "Post", "Reminder", "Todo"]

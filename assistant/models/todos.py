@@ -1,0 +1,20 @@
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+
+class Todo(models.Model):
+    LONGEST_TITLE = 500
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="todos")
+    title = models.CharField(max_length=LONGEST_TITLE)
+    done = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        verbose_name = "to-do"
+        constraints = [models.CheckConstraint(condition=~Q(title=""), name="todo_has_title")]
+
+    def __str__(self) -> str:
+        return self.title

@@ -1,0 +1,77 @@
+"""Reads. Each starts from a user, so that no row reaches anyone else."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from django.contrib.auth.models import User
+from django.core.paginator import Paginator
+from django.db.models import Case, Exists, Max, Model, OuterRef, Prefetch, Q, QuerySet, Value, When
+
+from assistant.models import Notification, Post, Reminder, Todo
+from orchestration.rules.errors import NotFound
+
+M = TypeVar("M", bound=Model)
+
+UPCOMING = (Reminder.Status.ACTIVE, Reminder.Status.PAUSED)
+MOST_TERMS = 16
+HAN = "\u3400-\u9fff"
+COMMON_WORDS = re.compile("a|an|and|about|are|did|do|for|in|is|of|on|or|the|to|was|we|what")
+
+
+def one(rows: QuerySet[M], id: int) -> M:
+    if row := rows.filter(pk=id).first():
+        return row
+    raise NotFound(f"There is no {rows.model._meta.verbose_name} {id}: look up its id first.")
+
+
+def reminders(user: User, statuses: Sequence[str] = UPCOMING) -> QuerySet[Reminder]:
+    return Reminder.objects.filter(user=user, status__in=statuses).order_by("at", "id")
+
+
+def notifications(user: User, after: int = 0) -> QuerySet[Notification]:
+    return Notification.objects.filter(user=user, id__gt=after).order_by("id")
+
+
+def todos(user: User) -> QuerySet[Todo]:
+    return Todo.objects.filter(user=user).order_by("done", "id")
+
+
+def posts(user: User, query: str = "") -> QuerySet[Post]:
+    """Posts with their replies, newest first. A query keeps those that hold the most of its words."""
+    board = Post.objects.filter(user=user, parent=None).select_related("user").order_by("-id")
+    board = board.prefetch_related(Prefetch("replies", Post.objects.select_related("user")))
+    if not query.strip():
+        return board
+    scored = board.annotate(score=sum(map(_mentions, _terms(query)), Value(0)))
+    return scored.filter(score=scored.aggregate(best=Max("score"))["best"] or 1)
+
+
+def find(query: str, text: str) -> int | None:
+    """Where the text first holds a word of the query."""
+    places = (text.lower().find(term.lower()) for term in _terms(query))
+    return min((place for place in places if place >= 0), default=None)
+
+
+def page(rows: QuerySet[M], number: int, size: int) -> tuple[list[M], dict[str, str]]:
+    """One page for an agent, and a note to put beside it if another follows."""
+    pages = Paginator(rows, size)
+    if number > pages.num_pages:
+        return [], {}
+    found = pages.page(max(number, 1))
+    more = f"{pages.count - found.end_index()} more: ask for page {found.number + 1}"
+    return list(found), {"more": more} if found.has_next() else {}
+
+
+def _terms(query: str) -> list[str]:
+    """Words; and as Chinese has no spaces, each of its pairs of characters."""
+    terms = re.findall(rf"[^\W{HAN}]+(?:[-.'][^\W{HAN}]+)*", query)
+    for run in re.findall(f"[{HAN}]+", query):
+        terms += [run[start : start + 2] for start in range(max(len(run) - 1, 1))]
+    telling = [term for term in terms if not COMMON_WORDS.fullmatch(term.lower())]
+    return list(dict.fromkeys(telling or terms))[:MOST_TERMS]
+
+
+def _mentions(term: str) -> Any:
+    in_reply = Exists(Post.objects.filter(parent=OuterRef("pk"), body__icontains=term))
+    return Case(When(Q(title__icontains=term) | Q(body__icontains=term) | in_reply, then=1), default=0)

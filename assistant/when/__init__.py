@@ -1,0 +1,75 @@
+"""Times as people type them, in English or Chinese. Pure: the text, the present moment and a zone go in."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from assistant import cron
+from assistant.when import clock, once, repeating
+from assistant.when.phrase import Phrase, Unreadable, read
+from orchestration.rules.errors import Refused
+
+LONGEST = 200
+HORIZON = timedelta(days=36_525)
+ISO = re.compile(r"\d{4}-?\d\d-?\d\d(T\d\d|[T ]\d\d:?\d\d)(:?\d\d([.,]\d+)?)? ?(Z|[+-]\d\d(:?\d\d)?)?", re.IGNORECASE)
+CRON = re.compile(r"([\d*,/-]+ +){2}\S+ +(\S+ +\S*\*\S*|\S*\*\S* +\S+)")
+
+
+@dataclass(frozen=True)
+class When:
+    at: datetime  # the next occurrence, in UTC
+    cron: str = ""
+
+
+def parse(text: str, now: datetime, zone: ZoneInfo, moving: When | None = None) -> When:
+    """When `moving` a time, a bare time of day keeps its date or its days, and a bare date keeps its time of day."""
+    text, now = text.strip(), now.astimezone(UTC)
+    if len(text) > LONGEST:
+        raise Unreadable("That is too long to be a time")
+    try:
+        when = _parse(text, now, zone, moving)
+    except (ValueError, OverflowError):
+        raise Unreadable("The calendar has no such time") from None
+    if when.at - now > HORIZON:
+        raise Refused("That is more than 100 years away: give an earlier time.")
+    if when.at <= now:
+        raise Refused(f"That time has passed (it is now {describe(now, zone)}): give a later one.")
+    return when
+
+
+def from_cron(expression: str, now: datetime, zone: ZoneInfo) -> When:
+    expression = " ".join(expression.split())
+    return When(cron.following(expression, now, zone), expression)
+
+
+def describe(moment: datetime, zone: ZoneInfo) -> str:
+    local = moment.astimezone(zone)
+    return f"{local:%a} {local.day} {local:%b %Y %H:%M} {zone.key}"
+
+
+def _parse(text: str, now: datetime, zone: ZoneInfo, moving: When | None) -> When:
+    if ISO.fullmatch(text):
+        moment = datetime.fromisoformat(text.upper())
+        return When(moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC))
+    if CRON.fullmatch(text):
+        return from_cron(text, now, zone)
+    phrase = read(text)
+    old = moving.at.astimezone(zone) if moving else None
+    near = once.since_midnight(old) if old else None
+    if phrase.repeats:
+        return from_cron(repeating.to_cron(_at_old_time(phrase, old), near), now, zone)
+    if moving and moving.cron and _is_bare_time(phrase):
+        time = clock.likeliest(clock.readings(phrase), near)
+        return from_cron(" ".join([repeating.time_fields(time), *moving.cron.split()[2:]]), now, zone)
+    return When(once.to_moment(phrase, now.astimezone(zone), old))
+
+
+def _at_old_time(phrase: Phrase, old: datetime | None) -> Phrase:
+    if old is None or clock.is_given(phrase) or (phrase.every and phrase.every[1] in repeating.CYCLES):
+        return phrase
+    return replace(phrase, hour=old.hour, minute=old.minute, twenty_four=True)
+
+
+def _is_bare_time(phrase: Phrase) -> bool:
+    return replace(phrase, hour=None, minute=0, second=0, twenty_four=False, meridiem="", period="") == Phrase()
