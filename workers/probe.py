@@ -12,8 +12,9 @@ import threading
 from pydantic import ValidationError
 
 from jarvis_project import config
-from workers.llm import ModelError, Request, gateway, models
+from workers.llm import ModelError, Request, Stopped, gateway, models
 
+PATIENCE_SECONDS = 90
 REPORT_READY = {
     "name": "report_ready",
     "description": "Report that you are ready.",
@@ -32,16 +33,27 @@ REQUEST = Request(
 def probe(choice: dict[str, str]) -> tuple[bool, str]:
     try:
         model = _chosen(choice)
-        reply = gateway.Exchange(REQUEST, threading.Event()).run([model])
+        reply = gateway.Exchange(REQUEST, _deadline(model)).run([model])
     except ValidationError as error:
         fault = error.errors()[0]
         return False, f"{fault['loc'][0]}: {fault['msg'].removeprefix('Value error, ')}."
+    except Stopped:
+        return False, f"{model.name} did not answer within {PATIENCE_SECONDS} seconds. Check its address."
     except (ModelError, config.ConfigError) as error:
         return False, str(error)
     if any(call.name == REPORT_READY["name"] and not call.fault for call in reply.calls):
         return True, f"{model.name} answered and called a tool."
     advice = f'If tasks fail, set tool_calls = "json" under [models."{model.name}"] or choose another model.'
     return True, f"{model.name} answered, but did not call the tool it was given. {advice}"
+
+
+def _deadline(model: models.Model) -> threading.Event:
+    passed = threading.Event()
+    if not model.is_local:  # which may have to be downloaded first
+        timer = threading.Timer(PATIENCE_SECONDS, passed.set)
+        timer.daemon = True
+        timer.start()
+    return passed
 
 
 def _chosen(choice: dict[str, str]) -> models.Model:

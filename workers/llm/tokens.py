@@ -15,4 +15,4 @@ def estimate_tokens(messages: Sequence[Message], tools: Sequence[dict[str, Any]]
 
 def text_tokens(text: str) -> int:
     plain = len(text.encode("ascii", "ignore"))
-    return math.ceil(plain / 3 + (len(text) - plain) * 1.2)
+    return math.ceil(plain / 3 + (len(text) - plain) * 1.3)

@@ -1,0 +1,69 @@
+"""Fixtures and shorthand for the model gateway's tests."""
+
+import threading
+
+import pytest
+
+from tests.support.scripted import ScriptedModel
+from workers import llm
+from workers.llm import background
+
+KEY = "sk-canary-0123456789"
+HELLO = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hello"}]
+
+
+def tool(name, **properties):
+    parameters = {"type": "object", "properties": properties, "required": list(properties)}
+    return {"type": "function", "function": {"name": name, "description": f"Does {name}.", "parameters": parameters}}
+
+
+TOOLS = [tool("add_todo", title={"type": "string"}), tool("list_todos")]
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """The retry waits that were asked for, none of which takes any time."""
+    asked, pause = [], background.pause
+
+    def record(seconds, stop):
+        if seconds:
+            asked.append(seconds)
+        pause(0, stop)
+
+    monkeypatch.setattr(background, "pause", record)
+    return asked
+
+
+@pytest.fixture
+def model(configure, pauses):
+    with ScriptedModel() as server:
+        configure(model="openai/scripted", api_base=server.url, api_key=KEY)
+        yield server
+
+
+def ask(messages=HELLO, tools=TOOLS, *, stream=False, stop=None, on_text=None, name="", **fields):
+    """One call. When streamed, also checks that the last attempt's pieces add up to the reply's text."""
+    shown = ""
+
+    def show(offset, piece):
+        nonlocal shown
+        assert offset in (0, len(shown))
+        shown = shown[:offset] + piece
+
+    request = llm.Request(name, messages, tools, 1000, **fields)
+    reply = llm.complete(request, stop=stop or threading.Event(), on_text=show if stream else on_text)
+    assert not stream or shown == reply.text
+    return reply
+
+
+def after(reply, messages=HELLO):
+    """The conversation once the reply's calls have been run."""
+    results = [{"role": "tool", "tool_call_id": call.id, "content": "Done."} for call in reply.calls]
+    return [*messages, reply.message, *(results or [{"role": "user", "content": "Go on."}])]
+
+
+def made(reply):
+    return [(call.name, call.arguments) for call in reply.calls if not call.fault]
+
+
+both_ways = pytest.mark.parametrize("stream", [False, True], ids=["whole", "streamed"])
