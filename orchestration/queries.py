@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from typing import TypeVar
+from typing import Any, TypeVar
 from uuid import UUID
 
 from django.db import connection
-from django.db.models import Model, QuerySet
+from django.db.models import Case, Model, OuterRef, QuerySet, Subquery, Value, When
+from django.db.models.functions import Coalesce
 
-from orchestration.models import Approval, Message, Role, Run, Task, Tool, ToolCall
+from orchestration.models import Agent, Approval, Message, Role, Run, Task, Tool, ToolCall
 from orchestration.rules import permissions
 from orchestration.rules.errors import NotFound, Refused
-from orchestration.rules.states import Status
+from orchestration.rules.states import UNFINISHED, Status
 from orchestration.rules.text import as_text, clip
 
 M = TypeVar("M", bound=Model)
@@ -60,17 +61,29 @@ def usable_tools(task: Task) -> list[Tool]:
     return [tool for tool in Tool.objects.filter(roles=task.role_id) if not permissions.refusal(tool, who)]
 
 
+def with_work(agents: QuerySet[Agent]) -> QuerySet[Any]:
+    """Give each agent the `task_key` and `status` of its latest task."""
+    latest = Task.objects.filter(agent=OuterRef("pk")).order_by("-created_at")[:1]
+    state = Case(When(interrupted=True, status__in=UNFINISHED, then=Value("interrupted")), default="status")
+    status = Coalesce(Subquery(latest.values(state=state)), Value("idle"))
+    return agents.annotate(task_key=Subquery(latest.values("key")), status=status)
+
+
 def receipts(run: Run) -> QuerySet[ToolCall]:
     """The finished calls that are evidence, in the order that they ended."""
     calls = run.calls.filter(status=ToolCall.Status.DONE).exclude(kind=ToolCall.Kind.CONTROL)
     return calls.exclude(task__kind=Task.Kind.VERIFY).order_by("ended_at", "turn", "position")
 
 
-def descendants(task: Task) -> list[UUID]:
-    found: list[UUID] = []
-    generation = [task.id]
-    while generation := list(Task.objects.filter(parent__in=generation, kind="work").values_list("id", flat=True)):
-        found += generation
+def receipts_by_task(run: Run) -> dict[UUID, list[ToolCall]]:
+    """Each task's receipts, with those of the tasks that it handed work to."""
+    parents = dict(run.tasks.values_list("id", "parent_id"))
+    found = defaultdict(list)
+    for call in receipts(run):
+        owner: UUID | None = call.task_id
+        while owner:
+            found[owner].append(call)
+            owner = parents.get(owner)
     return found
 
 

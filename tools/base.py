@@ -101,3 +101,4 @@ def tool(**metadata: Any) -> Callable[[Callable[..., Any]], Tool]:
 READ_ONLY: dict[str, Any] = {"permission_class": "read", "side_effect_scope": "none", "idempotent": True}
 ROW_WRITE: dict[str, Any] = {"transactional": True, "returns_structured_evidence": True}
 EVERY_ROLE = ("coordinator", "executor", "scheduler", "retriever", "analyst", "verifier")
+CONTROL: dict[str, Any] = READ_ONLY | ROW_WRITE | {"control": True}

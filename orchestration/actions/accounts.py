@@ -106,7 +106,9 @@ def once(user: User, key: str, fingerprint: str, act: Callable[[], Any]) -> Any:
     record, first = IdempotencyKey.objects.get_or_create(user=user, key=key, defaults={"fingerprint": fingerprint})
     if record.fingerprint != fingerprint:
         raise Conflict("This Idempotency-Key was used for a different request. Use a new key.")
-    if first:
-        record.outcome = act()
-        record.save(update_fields=["outcome"])
-    return record.outcome
+    if not first:
+        return record.outcome
+    outcome = act()
+    record.outcome = secrets.redact(outcome)  # a new token is shown once, and never stored
+    record.save(update_fields=["outcome"])
+    return outcome

@@ -50,6 +50,11 @@ def seed_roles() -> None:
         Role.objects.get_or_create(name=name, defaults=fields)
 
 
+def equip(role: Role) -> None:
+    """Give a new role what any agent needs in order to be honest about being stuck."""
+    role.tools.add(*Tool.objects.filter(name__in=["ask_user", "report_failure", "read_result"]))
+
+
 @transaction.atomic
 def register_tool(name: str, description: str, roles: Iterable[str], **permissions: Any) -> None:
     tool, new = Tool.objects.update_or_create(

@@ -3,6 +3,7 @@
 Whatever belongs to a run is written under that lock, so an action may read, decide and write in plain Python.
 """
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -11,12 +12,14 @@ from functools import partial
 from typing import Any
 from uuid import UUID
 
-from django.db import models, transaction
+from django.db import InterfaceError, OperationalError, connection, models, transaction
 from django.utils import timezone
 
 from orchestration import events, jobs
 from orchestration.models import Agent, Approval, Event, Run, Task
 from orchestration.rules.states import ACTIVE, PHASES, UNFINISHED, RunStatus, live_status
+
+PATIENCE_SECONDS = 60
 
 
 class LeaseLost(Exception):
@@ -128,3 +131,16 @@ def holding(task: Task) -> Iterator[Change]:
             vars(task).update(_columns(stored))
             c.held = task
         yield c
+
+
+def persist(action: Callable[[], None]) -> None:
+    """Store something that was paid for, or that cannot be done again, waiting out a restart of the database."""
+    give_up = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        try:
+            return action()
+        except (OperationalError, InterfaceError):
+            if time.monotonic() > give_up:
+                raise
+            connection.close()
+            time.sleep(0.25)

@@ -1,8 +1,6 @@
 """Liveness and the sweep: what brings every run to its end whatever dies. Any number of workers may sweep at once."""
 
-from collections.abc import Collection
 from datetime import datetime, timedelta
-from uuid import UUID
 
 from django.db import transaction
 from django.db.models import F, Max
@@ -25,16 +23,16 @@ BATCH = 200
 def heartbeat(worker: Worker) -> list[Worker]:
     """Show that this worker is alive, and return the others that claim to be. Each has its `silence`."""
     with transaction.atomic():
-        known = list(Worker.objects.select_for_update().annotate(now=Now()).order_by("id"))
-        if known and (outage := known[0].now - max(other.seen_at for other in known)) > LEASE:
+        known = list(Worker.objects.select_for_update().annotate(silence=Now() - F("seen_at")).order_by("id"))  # type: ignore[no-redef]
+        if known and (outage := min(other.silence for other in known)) > LEASE:
             # Nobody was working: the machine slept, or the services were down. That is not the runs' time.
             Run.objects.filter(deadline__isnull=False).update(deadline=F("deadline") + outage)
         if not Worker.objects.filter(pk=worker.pk).update(seen_at=Now(), alive=True, queues=worker.queues):
             worker.seen_at = Now()
             worker.save(force_insert=True)
-    for other in known:
-        other.silence = other.now - other.seen_at
-    return [other for other in known if other.alive and other.pk != worker.pk]
+    # One that was retired while frozen may have woken, claimed a task, and died before its next heartbeat.
+    busy = set(Task.objects.filter(worker_id__isnull=False).values_list("worker_id", flat=True).distinct())
+    return [other for other in known if other.pk != worker.pk and (other.alive or other.pk in busy)]
 
 
 def retire(worker: Worker, *, crashed: bool) -> None:
@@ -60,13 +58,6 @@ def recover(found: Task, *, crashed: bool) -> None:
         else:
             c.emit("agent.wakeup", task, after="recovery")
             requeue(c, task, crashes=task.crashes + crashed)
-
-
-def recover_strays(living: Collection[UUID]) -> None:
-    """Tasks that a worker claimed after it had been retired, and then died with."""
-    retired = Worker.objects.filter(alive=False, seen_at__lt=Now() - 3 * LEASE).exclude(pk__in=living)
-    for task in Task.objects.filter(worker_id__in=retired.values("id")):
-        recover(task, crashed=True)
 
 
 def resend_all() -> None:

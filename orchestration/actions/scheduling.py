@@ -20,6 +20,8 @@ def move(c: Change, task: Task, status: Status, **fields: Any) -> None:
     update(task, **{"status": status, "waiting_for": "", "wake_at": None, "worker_id": None} | fields)
     c.run.slots_used += task.holds_slot
     c.run.slot_waiters += task.waiting_for == Wait.SLOT
+    if c.held is not None and c.held == task:
+        c.held.status = status  # its worker may know it by another object
     if not task.ended:
         progress = {"status": status, "waiting_for": task.waiting_for, "attempt": task.attempt}
         c.emit("agent.task.progress", task, id=task.key, **progress)

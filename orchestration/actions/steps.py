@@ -28,9 +28,11 @@ def claim(found: Task, worker_id: UUID, *, hook_events: bool = False) -> Task | 
         if task.status != Status.PENDING or task.round_id != found.round_id:
             return None
         if task.interrupted:
-            return park(c, task, Wait.RESUME)
+            park(c, task, Wait.RESUME)
+            return None
         if task.crashes >= SUSPECT_AFTER and _another_suspect_runs():
-            return park(c, task, Wait.DELAY, SOON)
+            park(c, task, Wait.DELAY, SOON)
+            return None
         if c.run.status == RunStatus.QUEUED:
             c.run.status, c.run.hooked_seq = RunStatus.RUNNING, 0 if hook_events else None
             c.set_clock(ticking=True)
@@ -71,7 +73,6 @@ def begin(task: Task, quote: Quote) -> int:
                 park(c, task, Wait.BUDGET, SOON)
             except OverBudget as error:
                 end_run(c, RunStatus.FAILED, str(error))
-                task.status = Status.CANCELLED
     return 0
 
 

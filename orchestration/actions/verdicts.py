@@ -3,17 +3,20 @@
 from orchestration.actions import calls, plans
 from orchestration.actions.change import Change, holding, update
 from orchestration.actions.endings import abandon_calls, end_task, fail_plan
+from orchestration.actions.scheduling import move, park
 from orchestration.models import Round, Task
 from orchestration.rules.errors import Refused
-from orchestration.rules.states import Status, Verification
+from orchestration.rules.states import Status, Verification, Wait
 from orchestration.rules.text import clip
 
 
 def hand_in(task: Task, summary: str, findings: list[str]) -> None:
     """Complete the task or, if the code checks found anything, send it back while it has rounds left."""
     with holding(task) as c:
+        if task.interrupted:
+            return park(c, task, Wait.RESUME)
         if task.has_mail and not task.tool_step:
-            return  # a message came during its last step, and it must read that first
+            return None  # a message came during its last step, and it must read that first
         if not findings:
             return end_task(c, task, Status.COMPLETED, summary)
         reason = " ".join(findings)
@@ -28,6 +31,18 @@ def members(verifier: Task) -> list[Task]:
     """Every task of the plan under review, with those that earlier rounds accepted."""
     assert verifier.round
     return list(Task.objects.filter(plan_id=verifier.round.plan_id).order_by("position"))
+
+
+def judge(verifier: Task, accepted: bool, reason: str, redo: dict[str, str], missing: str) -> None:
+    """The verifying agent's verdict. Whatever it leaves unclear counts against the work."""
+    assert verifier.round
+    # One agent's task has no plan around it that could be extended.
+    extendable = verifier.round.plan.tool == "collaborate"
+    if not redo and (extendable if missing else accepted):
+        accept(verifier, reason, "model", missing)
+    else:
+        everything = {task.key: f"{reason} {missing}".strip() for task in members(verifier)}
+        reject(verifier, reason, "model", redo or everything)
 
 
 def accept(verifier: Task, reason: str, by: str, missing: str = "") -> None:
@@ -57,10 +72,8 @@ def reject(verifier: Task, reason: str, by: str, feedback: dict[str, str]) -> No
         judged = _conclude(c, verifier, False, reason, by, redo=feedback)
         if feedback and judged.number < c.run.limits.max_verify_rounds:
             return plans.reopen(c, judged, tasks, feedback)
-        rejected = [task for task in tasks if task.key in feedback]
-        for task in rejected:
-            # Its row must not go on saying "completed": nothing may take its result for accepted work.
-            update(task, status=Status.FAILED, error=feedback[task.key])
+        for task in (task for task in tasks if task.key in feedback and task.status == Status.COMPLETED):
+            move(c, task, Status.FAILED, error=feedback[task.key])
             c.emit("agent.task.completed", task, id=task.key, status=task.status, summary="", error=task.error)
         limit = f" The budget max_verify_rounds ({judged.number}) is used up." if feedback else ""
         return fail_plan(c, judged, clip(reason, 2000) + limit)

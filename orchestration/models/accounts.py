@@ -7,6 +7,7 @@ from django.db import models
 from django.utils.timezone import now
 
 from jarvis_project import config
+from orchestration.models.catalog import validate_names
 
 
 def validate_zone(name: str) -> None:
@@ -20,7 +21,12 @@ class Profile(models.Model):
     user = models.OneToOneField(User, models.CASCADE, primary_key=True)
     timezone = models.CharField(max_length=64, blank=True, validators=[validate_zone], help_text="Blank: the server's.")
     language = models.CharField(max_length=16, blank=True, help_text="Blank: the language of each request.")
-    grants = models.JSONField(default=list, blank=True, help_text='Tools that need a grant, as in ["run_command"].')
+    grants = models.JSONField(
+        default=list,
+        blank=True,
+        validators=[validate_names],
+        help_text='Tools that need a grant, as in ["run_command"].',
+    )
 
     def __str__(self) -> str:
         return str(self.user)

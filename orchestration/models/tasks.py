@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 from django.db import models
 from django.db.models import Q
 
@@ -17,6 +19,8 @@ class Worker(Record):
     plugin_problems = models.JSONField(default=list)
     alive = models.BooleanField(default=True)
     seen_at = models.DateTimeField()
+
+    silence: timedelta  # since `seen_at`, where a query annotates it
 
     def __str__(self) -> str:
         return self.name

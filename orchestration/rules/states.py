@@ -55,7 +55,10 @@ _MOVES: dict[str, set[str]] = {
     Status.BLOCKED: {Status.BLOCKED, Status.PENDING, Status.FAILED, Status.CANCELLED},
     Status.PENDING: {Status.IN_PROGRESS, Status.BLOCKED, Status.FAILED, Status.CANCELLED},
     Status.IN_PROGRESS: {Status.BLOCKED, *ENDED},
-    **{status: {Status.BLOCKED} for status in ENDED},  # into a new round
+    # An ended task may go into a new round, and the verifier may reject a completed one for good.
+    Status.COMPLETED: {Status.BLOCKED, Status.FAILED},
+    Status.FAILED: {Status.BLOCKED},
+    Status.CANCELLED: {Status.BLOCKED},
 }
 
 PHASES = {

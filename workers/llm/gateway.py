@@ -27,7 +27,7 @@ def complete(request: Request, *, stop: threading.Event, on_text: OnText | None 
 
     `on_text(offset, piece)` is called in this thread with the visible answer. A retry starts again at offset 0.
     """
-    return Exchange(request, stop, on_text).run(models.chain(request.model))
+    return Exchange(request, stop, on_text).run(models.chain(request.model, fall_back=request.fall_back))
 
 
 class Exchange:

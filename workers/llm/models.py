@@ -106,7 +106,7 @@ def is_loopback(url: str) -> bool:
 _known: list[tuple[config.Config, dict[str, Model]]] = []
 
 
-def chain(name: str) -> list[Model]:
+def chain(name: str, *, fall_back: bool = True) -> list[Model]:
     """The named model, or else the configured one, and then the fallbacks."""
     settings = config.current()
     if not (name := name or settings.model):
@@ -116,13 +116,13 @@ def chain(name: str) -> list[Model]:
     owner, models = _known[0]  # one read, so that models built from older settings cannot land in a newer cache
     return [
         models.get(each) or models.setdefault(each, build(each, owner.settings_for(each)))
-        for each in dict.fromkeys([name, *owner.fallback_models])
+        for each in dict.fromkeys([name, *(owner.fallback_models if fall_back else [])])
     ]
 
 
-def limits(model: str) -> Limits:
+def limits(model: str, *, fall_back: bool = True) -> Limits:
     """What holds whichever model of the chain answers."""
-    each = [link.limits for link in chain(model)]
+    each = [link.limits for link in chain(model, fall_back=fall_back)]
     return Limits(
         min(held.context_window for held in each),
         min(held.max_output_tokens for held in each),
@@ -132,4 +132,4 @@ def limits(model: str) -> Limits:
 
 
 def _highest(prices: list[float | None]) -> float | None:
-    return None if None in prices else max(price or 0.0 for price in prices)
+    return max((price for price in prices if price is not None), default=None)

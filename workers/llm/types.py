@@ -13,6 +13,7 @@ class Request:
     tools: list[dict[str, Any]]  # OpenAI function tools
     max_output_tokens: int
     require_tool: bool = False  # a wish: some providers refuse it
+    fall_back: bool = True
     headers: dict[str, str] = field(default_factory=dict)
 
 

@@ -1,0 +1,122 @@
+"""Users, tokens, signing in, and the service's vital signs."""
+
+from typing import Any
+
+from django.contrib import auth
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_GET
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import mixins, viewsets
+from rest_framework import serializers as s
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from interfaces.api import errors
+from interfaces.api.auth import IsOwner, user_of
+from interfaces.api.formats import Strict
+from interfaces.api.idempotency import idempotent
+from jarvis_project import config
+from orchestration import reports
+from orchestration.actions import accounts
+from orchestration.models import Token
+from orchestration.rules.errors import Forbidden
+
+
+class UserChange(Strict):
+    password = s.CharField(required=False, write_only=True, trim_whitespace=False, max_length=1000)
+    is_active = s.BooleanField(required=False)
+    timezone = s.CharField(required=False, allow_blank=True)
+    language = s.CharField(required=False, allow_blank=True)
+    grants = s.ListField(child=s.CharField(), required=False)
+
+
+class NewUser(UserChange):
+    username = s.CharField()
+
+
+class UserSerializer(s.Serializer):
+    username = s.CharField()
+    is_owner = s.BooleanField(source="is_superuser")
+    is_active = s.BooleanField()
+    timezone = s.CharField(source="profile.zone")
+    language = s.CharField(source="profile.language")
+    grants = s.ListField(child=s.CharField(), source="profile.grants")
+
+
+class Users(mixins.ListModelMixin, viewsets.GenericViewSet):
+    queryset = User.objects.select_related("profile")
+    serializer_class = UserSerializer
+    permission_classes = [IsOwner]
+    lookup_field = "username"
+    lookup_value_regex = r"[\w.@+-]+"
+
+    @extend_schema(request=NewUser, responses={201: UserSerializer})
+    @idempotent
+    def create(self, request: Request) -> Response:
+        return Response(UserSerializer(accounts.add_user(**NewUser.read(request.data))).data, 201)
+
+    @extend_schema(request=UserChange)
+    def partial_update(self, request: Request, username: str) -> Response:
+        return Response(UserSerializer(accounts.change_user(self.get_object(), **UserChange.read(request.data))).data)
+
+
+class NewToken(Strict):
+    user = s.CharField(required=False, help_text="The owner may name another user, who is added if unknown.")
+
+
+class TokenSerializer(s.ModelSerializer):
+    user = s.CharField(source="user.username")
+    token = s.CharField(required=False, help_text="Shown once, when it is made.")
+
+    class Meta:
+        model = Token
+        fields = ["id", "user", "hint", "token", "created_at"]
+
+
+class Tokens(mixins.ListModelMixin, mixins.DestroyModelMixin, viewsets.GenericViewSet):
+    queryset = Token.objects.filter(kind=Token.Kind.API).select_related("user")
+    serializer_class = TokenSerializer
+
+    def get_queryset(self) -> QuerySet[Token]:
+        user = user_of(self.request)
+        return super().get_queryset() if user.is_superuser else super().get_queryset().filter(user=user.pk)
+
+    @extend_schema(request=NewToken, responses={201: TokenSerializer})
+    @idempotent
+    def create(self, request: Request) -> Response:
+        user = user_of(request)
+        name = NewToken.read(request.data).get("user", user.username)
+        if name != user.username and not user.is_superuser:
+            raise Forbidden("Only the owner may make a token for another user.")
+        token, secret = accounts.token_for(name)
+        return Response(TokenSerializer(token).data | {"token": secret}, 201)
+
+
+@extend_schema(request=None, responses={201: inline_serializer("SignInLink", {"url": s.URLField()})})
+@api_view(["POST"])
+def sign_in_link(request: Request) -> Response:
+    _, secret = accounts.issue_token(user_of(request), Token.Kind.SIGN_IN)
+    base = config.current().public_url or request.build_absolute_uri("/").rstrip("/")
+    return Response({"url": f"{base}/sign-in/{secret}"}, 201)
+
+
+@require_GET
+def sign_in(request: HttpRequest, secret: str) -> HttpResponse:
+    if (user := accounts.authenticate(secret, Token.Kind.SIGN_IN)) is None:
+        return errors.reply(403, "forbidden", "This link was used or has expired. `jarvis start` prints a new one.")
+    auth.login(request, user)
+    return redirect("/")
+
+
+@extend_schema(responses=dict[str, Any])
+@api_view(["GET"])
+def status(request: Request) -> Response:
+    return Response(reports.vital_signs(user_of(request)))
+
+
+def health(request: HttpRequest) -> JsonResponse:
+    return JsonResponse({"status": "ok"})

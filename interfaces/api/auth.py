@@ -1,0 +1,62 @@
+"""Who is calling, and how often."""
+
+import time
+from typing import Any, cast
+
+from django.contrib.auth.models import User
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from rest_framework import authentication, exceptions, permissions, throttling
+from rest_framework.request import Request
+
+from jarvis_project import config
+from orchestration.actions import accounts
+from orchestration.models import Token
+
+
+def user_of(request: Request) -> User:
+    return cast(User, request.user)
+
+
+class BearerAuthentication(authentication.BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[User, None] | None:
+        scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() != "bearer":
+            return None
+        if user := accounts.authenticate(secret.strip(), Token.Kind.API, Token.Kind.COMMAND_LINE):
+            return user, None
+        raise exceptions.AuthenticationFailed("The token is wrong or revoked. Get a new one with `jarvis token`.")
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class BearerScheme(OpenApiAuthenticationExtension):
+    target_class = BearerAuthentication
+    name = "token"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
+class IsOwner(permissions.BasePermission):
+    message = "Only the owner may do this."
+
+    def has_permission(self, request: Request, view: Any) -> bool:
+        return user_of(request).is_superuser
+
+
+class WriteRate(throttling.BaseThrottle):
+    """Counts each user's writes in the current minute. Reads are not limited."""
+
+    windows: dict[int, tuple[int, int]] = {}
+
+    def allow_request(self, request: Request, view: Any) -> bool:
+        if request.method in permissions.SAFE_METHODS:
+            return True
+        user, minute = user_of(request).pk, int(time.time() // 60)
+        since, count = self.windows.get(user, (minute, 0))
+        self.windows[user] = minute, (count := count + 1 if since == minute else 1)
+        return count <= config.current().requests_per_minute
+
+    def wait(self) -> float:
+        return 60 - time.time() % 60

@@ -1,0 +1,56 @@
+"""Every error as `{error: {code, message}}`, with one line that names the cause."""
+
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import DisallowedHost, RequestDataTooBig
+from django.db import OperationalError
+from django.http import HttpRequest, JsonResponse
+from rest_framework import views
+
+from jarvis_project.secrets import redact
+from orchestration.rules.errors import Refused
+
+STATUS = {"invalid": 400, "forbidden": 403, "not_found": 404, "conflict": 409, "over_budget": 429}
+
+
+def reply(status: int, code: str, message: str, headers: dict[str, str] | None = None) -> JsonResponse:
+    return JsonResponse({"error": {"code": code, "message": redact(message)}}, status=status, headers=headers)
+
+
+def too_large() -> JsonResponse:
+    return reply(413, "too_large", f"A request may have {settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20} MiB.")
+
+
+def handle(error: Exception, context: dict[str, Any]) -> JsonResponse | None:
+    if isinstance(error, Refused):
+        return reply(STATUS[error.code], error.code, str(error))
+    if isinstance(error, RequestDataTooBig):
+        return too_large()
+    if isinstance(error, OperationalError):
+        return reply(503, "unavailable", f"The database is not available: {error}. Try again.", {"Retry-After": "1"})
+    if (known := views.exception_handler(error, context)) is None:
+        return None
+    headers = {name: known[name] for name in ("WWW-Authenticate", "Retry-After") if name in known}
+    return reply(known.status_code, getattr(error, "default_code", "not_found"), _sentence(known.data), headers)
+
+
+def _sentence(detail: Any) -> str:
+    if isinstance(detail, dict):
+        unnamed = ("detail", "non_field_errors")
+        return " ".join(("" if name in unnamed else f"{name}: ") + _sentence(inner) for name, inner in detail.items())
+    return " ".join(map(_sentence, detail)) if isinstance(detail, list) else str(detail)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> JsonResponse:
+    if isinstance(exception, DisallowedHost):
+        return reply(400, "bad_host", "Jarvis is not served under that host name. Set JARVIS_PUBLIC_URL to allow it.")
+    return reply(400, "invalid", "The request is malformed.")
+
+
+def not_found(request: HttpRequest, exception: Exception) -> JsonResponse:
+    return reply(404, "not_found", "There is nothing at this path. The API is described at /api/schema.")
+
+
+def server_error(request: HttpRequest) -> JsonResponse:
+    return reply(500, "internal", "Jarvis hit an internal error, which is in logs/web.log in its home.")

@@ -1,0 +1,62 @@
+"""The shapes that all endpoints share: JSON bodies, pages and server-sent events."""
+
+from collections.abc import Mapping
+from typing import IO, Any
+
+from pydantic_core import from_json
+from rest_framework import exceptions, pagination, parsers, renderers, serializers
+from rest_framework.response import Response
+
+LARGEST_ID = 2**31 - 1
+
+
+class JSONParser(parsers.JSONParser):
+    def parse(self, stream: IO[Any], media_type: str | None = None, parser_context: Any = None) -> Any:
+        """This parser stops at 200 levels of nesting, where the standard one would overflow the stack."""
+        try:
+            return from_json(stream.read().removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
+        except ValueError as error:
+            raise exceptions.ParseError(f"The body is not JSON in UTF-8: {error}.") from None
+
+
+class Strict(serializers.Serializer):
+    """A body in which a misspelt key is an error, and null means "left out"."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, Mapping):
+            if unknown := data.keys() - self.fields.keys():
+                raise serializers.ValidationError({min(unknown)[:50]: f"No such key. Use: {', '.join(self.fields)}."})
+            data = {key: value for key, value in data.items() if value is not None}
+        return super().to_internal_value(data)
+
+    @classmethod
+    def read(cls, data: Any) -> dict[str, Any]:
+        serializer = cls(data=data)
+        serializer.is_valid(raise_exception=True)
+        return dict(serializer.validated_data)
+
+
+class Pages(pagination.CursorPagination):
+    """Cursors cost the same on the last page as on the first. A view may name its own `ordering`."""
+
+    page_size = 100
+    max_page_size = 1000
+    page_size_query_param = "limit"
+
+    def get_ordering(self, request: Any, queryset: Any, view: Any) -> tuple[str, ...]:
+        return (getattr(view, "ordering", "-id"),)
+
+    def get_paginated_response(self, data: Any) -> Response:
+        return Response({"results": data, "next": self.get_next_link()})
+
+    def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
+        paged = super().get_paginated_response_schema(schema)
+        del paged["properties"]["previous"]
+        return paged
+
+
+class EventStreamRenderer(renderers.JSONRenderer):
+    """Lets a view accept `text/event-stream`. The view streams the body itself."""
+
+    media_type = "text/event-stream"
+    format = "sse"

@@ -1,0 +1,185 @@
+"""Following a run as it happens. Events are read from their rows; Redis only says when to look."""
+
+import asyncio
+import json
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
+from uuid import UUID
+
+import redis.asyncio as redis
+from django.db import InterfaceError, OperationalError, connection
+from django.http import StreamingHttpResponse
+
+from interfaces.api.shapes import event_json, run_json
+from jarvis_project import config
+from orchestration import events, queries
+from orchestration.models import Event, Run
+from orchestration.rules.states import RunStatus
+
+T = TypeVar("T")
+
+LOOK_ANYWAY_SECONDS = 3  # a signal can be lost
+BATCH = 500
+MAX_DRAFTS = 1000
+GOING = (RunStatus.QUEUED, RunStatus.RUNNING)
+
+_readers = ThreadPoolExecutor(4, thread_name_prefix="reader")
+
+
+class Listener:
+    def __init__(self, every_signal: bool) -> None:
+        self.every_signal = every_signal
+        self.woken = asyncio.Event()
+        self.stale = True  # are there rows that it has not read?
+
+    async def pause(self, seconds: float = LOOK_ANYWAY_SECONDS) -> None:
+        try:
+            await asyncio.wait_for(self.woken.wait(), seconds)
+        except TimeoutError:
+            self.stale = True
+        self.woken.clear()
+
+
+class Hub:
+    """The web process's one subscription, shared by all readers."""
+
+    def __init__(self) -> None:
+        self.listeners: dict[str, set[Listener]] = defaultdict(set)
+        self.drafts: dict[str, str] = {}  # the answer so far, kept so that a late reader misses none of it
+
+    @contextmanager
+    def listening(self, run_id: UUID, *, every_signal: bool) -> Iterator[Listener]:
+        listener, key = Listener(every_signal), str(run_id)
+        self.listeners[key].add(listener)
+        try:
+            yield listener
+        finally:
+            self.listeners[key].discard(listener)
+            if not self.listeners[key]:
+                del self.listeners[key]
+
+    async def run(self) -> None:
+        while True:
+            with suppress(redis.RedisError, OSError):
+                client = redis.from_url(config.current().effective_redis_url, socket_timeout=None)
+                async with client, client.pubsub(ignore_subscribe_messages=True) as subscription:
+                    await subscription.psubscribe(f"{events.CHANNEL_PREFIX}*")
+                    async for message in subscription.listen():
+                        key = message["channel"].decode().removeprefix(events.CHANNEL_PREFIX)
+                        self._deliver(key, json.loads(message["data"]))
+            await asyncio.sleep(0.2)
+
+    def _deliver(self, key: str, signal: dict[str, Any]) -> None:
+        status = signal.get("status")
+        if status in Run.ENDED:
+            self.drafts.pop(key, None)
+        elif status is None and signal["offset"] <= len(draft := self.drafts.get(key, "")):
+            self.drafts[key] = draft[: signal["offset"]] + signal["text"]
+            if len(self.drafts) > MAX_DRAFTS:
+                del self.drafts[next(iter(self.drafts))]
+        for listener in self.listeners.get(key, ()):
+            if listener.every_signal or (status and status not in GOING):
+                listener.stale |= status is not None
+                listener.woken.set()
+
+
+hub = Hub()
+
+
+async def _read(query: Callable[[], T]) -> T:
+    """Run a query off the event loop, waiting out a restart of the database."""
+
+    def attempt() -> T:
+        try:
+            return query()
+        except (OperationalError, InterfaceError):
+            connection.close()
+            raise
+        finally:
+            queries.release_connection()
+
+    while True:
+        with suppress(OperationalError, InterfaceError):
+            return await asyncio.get_running_loop().run_in_executor(_readers, attempt)
+        await asyncio.sleep(0.5)
+
+
+def settled(run_id: UUID, seconds: float) -> StreamingHttpResponse:
+    """The run, once it has ended or needs a person, or when the time is up. No thread waits for it."""
+
+    def look(last_time: bool) -> str | None:
+        run = Run.objects.get(pk=run_id)
+        return json.dumps(run_json(run), ensure_ascii=False) if last_time or run.status not in GOING else None
+
+    async def body() -> AsyncIterator[str]:
+        clock = asyncio.get_running_loop().time
+        deadline = clock() + seconds
+        with hub.listening(run_id, every_signal=False) as listener:
+            while (text := await _read(lambda: look(clock() >= deadline))) is None:
+                await listener.pause(min(deadline - clock(), LOOK_ANYWAY_SECONDS))
+        yield text
+
+    queries.release_connection()
+    return StreamingHttpResponse(body(), content_type="application/json")
+
+
+def follow(run_id: UUID, after: int) -> StreamingHttpResponse:
+    queries.release_connection()
+    headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
+    return StreamingHttpResponse(_stream(run_id, after), content_type="text/event-stream", headers=headers)
+
+
+async def _stream(run_id: UUID, after: int) -> AsyncIterator[str]:
+    answer = AnswerStream()
+    with hub.listening(run_id, every_signal=True) as listener:
+        while True:
+            frames = ""
+            if listener.stale:
+                listener.stale = False
+                found, finished = await _read(lambda: _events(run_id, after))  # noqa: B023 (awaited at once)
+                after = found[-1]["seq"] if found else after
+                frames = "".join(map(_frame, found))
+                if finished:
+                    yield frames + answer.finish(finished["data"]["answer"]) + _frame(finished)
+                    return
+                listener.stale |= len(found) == BATCH
+            yield frames + answer.follow(hub.drafts.get(str(run_id), "")) or ":\n\n"
+            if not listener.stale:
+                await listener.pause()
+
+
+def _events(run_id: UUID, after: int) -> tuple[list[dict[str, Any]], dict[str, Any] | None]:
+    """The events after the cursor and, apart from them, the last of all, which carries the run."""
+    found = list(Event.objects.filter(run_id=run_id, seq__gt=after).order_by("seq")[:BATCH])
+    last = found[-1] if found else Event.objects.filter(run_id=run_id, seq__lte=after).latest("seq")
+    if last.type != "run.finished":
+        return [event_json(event) for event in found], None
+    return [event_json(event) for event in found[:-1]], event_json(last) | {"data": run_json(last.run)}
+
+
+def _frame(event: dict[str, Any]) -> str:
+    cursor = f"id: {event['seq']}\n" if event["seq"] else ""
+    return f"{cursor}event: {event['type']}\ndata: {json.dumps(event)}\n\n"
+
+
+class AnswerStream:
+    """What one reader has of the answer. A retried model call that says the same again sends nothing twice."""
+
+    def __init__(self) -> None:
+        self.sent = ""
+
+    def follow(self, draft: str) -> str:
+        return "" if self.sent.startswith(draft) else self._send(draft)
+
+    def finish(self, answer: str) -> str:
+        return "" if answer == self.sent else self._send(answer)
+
+    def _send(self, text: str) -> str:
+        data = {"delta": text[len(self.sent) :]} if text.startswith(self.sent) else {"delta": text, "reset": True}
+        self.sent = text
+        return _frame(
+            {"seq": None, "type": "agent.stream", "at": None, "agent_id": None, "task_id": None, "data": data}
+        )

@@ -1,0 +1,170 @@
+"""Runs, their events, and conversations."""
+
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.http import HttpResponseBase
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import mixins, renderers
+from rest_framework import serializers as s
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+
+from interfaces.api import live, shapes
+from interfaces.api.auth import user_of
+from interfaces.api.base import Owned
+from interfaces.api.formats import LARGEST_ID, EventStreamRenderer, Strict
+from interfaces.api.idempotency import idempotent, once
+from orchestration import queries, reports
+from orchestration.actions import files, runs
+from orchestration.models import Conversation, Run, ToolCall
+from orchestration.rules.states import Mode, RunStatus
+
+LONGEST_WAIT = 3600
+STREAMS = [renderers.JSONRenderer, EventStreamRenderer]
+SSE = {(200, "text/event-stream"): str}
+
+
+def one_of(values: list[str], **options: Any) -> s.ChoiceField:
+    wording: Any = {"invalid_choice": f'"{{input}}" is not one of: {", ".join(values)}.'}
+    return s.ChoiceField(values, error_messages=wording, **options)
+
+
+class RequestOptions(Strict):
+    conversation_id = s.CharField(required=False)
+    mode = one_of(list(Mode), required=False)
+    runtime = one_of(["jarvis"], required=False, allow_null=True)
+    budget = s.DictField(required=False)
+    folder = s.CharField(required=False, help_text="The owner's choice only. By default, a private workspace.")
+    model = s.CharField(required=False, max_length=200, help_text="The owner's choice only. No other model is used.")
+
+
+class NewRun(RequestOptions):
+    goal = s.CharField(allow_blank=True)
+    tasks = s.ListField(required=False, help_text="A written plan.")
+
+
+class Chat(RequestOptions):
+    message = s.CharField(allow_blank=True)
+
+
+class RunFilter(Strict):
+    status = one_of(list(RunStatus), required=False)
+    conversation_id = s.UUIDField(required=False)
+    limit = s.IntegerField(required=False)
+    cursor = s.CharField(required=False)
+
+
+class Wait(Strict):
+    wait = s.FloatField(default=0, min_value=0, max_value=LONGEST_WAIT)
+
+
+class Cursor(Strict):
+    after = s.IntegerField(default=0, min_value=0, max_value=LARGEST_ID)
+    limit = s.IntegerField(default=1000, min_value=1, max_value=10_000)
+
+
+def _options(request: Request, body: type[RequestOptions]) -> dict[str, Any]:
+    options = body.read(request.data)
+    options.pop("runtime", None)
+    if conversation_id := options.pop("conversation_id", None):
+        options["conversation"] = queries.by_id(user_of(request).conversations.all(), conversation_id)
+    return options
+
+
+class Runs(mixins.ListModelMixin, Owned):
+    queryset = Run.objects.all()
+    serializer_class = shapes.RunSummarySerializer
+    owner = "user"
+
+    @extend_schema(parameters=[RunFilter])
+    def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        return super().list(request)
+
+    def filter_queryset(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        asked = RunFilter.read(self.request.query_params.dict())
+        return rows.filter(**{name: asked[name] for name in ("status", "conversation_id") if name in asked})
+
+    @extend_schema(request=NewRun, responses={202: shapes.RunSerializer})
+    @idempotent
+    def create(self, request: Request) -> Response:
+        return Response(shapes.run_json(runs.submit(user_of(request), **_options(request, NewRun))), 202)
+
+    @extend_schema(parameters=[Wait], responses=shapes.RunSerializer)
+    def retrieve(self, request: Request, pk: str) -> HttpResponseBase:
+        run, seconds = self.get_object(), Wait.read(request.query_params.dict())["wait"]
+        return live.settled(run.id, seconds) if seconds and run.status in live.GOING else Response(shapes.run_json(run))
+
+    @extend_schema(parameters=[Cursor], responses={(200, "application/json"): shapes.EventSerializer(many=True)} | SSE)
+    @action(detail=True, renderer_classes=STREAMS)
+    def events(self, request: Request, pk: str) -> HttpResponseBase:
+        resumed = {"after": seen} if (seen := request.headers.get("Last-Event-ID")) else {}
+        run, cursor = self.get_object(), Cursor.read(request.query_params.dict() | resumed)
+        if isinstance(request.accepted_renderer, EventStreamRenderer):
+            return live.follow(run.id, cursor["after"])
+        page = list(run.events.filter(seq__gt=cursor["after"]).order_by("seq")[: cursor["limit"]])
+        more = page and page[-1].seq < run.last_seq
+        following = replace_query_param(request.build_absolute_uri(), "after", page[-1].seq) if more else None
+        return Response({"results": [shapes.event_json(event) for event in page], "next": following})
+
+    def _steer(self, act: Any) -> Response:
+        act(self.get_object())
+        return Response(shapes.run_json(self.get_object()))
+
+    @extend_schema(request=None, responses=shapes.RunSerializer)
+    @action(["POST"], detail=True)
+    def cancel(self, request: Request, pk: str) -> Response:
+        return self._steer(runs.cancel)
+
+    @extend_schema(request=None, responses=shapes.RunSerializer)
+    @action(["POST"], detail=True)
+    def interrupt(self, request: Request, pk: str) -> Response:
+        return self._steer(runs.interrupt)
+
+    @extend_schema(request=None, responses=shapes.RunSerializer)
+    @action(["POST"], detail=True)
+    def resume(self, request: Request, pk: str) -> Response:
+        return self._steer(runs.resume)
+
+    @extend_schema(
+        request=None, responses=inline_serializer("Undone", {"restored": s.ListField(), "kept": s.ListField()})
+    )
+    @action(["POST"], detail=True)
+    def undo(self, request: Request, pk: str) -> Response:
+        return Response(vars(files.undo(self.get_object())))
+
+
+class Calls(Owned):
+    queryset = ToolCall.objects.select_related("task")
+    serializer_class = shapes.ReceiptSerializer
+
+    def retrieve(self, request: Request, pk: str) -> Response:
+        call = self.get_object()
+        return Response(self.get_serializer(reports.receipt(call, call.task.key, LARGEST_ID)).data)
+
+
+class Conversations(mixins.ListModelMixin, mixins.RetrieveModelMixin, Owned):
+    queryset = Conversation.objects.all()
+    serializer_class = shapes.ConversationSerializer
+    owner = "user"
+
+    def _say(self, request: Request) -> tuple[UUID, int]:
+        def act() -> list[Any]:
+            run, seen = runs.chat(user_of(request), **_options(request, Chat))
+            return [run.id.hex, seen]
+
+        run_id, seen = once(request, act)
+        return UUID(run_id), seen
+
+    @extend_schema(request=Chat, responses=shapes.RunSerializer)
+    @action(["POST"], detail=False)
+    def chat(self, request: Request) -> HttpResponseBase:
+        return live.settled(self._say(request)[0], float("inf"))
+
+    @extend_schema(request=Chat, responses=SSE)
+    @action(["POST"], detail=False, url_path="chat/stream", renderer_classes=STREAMS)
+    def stream(self, request: Request) -> HttpResponseBase:
+        return live.follow(*self._say(request))

@@ -1,0 +1,160 @@
+"""How runs and their parts look over HTTP."""
+
+from typing import Any
+
+from rest_framework import serializers as s
+
+from orchestration.models import Agent, Approval, Conversation, Event, Message, Role, Run, Thread, Tool
+from orchestration.reports import Report
+
+
+class UsageSerializer(s.Serializer):
+    input_tokens = s.IntegerField()
+    output_tokens = s.IntegerField()
+    total_tokens = s.IntegerField(source="tokens")
+    model_calls = s.IntegerField()
+    cost_usd = s.FloatField(help_text="Of the calls whose price is known.")
+    cost_known = s.BooleanField(help_text="False if a model has no price, so that the money cap cannot hold.")
+
+
+class RunSummarySerializer(s.ModelSerializer):
+    conversation_id = s.UUIDField()
+    usage = UsageSerializer(source="*")
+
+    class Meta:
+        model = Run
+        fields = ["id", "conversation_id", "goal", "status", "execution_mode", "verification_status", "usage"]
+        fields += ["created_at", "ended_at"]
+
+
+class ReceiptSerializer(s.Serializer):
+    id = s.UUIDField()
+    tool = s.CharField()
+    arguments = s.JSONField()
+    ok = s.BooleanField()
+    result = s.JSONField(help_text="Long values are cut. The whole receipt is at /api/calls/{id}.")
+    changed = s.JSONField()
+    task = s.CharField()
+
+
+class TaskSerializer(s.Serializer):
+    id = s.CharField(source="key")
+    task_id = s.UUIDField(source="id")
+    parent_task_id = s.UUIDField(source="parent_id")
+    owner_agent_id = s.UUIDField(source="agent_id")
+    created_by = s.CharField()
+    title = s.CharField()
+    role = s.CharField(source="role_id")
+    goal = s.CharField()
+    depends_on = s.ListField(child=s.CharField())
+    expected_evidence = s.ListField(child=s.CharField())
+    check = s.CharField(source="check_command")
+    status = s.CharField()
+    waiting_for = s.CharField()
+    attempt = s.IntegerField()
+    result_summary = s.CharField(source="summary")
+    error = s.CharField()
+    evidence = ReceiptSerializer(many=True)
+
+
+class EvidenceSerializer(s.Serializer):
+    id = s.CharField()
+    expected = s.ListField(child=s.CharField())
+    found = s.ListField(child=s.CharField())
+    basis = s.CharField()
+
+
+class RunSerializer(RunSummarySerializer):
+    runtime = s.ReadOnlyField(default="jarvis")
+    actions = ReceiptSerializer(many=True, source="report.actions")
+    tasks = TaskSerializer(many=True, source="report.tasks")
+    verification_evidence = EvidenceSerializer(many=True, source="report.evidence")
+    current_phase = s.CharField(source="report.phase")
+    phase_history = s.ListField(child=s.CharField(), source="report.phases")
+    current_checkpoint = s.CharField(source="report.checkpoint")
+    checkpoint_history = s.ListField(child=s.CharField(), source="report.checkpoints")
+
+    class Meta:
+        model = Run
+        fields = [*RunSummarySerializer.Meta.fields, "mode", "runtime", "folder", "answer", "error", "budget"]
+        fields += ["actions", "tasks", "verification_summary", "verification_evidence", "last_seq"]
+        fields += ["current_phase", "phase_history", "current_checkpoint", "checkpoint_history"]
+
+
+class EventSerializer(s.ModelSerializer):
+    class Meta:
+        model = Event
+        fields = ["seq", "type", "at", "agent_id", "task_id", "data"]
+
+
+# Building a serializer's fields costs more than using them, and these two are on every run's path.
+_run, _event = RunSerializer(), EventSerializer()
+
+
+def run_json(run: Run) -> dict[str, Any]:
+    run.report = Report(run)  # type: ignore[attr-defined]
+    return _run.to_representation(run)
+
+
+def event_json(event: Event) -> dict[str, Any]:
+    return _event.to_representation(event)
+
+
+class ApprovalSerializer(s.ModelSerializer):
+    run_id = s.UUIDField()
+    task_id = s.UUIDField(source="call.task_id")
+    tool = s.CharField(source="call.tool")
+    arguments = s.JSONField(source="call.arguments")
+
+    class Meta:
+        model = Approval
+        fields = ["id", "run_id", "task_id", "kind", "tool", "arguments", "reason", "status", "answer", "created_at"]
+
+
+class AgentSerializer(s.ModelSerializer):
+    run_id = s.UUIDField()
+    role = s.CharField(source="role_id")
+    parent_agent_id = s.UUIDField(source="parent_id", allow_null=True)
+    status = s.CharField(help_text="That of its latest task; or idle, or interrupted.")
+    task = s.CharField(source="task_key", allow_null=True)
+
+    class Meta:
+        model = Agent
+        fields = ["id", "run_id", "role", "parent_agent_id", "depth", "guidance", "status", "task", "created_at"]
+
+
+class MessageSerializer(s.ModelSerializer):
+    thread_id = s.UUIDField()
+    sender_agent_id = s.UUIDField(source="sender_id", allow_null=True, help_text="Null: the user.")
+    task_id = s.UUIDField(allow_null=True)
+
+    class Meta:
+        model = Message
+        fields = ["id", "thread_id", "sender_agent_id", "task_id", "content", "created_at"]
+
+
+class ThreadSerializer(s.ModelSerializer):
+    run_id = s.UUIDField()
+    messages = MessageSerializer(many=True)
+
+    class Meta:
+        model = Thread
+        fields = ["id", "run_id", "kind", "members", "messages", "created_at"]
+
+
+class ConversationSerializer(s.ModelSerializer):
+    class Meta:
+        model = Conversation
+        fields = ["id", "title", "folder", "created_at"]
+
+
+class ToolSerializer(s.ModelSerializer):
+    class Meta:
+        model = Tool
+        fields = "__all__"
+
+
+class RoleSerializer(s.ModelSerializer):
+    class Meta:
+        model = Role
+        fields = "__all__"

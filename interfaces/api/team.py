@@ -1,0 +1,112 @@
+"""Approvals, agents, threads, roles and tools."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
+from rest_framework import mixins, permissions, viewsets
+from rest_framework import serializers as s
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from interfaces.api import shapes
+from interfaces.api.auth import IsOwner, user_of
+from interfaces.api.base import Owned
+from interfaces.api.formats import Strict
+from interfaces.api.idempotency import idempotent
+from interfaces.api.runs import one_of
+from orchestration import queries
+from orchestration.actions import approvals, catalog, messages, runs
+from orchestration.models import Agent, Approval, Role, Thread, Tool
+
+BY_RUN = OpenApiParameter("run", description="Only those of this run.")
+
+
+class Decision(Strict):
+    decision = one_of(["approve", "deny"])
+    answer = s.CharField(default="", allow_blank=True, max_length=messages.MAX_LENGTH)
+
+
+class Letter(Strict):
+    content = s.CharField()
+
+
+@extend_schema_view(list=extend_schema(parameters=[BY_RUN, OpenApiParameter("status", enum=Approval.Status.values)]))
+class Approvals(mixins.ListModelMixin, mixins.RetrieveModelMixin, Owned):
+    queryset = Approval.objects.select_related("call")
+    serializer_class = shapes.ApprovalSerializer
+
+    def filter_queryset(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        status = self.request.query_params.get("status")
+        return rows.filter(status=one_of(Approval.Status.values).run_validation(status)) if status else rows
+
+    @extend_schema(request=Decision)
+    def decide(self, request: Request, pk: str) -> Response:
+        asked = Decision.read(request.data)
+        decided = approvals.decide(self.get_object(), user_of(request), asked["decision"] == "approve", asked["answer"])
+        return Response(self.get_serializer(decided).data)
+
+
+@extend_schema_view(list=extend_schema(parameters=[BY_RUN]))
+class Agents(mixins.ListModelMixin, mixins.RetrieveModelMixin, Owned):
+    queryset = queries.with_work(Agent.objects.all())
+    serializer_class = shapes.AgentSerializer
+
+    @extend_schema(request=Letter, responses={201: shapes.MessageSerializer})
+    @action(["POST"], detail=True)
+    @idempotent
+    def messages(self, request: Request, pk: str) -> Response:
+        message = messages.send_as_person(self.get_object(), **Letter.read(request.data))
+        return Response(shapes.MessageSerializer(message).data, 201)
+
+    @extend_schema(request=None)
+    @action(["POST"], detail=True)
+    def interrupt(self, request: Request, pk: str) -> Response:
+        agent = self.get_object()
+        runs.interrupt(agent.run, agent)
+        return self.retrieve(request)
+
+    @extend_schema(request=None)
+    @action(["POST"], detail=True)
+    def resume(self, request: Request, pk: str) -> Response:
+        agent = self.get_object()
+        runs.resume(agent.run, agent)
+        return self.retrieve(request)
+
+
+@extend_schema_view(list=extend_schema(parameters=[BY_RUN]))
+class Threads(mixins.ListModelMixin, mixins.RetrieveModelMixin, Owned):
+    queryset = Thread.objects.prefetch_related("members", "messages")
+    serializer_class = shapes.ThreadSerializer
+
+
+class Catalog(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.UpdateModelMixin, viewsets.GenericViewSet):
+    """Anyone signed in may read it, and the owner may change it."""
+
+    ordering = "name"
+    lookup_value_regex = r"[\w-]+"
+
+    def get_permissions(self) -> list[Any]:
+        reading = self.request.method in permissions.SAFE_METHODS
+        return [permissions.IsAuthenticated()] + ([] if reading else [IsOwner()])
+
+    def perform_update(self, serializer: Any) -> None:
+        serializer.save(name=serializer.instance.name)
+
+
+class Tools(Catalog):
+    queryset = Tool.objects.all()
+    serializer_class = shapes.ToolSerializer
+
+
+class Roles(mixins.CreateModelMixin, Catalog):
+    queryset = Role.objects.prefetch_related("tools")
+    serializer_class = shapes.RoleSerializer
+
+    @idempotent
+    def create(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        return super().create(request)
+
+    def perform_create(self, serializer: Any) -> None:
+        catalog.equip(serializer.save())

@@ -1,0 +1,155 @@
+"""Django admin. Roles, tools and accounts are edited here; a run's records are read here and changed by actions."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import admin, messages
+from django.contrib.auth.admin import UserAdmin
+from django.contrib.auth.models import Group, User
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from orchestration import models
+from orchestration.actions import approvals, catalog, runs
+from orchestration.rules.errors import Refused
+
+admin.site.site_header = admin.site.site_title = "Jarvis"
+admin.site.unregister([Group, User])
+
+
+def button(name: str, act: Callable[[Any, Any], object]) -> Callable[..., None]:
+    """An admin action that calls `act(row, user)` on each chosen row."""
+
+    def run(page: admin.ModelAdmin, request: HttpRequest, rows: QuerySet[Any]) -> None:
+        for row in rows:
+            try:
+                act(row, request.user)
+                page.message_user(request, f"{name.capitalize()}: {row}")
+            except Refused as error:
+                page.message_user(request, f"{row}: {error}", messages.ERROR)
+
+    run.__name__ = name
+    return admin.action(description=name.capitalize())(run)
+
+
+class Ledger(admin.ModelAdmin):
+    """Editing these rows by hand would break a run, or forge its evidence."""
+
+    show_full_result_count = False
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+def ledger(model: Any, columns: str, filters: str, search: str, ordering: str = "-created_at", **more: Any) -> None:
+    lists = {"list_display": columns.split(), "list_filter": filters.split(), "search_fields": search.split()}
+    relations = [name for name in columns.split() if name != "__str__" and model._meta.get_field(name).is_relation]
+    admin.site.register(model, Ledger, **lists, ordering=[ordering], list_select_related=relations, **more)
+
+
+ledger(
+    models.Run,
+    "__str__ user status execution_mode verification_status model_calls cost_usd created_at",
+    "status execution_mode verification_status scheduled user",
+    "^id goal answer error",
+    actions=[
+        button("cancel", lambda run, _: runs.cancel(run)),
+        button("interrupt", lambda run, _: runs.interrupt(run)),
+        button("resume", lambda run, _: runs.resume(run)),
+    ],
+)
+ledger(
+    models.Approval,
+    "__str__ call reason status run created_at",
+    "status kind",
+    "^run__id reason call__tool",
+    readonly_fields=["arguments"],
+    arguments=lambda page, approval: approval.call.arguments,
+    actions=[
+        button("approve", lambda approval, user: approvals.decide(approval, user, True)),
+        button("deny", lambda approval, user: approvals.decide(approval, user, False)),
+    ],
+)
+ledger(models.Conversation, "title user folder created_at", "user", "^id title")
+ledger(models.Task, "key title role status waiting_for attempt run", "status kind role", "^run__id key goal summary")
+ledger(models.Agent, "__str__ parent depth run", "role", "^id ^run__id guidance")
+ledger(models.Round, "id number remaining created_at", "created_at", "^id ^plan__run__id")
+ledger(models.Turn, "__str__ task model tokens cost_usd", "created_at", "^task__id ^task__run__id message")
+ledger(models.ToolCall, "tool status ok task run created_at", "status kind ok", "^run__id tool arguments")
+ledger(models.FileChange, "path call undone", "undone", "path ^call__run__id", "-id")
+ledger(models.Event, "seq type run at", "at", "^run__id type", "-id")
+ledger(models.Thread, "__str__ run created_at", "kind", "^id ^run__id")
+ledger(models.Membership, "agent thread", "thread__kind", "^agent__id ^thread__id", "-id")
+ledger(models.Message, "__str__ sender thread created_at", "thread__kind", "content ^thread__run__id", "-id")
+ledger(models.Worker, "name alive queues seen_at", "alive", "name")
+ledger(models.DailySpend, "day user tokens cost_usd", "user day", "user__username", "-day")
+ledger(models.IdempotencyKey, "key user created_at", "user", "key")
+
+
+@admin.register(models.Token)
+class TokenAdmin(Ledger):
+    list_display = ["hint", "user", "kind", "created_at"]
+    list_filter = ["kind", "user"]
+    search_fields = ["hint", "user__username"]
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return True
+
+
+@admin.register(models.Role)
+class RoleAdmin(admin.ModelAdmin):
+    list_display = ["name", "category", "description", "model"]
+    list_filter = ["category"]
+    search_fields = ["name", "description", "tags"]
+    filter_horizontal = ["tools"]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return ["name"] if obj else []
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return obj is not None and obj.name not in catalog.ROLES
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        super().save_related(request, form, formsets, change)
+        if not change:
+            catalog.equip(form.instance)
+
+
+@admin.register(models.Tool)
+class ToolAdmin(Ledger):
+    list_display = ["name", "enabled", "permission_class", "side_effect_scope", "requires_confirmation", "idempotent"]
+    list_editable = ["enabled", "requires_confirmation"]
+    list_filter = ["permission_class", "side_effect_scope", "requires_confirmation", "roles"]
+    search_fields = ["name", "description"]
+    readonly_fields = ["name", "description", "control"]
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return True
+
+
+@admin.register(models.Profile)
+class ProfileAdmin(Ledger):
+    list_display = ["user", "timezone", "language", "grants"]
+    list_filter = ["language"]
+    search_fields = ["user__username"]
+    readonly_fields = ["user"]
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return True
+
+
+@admin.register(User)
+class AccountAdmin(UserAdmin):
+    fieldsets = [(None, {"fields": ["username", "password", "is_active"]})]
+    list_display = ["username", "is_active", "is_superuser"]
+    list_filter = ["is_active"]
+
+    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        models.Profile.objects.get_or_create(user=obj)

@@ -1,0 +1,75 @@
+"""What people are shown, read from the rows: a run's whole story, and the service's vital signs."""
+
+from collections import defaultdict
+from datetime import timedelta
+from itertools import groupby
+from typing import Any
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from jarvis_project import config
+from orchestration import queries
+from orchestration.models import DailySpend, Run, Task, ToolCall, Worker
+from orchestration.rules.states import PHASES, RunStatus
+from orchestration.rules.text import preview
+
+SHOWN_AS_ALIVE = timedelta(seconds=5)
+
+
+def receipt(call: ToolCall, task_key: str, limit: int) -> dict[str, Any]:
+    shown = {"arguments": preview(call.arguments, limit), "result": preview(call.result, limit)}
+    return {"id": call.id, "tool": call.tool, "ok": call.ok, "changed": call.changed, "task": task_key, **shown}
+
+
+class Report:
+    def __init__(self, run: Run) -> None:
+        every = list(run.tasks.order_by("created_at", "position"))
+        keys = {task.id: task.key for task in every}
+        self.actions: list[dict[str, Any]] = []  # only what really ran
+        evidence: dict[UUID, list[dict[str, Any]]] = defaultdict(list)
+        for call in queries.receipts(run):
+            evidence[call.task_id].append(shown := receipt(call, keys.get(call.task_id, ""), 2000))
+            if call.started_at:
+                self.actions.append(shown)
+        self.tasks: list[Any] = [task for task in every if task.kind == Task.Kind.WORK]
+        for task in self.tasks:
+            task.evidence = evidence[task.id]
+        self.evidence = [_evidence(task) for task in self.tasks]
+        marks = run.events.filter(type="checkpoint").order_by("seq").values_list("data", flat=True)
+        self.checkpoints = [mark["name"] for mark in marks]
+        self.phases = [phase for phase, _ in groupby(PHASES[name] for name in self.checkpoints)]
+        self.checkpoint, self.phase = self.checkpoints[-1], self.phases[-1]
+
+
+def _evidence(task: Any) -> dict[str, Any]:
+    by_code = task.expected_evidence or task.check_command
+    return {
+        "id": task.key,
+        "expected": task.expected_evidence,
+        "found": list(dict.fromkeys(shown["tool"] for shown in task.evidence if shown["ok"])),
+        "basis": "checked by code" if by_code else "judged by model only",
+    }
+
+
+def vital_signs(user: User) -> dict[str, Any]:
+    zone = user.profile.zone
+    workers = list(Worker.objects.filter(alive=True, seen_at__gt=Now() - SHOWN_AS_ALIVE)) if user.is_superuser else []
+    spent = DailySpend.objects.filter(user=user, day=timezone.localdate(timezone=zone)).first() or DailySpend()
+    return {
+        "user": user.username,
+        "is_owner": user.is_superuser,
+        "timezone": zone.key,
+        "model": config.current().model,
+        "workers": [
+            {"name": w.name, "host": w.name.partition("@")[2], "pid": w.pid, "queues": w.queues} for w in workers
+        ],
+        "plugin_problems": sorted({problem for worker in workers for problem in worker.plugin_problems}),
+        "runs": {
+            "active": user.runs.filter(status__in=[RunStatus.QUEUED, RunStatus.RUNNING]).count(),
+            "waiting": user.runs.filter(status__in=[RunStatus.WAITING, RunStatus.INTERRUPTED]).count(),
+        },
+        "today": {"tokens": spent.tokens, "cost_usd": spent.cost_usd},
+    }

@@ -1,0 +1,88 @@
+"""Tools that steer a run: planning, asking, judging and giving up."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
+
+from orchestration import queries
+from orchestration.actions import calls, failures, plans, verdicts
+from orchestration.models import Approval
+from orchestration.rules.errors import NotFound
+from orchestration.rules.text import as_text
+from tools.base import CONTROL, EVERY_ROLE, Context, ToolError, tool
+
+WORKERS = ("coordinator", "executor", "scheduler", "retriever", "analyst")
+PIECE = 8000
+
+# `rules.plans` checks a plan and words its faults. This is only the shape that a model is shown.
+_NAMES = {"type": "array", "items": {"type": "string"}}
+_TASK = {
+    "id": {"type": "string"},
+    "goal": {"type": "string"},
+    "role": {"type": "string"},
+    "depends_on": _NAMES | {"description": "ids whose results it needs"},
+    "expected_evidence": _NAMES | {"description": "tools that it must use"},
+}
+_PLAN = {
+    "type": "array",
+    "minItems": 2,
+    "maxItems": 4,
+    "items": {"type": "object", "properties": _TASK, "required": list(_TASK)},
+}
+
+
+@tool(roles=("coordinator",), **CONTROL)
+def collaborate(context: Context, tasks: Annotated[Any, WithJsonSchema(_PLAN)]) -> None:
+    """Hand a job of several steps to a team, as 2 to 4 tasks. Returns their verified results."""
+    plans.delegate(context.task, context.call, tasks)
+
+
+@tool(roles=WORKERS, **CONTROL)
+def ask_user(context: Context, question: Annotated[str, Field(min_length=1)]) -> None:
+    """Ask the user for a detail that you need and cannot find out."""
+    calls.ask_person(context.task, context.call, Approval.Kind.QUESTION, question)
+
+
+@tool(roles=WORKERS, **CONTROL)
+def report_failure(context: Context, level: failures.Level, reason: str) -> None:
+    """Say that you cannot do the task. retry: a passing fault. rework: your input is wrong. human: a person must
+    act. fatal: impossible."""
+    failures.report(context.task, context.call, level, reason)
+
+
+class Redo(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    id: str
+    feedback: str = ""
+
+
+def _one_text(value: Any) -> Any:
+    return "; ".join(map(as_text, value)) if isinstance(value, list) else value
+
+
+@tool(roles=("verifier",), **CONTROL)
+def report_verdict(
+    context: Context,
+    reason: str,
+    accept: bool,
+    redo: Annotated[tuple[Redo, ...], Field(description="tasks to do again")] = (),
+    missing: Annotated[str, BeforeValidator(_one_text), Field(description="what no task covered, if anything")] = "",
+) -> None:
+    """Give your verdict on the work."""
+    verifier = context.task
+    if verifier.kind != verifier.Kind.VERIFY:
+        raise ToolError("Only the verifier of a plan gives a verdict.")
+    calls.finish(verifier, context.call, True, "Recorded.")
+    verdicts.judge(verifier, accept, reason, {task.id: task.feedback or reason for task in redo}, missing.strip())
+
+
+@tool(roles=EVERY_ROLE, **CONTROL)
+def read_result(context: Context, id: str, offset: Annotated[int, Field(ge=0)] = 0) -> str:
+    """Read on in a result that was cut short."""
+    try:
+        text = as_text(queries.by_id(context.run.calls.all(), id).result)
+    except NotFound:
+        text = queries.by_id(context.run.tasks.all(), id).summary
+    end = offset + PIECE
+    return text[offset:end] + (f"\n[Go on with offset {end}, of {len(text)}.]" if end < len(text) else "")

@@ -1,0 +1,97 @@
+"""Tools with which agents find, make, run and talk to each other."""
+
+from typing import Any
+
+from orchestration import queries
+from orchestration.actions import agents, messages, plans, runs
+from orchestration.models import Agent, Role
+from tools.base import CONTROL, Context, ToolError, tool
+
+SPAWNERS = ("coordinator", "executor")
+TALKERS = (*SPAWNERS, "scheduler", "retriever", "analyst")
+LISTED = 100
+
+
+def _agent(context: Context, agent_id: str) -> Agent:
+    return queries.by_id(context.run.agents.all(), agent_id)
+
+
+@tool(roles=SPAWNERS, **CONTROL)
+def run_agent(context: Context, role: str, goal: str, agent_id: str = "") -> None:
+    """Have one agent do a task. Returns its verified result."""
+    key = f"{role[:50]}-{context.run.tasks.count()}"
+    agent = _agent(context, agent_id) if agent_id else None
+    plans.delegate(context.task, context.call, [{"id": key, "role": role, "goal": goal}], agent)
+
+
+@tool(roles=SPAWNERS, **CONTROL)
+def create_agent(context: Context, role: str, guidance: str, parent_id: str = "") -> dict[str, str]:
+    """Make an idle agent with standing guidance, for run_agent."""
+    agent = agents.create(context.task, role, guidance, _agent(context, parent_id) if parent_id else None)
+    return {"agent_id": str(agent.id), "role": role}
+
+
+@tool(roles=TALKERS, **CONTROL)
+def send_agent_message(
+    context: Context, content: str, to_agent_id: str = "", thread_id: str = "", task_id: str = ""
+) -> dict[str, Any]:
+    """Leave a message for an agent or a thread."""
+    if bool(to_agent_id) == bool(thread_id):
+        raise ToolError("Give either to_agent_id or thread_id.")
+    tasks = context.run.tasks.all()
+    about = (tasks.filter(key=task_id).last() or queries.by_id(tasks, task_id)) if task_id else None
+    to = _agent(context, to_agent_id) if to_agent_id else queries.by_id(context.run.threads.all(), thread_id)
+    message = messages.send(context.task, content, to, about)
+    return {"message_id": message.id, "thread_id": str(message.thread_id)}
+
+
+@tool(roles=SPAWNERS, **CONTROL)
+def create_group(context: Context, agent_ids: list[str]) -> dict[str, str]:
+    """Start a group thread."""
+    thread = messages.create_group(context.task, [_agent(context, agent_id) for agent_id in set(agent_ids)])
+    return {"thread_id": str(thread.id)}
+
+
+@tool(roles=SPAWNERS, **CONTROL)
+def list_categories(context: Context) -> dict[str, list[dict[str, Any]]]:
+    """List the roles by category."""
+    found: dict[str, list[dict[str, Any]]] = {}
+    for role in Role.objects.all():
+        may_spawn = agents.may_spawn(context.task.agent, role.name)
+        entry = {"role": role.name, "description": role.description, "tags": role.tags, "may_spawn": may_spawn}
+        found.setdefault(role.category, []).append(entry)
+    return found
+
+
+@tool(roles=TALKERS, **CONTROL)
+def list_agents(context: Context, category: str = "") -> list[dict[str, Any]]:
+    """List this run's agents."""
+    found = queries.with_work(context.run.agents.order_by("created_at"))
+    return [
+        {
+            "agent_id": str(agent.id),
+            "role": agent.role_id,
+            "parent_agent_id": agent.parent_id and str(agent.parent_id),
+            "task": agent.task_key,
+            "status": agent.status,
+            "is_you": agent.id == context.task.agent_id,
+        }
+        for agent in (found.filter(role__category=category) if category else found)[:LISTED]
+    ]
+
+
+@tool(roles=TALKERS, **CONTROL)
+def list_agent_threads(context: Context, agent_id: str = "") -> list[dict[str, Any]]:
+    """List an agent's threads; by default your own."""
+    agent = _agent(context, agent_id) if agent_id else context.task.agent
+    return [
+        {"thread_id": str(thread.id), "kind": thread.kind, "members": [str(one.id) for one in thread.members.all()]}
+        for thread in agent.threads.prefetch_related("members")[:LISTED]
+    ]
+
+
+@tool(roles=SPAWNERS, **CONTROL)
+def interrupt_agent(context: Context, agent_id: str) -> str:
+    """Stop an agent for good."""
+    runs.dismiss(context.task, _agent(context, agent_id))
+    return "Stopped."

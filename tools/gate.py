@@ -1,0 +1,135 @@
+"""The only way to run a tool: permission, arguments, guards, approval, and then the call and its receipt."""
+
+import difflib
+import json
+import logging
+from typing import Any
+
+from django.db import InterfaceError, OperationalError
+from pydantic import ValidationError
+from pydantic_core import to_jsonable_python
+
+from orchestration import models, queries
+from orchestration.actions import calls
+from orchestration.actions.change import LeaseLost, holding, persist
+from orchestration.models import Approval, ToolCall
+from orchestration.rules import permissions
+from orchestration.rules.errors import Refused
+from orchestration.rules.text import as_text, clip, explain
+from tools import registry
+from tools.base import Context, Result, Tool, ToolError
+
+log = logging.getLogger(__name__)
+
+MAX_RESULT = 2_000_000  # characters
+NOT_THE_TOOLS_FAULT = (LeaseLost, OperationalError, InterfaceError)
+
+
+def run(context: Context) -> None:
+    """Take the call as far as it can go now: to its result, or to what it must wait for."""
+    task, call = context.task, context.call
+    try:
+        tool, row = _permitted(context)
+        arguments = _validated(tool, call.arguments)
+        if call.status == ToolCall.Status.STARTED and not (row.idempotent and row.supports_retry):
+            reason = "A crash cut this call off, so it may or may not have taken effect. Approve to run it again."
+            return calls.ask_person(task, call, Approval.Kind.UNKNOWN_OUTCOME, reason)
+        _pass_guards(context)
+        if not call.approved and (reason := _concern(tool, row, context, arguments)):
+            return calls.ask_person(task, call, Approval.Kind.TOOL, reason)
+    except NOT_THE_TOOLS_FAULT:
+        raise
+    except Exception as error:
+        return calls.finish(task, call, False, _failure(call, error).value)
+    (_run_in_transaction if tool.transactional else _run_outside)(tool, row, context, arguments)
+    if call.done:
+        registry.loaded().notify("after_tool", context, Result(call.result, call.ok, call.changed))
+    return None
+
+
+def _permitted(context: Context) -> tuple[Tool, models.Tool]:
+    task, call, known = context.task, context.call, registry.loaded().tools
+    # A check belongs to the plan and not to the agent, so the role need not have the tool.
+    rows = models.Tool.objects.all() if call.kind == ToolCall.Kind.CHECK else task.role.tools.all()
+    row = next(iter(rows.filter(pk=call.tool)), None)
+    if row is None or call.tool not in known:
+        names = [usable.name for usable in queries.usable_tools(task) if usable.name in known]
+        close = "".join(f" Did you mean {name}?" for name in difflib.get_close_matches(call.tool, names, 1, 0.75))
+        raise ToolError(f"You have no tool called {call.tool!r}.{close} Your tools: {', '.join(names)}.")
+    if reason := permissions.refusal(row, queries.caller(task)):
+        raise ToolError(f"You may not use {call.tool}: {reason}.")
+    return known[call.tool], row
+
+
+def _validated(tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:
+    try:
+        return dict(tool.arguments.model_validate({k: v for k, v in arguments.items() if v is not None}))
+    except ValidationError as error:
+        takes = ", ".join(tool.arguments.model_fields) or "no arguments"
+        raise ToolError(f"Wrong arguments: {explain(error)} {tool.name} takes {takes}.") from None
+
+
+def _pass_guards(context: Context) -> None:
+    for guard in registry.loaded().hooked("before_tool"):
+        try:
+            guard(context)
+        except ToolError as error:
+            raise ToolError(f"Blocked by {guard.__name__}: {error}") from None
+        except (Exception, SystemExit) as error:
+            log.exception("The guard %s failed", guard.__name__)
+            raise ToolError(f"Blocked, because the guard {guard.__name__} failed: {error!r}") from None
+
+
+def _concern(tool: Tool, row: models.Tool, context: Context, arguments: dict[str, Any]) -> str:
+    particular = tool.concern(context, arguments) if tool.concern else ""
+    return particular or (f"{tool.name} needs approval." if permissions.needs_approval(row) else "")
+
+
+def _run_in_transaction(tool: Tool, row: models.Tool, context: Context, arguments: dict[str, Any]) -> None:
+    """The effect and the receipt commit together, so the call happens exactly once."""
+    task, call = context.task, context.call
+    try:
+        with holding(task):
+            if calls.start(task, call, alone=not row.safe_for_parallel_use):
+                result = tool(context, arguments)
+                if (
+                    call.status == ToolCall.Status.STARTED
+                ):  # a control tool may have closed its call, or left it waiting
+                    _store(row, context, result)
+    except NOT_THE_TOOLS_FAULT:
+        raise
+    except Exception as error:
+        with holding(task):
+            if calls.start(task, call):
+                _store(row, context, _failure(call, error))
+
+
+def _run_outside(tool: Tool, row: models.Tool, context: Context, arguments: dict[str, Any]) -> None:
+    if not calls.start(context.task, context.call, alone=not row.safe_for_parallel_use):
+        return
+    queries.release_connection()
+    try:
+        result = tool(context, arguments)
+    except NOT_THE_TOOLS_FAULT:
+        raise
+    except (Exception, SystemExit) as error:
+        result = _failure(context.call, error)
+    persist(lambda: _store(row, context, result))
+
+
+def _failure(call: ToolCall, error: BaseException) -> Result:
+    if isinstance(error, Refused):
+        return Result(str(error), ok=False)
+    log.error("The tool %s failed", call.tool, exc_info=error)
+    return Result(f"{call.tool} failed: {type(error).__name__}: {error}", ok=False)
+
+
+def _store(row: models.Tool, context: Context, result: Result) -> None:
+    value = json.loads(json.dumps(result.value, default=_plain, skipkeys=True), parse_constant=str)
+    if len(text := as_text(value)) > MAX_RESULT or not row.returns_structured_evidence:
+        value = clip(text, MAX_RESULT)
+    calls.finish(context.task, context.call, result.ok, value, result.changed)
+
+
+def _plain(value: object) -> Any:
+    return to_jsonable_python(value, fallback=str, bytes_mode="base64")

@@ -1,0 +1,99 @@
+"""The tools and hooks of this process: the built-in ones, and plug-ins from the home and from entry points."""
+
+import importlib
+import importlib.metadata
+import importlib.util
+import logging
+import pkgutil
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, fields
+from functools import cache, partial
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from jarvis_project import config
+from jarvis_project.secrets import redact
+from orchestration import models
+from orchestration.actions import catalog
+from tools import builtin
+from tools.base import Tool
+from tools.hooks import Hook
+from tools.schemas import schema
+
+log = logging.getLogger(__name__)
+
+ENTRY_POINTS = "jarvis.plugins"
+
+
+@dataclass
+class Registry:
+    tools: dict[str, Tool] = field(default_factory=dict)
+    hooks: list[Hook] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    def add(self, source: object) -> None:
+        """Take everything that a module defines, or else nothing. A lone tool or hook will do too."""
+        values = list(vars(source).values()) if isinstance(source, ModuleType) else [source]
+        tools = {value.name: value for value in values if isinstance(value, Tool)}
+        for name, tool in tools.items():
+            if self.tools.get(name, tool) is not tool:
+                raise ValueError(f"there is already a tool called {name}")
+            schema(tool)  # fails here, and not in a run, if a parameter has no usable type
+        self.tools |= tools
+        self.hooks += [value for value in values if isinstance(value, Hook)]
+
+    def hooked(self, when: str) -> list[Callable[..., Any]]:
+        return [hook.function for hook in self.hooks if hook.when == when]
+
+    def notify(self, when: str, *arguments: Any) -> None:
+        """Run hooks that only watch. One that fails stops nothing."""
+        for function in self.hooked(when):
+            try:
+                function(*arguments)
+            except (Exception, SystemExit):
+                log.exception("The %s hook %s failed", when, function.__name__)
+
+
+@cache
+def loaded() -> Registry:
+    registry = Registry()
+    for module in pkgutil.iter_modules(builtin.__path__):
+        registry.add(importlib.import_module(f"{builtin.__name__}.{module.name}"))
+    for name, load in _plugins():
+        try:
+            registry.add(load())
+        except (Exception, SystemExit) as error:
+            registry.problems.append(redact(f"The plug-in {name} was skipped: {type(error).__name__}: {error}"))
+            log.exception("The plug-in %s was skipped", name)
+    return registry
+
+
+def _plugins() -> Iterator[tuple[str, Callable[[], object]]]:
+    for path in sorted((config.home() / "plugins").glob("[!._]*.py")):
+        yield path.name, partial(_import_file, path)
+    for entry in importlib.metadata.entry_points(group=ENTRY_POINTS):
+        yield entry.name, entry.load
+
+
+def _import_file(path: Path) -> ModuleType:
+    spec = importlib.util.spec_from_file_location(f"jarvis_plugin_{path.stem}", path)
+    assert spec and spec.loader
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def publish() -> None:
+    """Give every tool its permission row."""
+    columns = {column.name for column in models.Tool._meta.concrete_fields} & {each.name for each in fields(Tool)}
+    for tool in loaded().tools.values():
+        is_ours = tool.function.__module__.startswith(f"{builtin.__name__}.")
+        catalog.register_tool(
+            tool.name,
+            tool.description,
+            tool.roles,
+            needs_grant=tool.permission_class == "dangerous" or not is_ours,
+            **{name: getattr(tool, name) for name in columns},
+        )

@@ -1,0 +1,39 @@
+"""A tool as a model sees it. Every byte is sent with every call, so the JSON Schema is cut to what informs."""
+
+from functools import lru_cache
+from typing import Any
+
+from tools.base import Tool
+
+Choices = tuple[tuple[str, tuple[str, ...]], ...]  # a parameter's name, and the values that it may take
+
+
+@lru_cache(maxsize=1024)
+def schema(tool: Tool, choices: Choices = ()) -> dict[str, Any]:
+    full = tool.arguments.model_json_schema()
+    parameters = _trim(full, full.get("$defs", {}), dict(choices))
+    return {
+        "type": "function",
+        "function": {"name": tool.name, "description": tool.description, "parameters": parameters},
+    }
+
+
+def _trim(node: dict[str, Any], definitions: dict[str, Any], choices: dict[str, tuple[str, ...]]) -> dict[str, Any]:
+    options = [option for option in node.get("anyOf", []) if option.get("type") != "null"]
+    if len(options) == 1:
+        node = options[0] | {key: value for key, value in node.items() if key != "anyOf"}
+    if reference := node.get("$ref"):
+        node = definitions[reference.rpartition("/")[2]] | node
+    node = {key: value for key, value in node.items() if key not in ("title", "default", "$defs", "$ref")}
+    if node.get("additionalProperties") is False:
+        del node["additionalProperties"]
+    if "items" in node:
+        node["items"] = _trim(node["items"], definitions, choices)
+    if "anyOf" in node:
+        node["anyOf"] = [_trim(option, definitions, choices) for option in node["anyOf"]]
+    if "properties" in node:
+        node["properties"] = {name: _trim(inner, definitions, choices) for name, inner in node["properties"].items()}
+        for name, inner in node["properties"].items():
+            if choices.get(name):
+                inner.get("items", inner)["enum"] = list(choices[name])
+    return node

@@ -1,0 +1,74 @@
+"""Verification by code. Each finding is a sentence for the agent, and no model can overrule one."""
+
+from pathlib import Path
+
+from django.apps import apps
+
+from orchestration import queries
+from orchestration.actions import files
+from orchestration.models import FileChange, Task, ToolCall
+from orchestration.rules.states import Verification
+from orchestration.rules.text import as_text, clip
+from workers.transcript import Transcript
+
+
+def findings(task: Task, transcript: Transcript, summary: str) -> list[str]:
+    delegated = any(call.tool in ("collaborate", "run_agent") for call in transcript.calls)
+    # The root's plans were confirmed a moment ago, by their verifiers.
+    calls = queries.receipts_by_task(task.run)[task.id] if delegated and not task.is_root else transcript.calls
+    receipts = successes(calls)
+    used = {call.tool for call in receipts}
+    found = [
+        f"There is no successful call of {tool}, which this task requires."
+        for tool in task.expected_evidence
+        if tool not in used
+    ]
+    if not summary.strip() and not receipts:
+        found.append("There is neither a result nor a tool call.")
+    return found + vanished(receipts) + _unplanned(task, transcript)
+
+
+def successes(calls: list[ToolCall]) -> list[ToolCall]:
+    done = [call for call in calls if call.ok and call.kind == ToolCall.Kind.ACTION]
+    return sorted(done, key=lambda call: call.ended_at or call.created_at)
+
+
+def vanished(receipts: list[ToolCall]) -> list[str]:
+    """Read back what was written."""
+    last_writes = {call.changed["file"]: call for call in receipts if "file" in call.changed}
+    found = [f"{path} no longer holds what you wrote." for path, call in last_writes.items() if not _still_there(call)]
+    for call in receipts:
+        if (
+            "model" in call.changed
+            and not apps.get_model(call.changed["model"]).objects.filter(pk=call.changed["id"]).exists()
+        ):
+            found.append(f"What {call.tool} made (id {call.changed['id']}) no longer exists.")
+    return found
+
+
+def _still_there(write: ToolCall) -> bool:
+    path = write.changed["file"]
+    if (now := files.digest(Path(path))) is None:
+        return False
+    later = ToolCall.objects.filter(run_id=write.run_id, started_at__gte=write.started_at)
+    return (
+        now == write.changed["sha256"]
+        or FileChange.objects.filter(call__in=later, path=path, after_sha256=now).exists()
+        or later.filter(tool="run_command").exists()  # a formatter, say
+    )
+
+
+def _unplanned(task: Task, transcript: Transcript) -> list[str]:
+    """Work that an agent set out to have done, and that never was."""
+    if task.uncovered:
+        return [f"No task has covered this yet, so plan it with collaborate: {task.uncovered}"]
+    if task.is_root and task.run.verification_status == Verification.PENDING:
+        return ["This request must be planned and verified: call collaborate."]
+    attempts = [call for call in transcript.calls if call.tool == "collaborate" and call.started_at]
+    if task.is_root and attempts and not any(call.ok for call in attempts) and not successes(transcript.calls):
+        return [f"The plan was refused, and nothing has been done. {attempts[-1].result}"]
+    return []
+
+
+def failed_check(check: ToolCall) -> list[str]:
+    return [] if check.ok else [f"The check `{check.arguments['command']}` failed: {clip(as_text(check.result), 4000)}"]

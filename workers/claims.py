@@ -1,0 +1,67 @@
+"""The tasks that this process holds, each with the means to stop it."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from uuid import UUID, uuid4
+
+from orchestration.actions import steps
+from orchestration.models import Task
+from tools import registry
+from workers.prompt import Prompt
+from workers.transcript import Transcript
+
+DRAIN_SECONDS = 4
+WORKER_ID = uuid4()
+draining = threading.Event()  # the process is shutting down: finish the step in hand, and let go
+
+
+@dataclass(eq=False)
+class Claim:
+    task: Task
+    stop: threading.Event = field(default_factory=threading.Event)
+
+    @cached_property
+    def transcript(self) -> Transcript:
+        return Transcript(self.task)
+
+    @cached_property
+    def prompt(self) -> Prompt:
+        return Prompt(self.task)
+
+    def may_go_on(self) -> bool:
+        """False once the task has parked or ended. If it was told to stop, this is where it lets go."""
+        if self.task.running and (self.stop.is_set() or draining.is_set()):
+            steps.give_back(self.task)
+        return self.task.running
+
+
+held: dict[tuple[UUID, int], Claim] = {}  # by task and lease
+
+
+@contextmanager
+def take(found: Task) -> Iterator[Claim | None]:
+    task = steps.claim(found, WORKER_ID, hook_events=bool(registry.loaded().hooked("on_event")))
+    if task is None:
+        yield None
+        return
+    key = task.id, task.lease
+    held[key] = Claim(task)
+    try:
+        yield held[key]
+    finally:
+        del held[key]
+
+
+def drain() -> None:
+    """Give the steps in hand a few seconds to finish, and then stop them."""
+    draining.set()
+    for seconds in DRAIN_SECONDS, 1:
+        deadline = time.monotonic() + seconds
+        while held and time.monotonic() < deadline:
+            time.sleep(0.02)
+        for claim in held.copy().values():
+            claim.stop.set()

@@ -1,0 +1,56 @@
+"""Carrying a claimed task to its end: the request itself, an agent's part of a plan, or a tool step."""
+
+from typing import Any
+
+from orchestration.actions import calls, verdicts
+from orchestration.actions.plans import WRITTEN
+from orchestration.models import ToolCall
+from orchestration.rules.text import as_text, clip
+from workers import briefs, checks, loop
+from workers.claims import Claim
+
+
+def execute(claim: Claim) -> None:
+    """Work and hand in, and work again if the code checks send it back."""
+    while claim.may_go_on():
+        if (summary := _work(claim)) is not None and (findings := _inspect(claim, summary)) is not None:
+            verdicts.hand_in(claim.task, summary, findings)
+
+
+def _work(claim: Claim) -> str | None:
+    task = claim.task
+    if task.tool_step:
+        step = _dictated(claim, f"step:{task.attempt}", ToolCall.Kind.ACTION, **task.tool_step)
+        return as_text(step.result) if step else None
+    if not task.is_root:
+        return loop.converse(claim, briefs.for_worker)
+    if (plan := claim.transcript.dictated(WRITTEN)) and not plan.members.exclude(goal="").exists():
+        # With no model in the plan, the answer is the steps' own results.
+        return "\n".join(
+            f"{key}: {clip(text, 500)}" for key, text in plan.members.order_by("position").values_list("key", "summary")
+        )
+    return loop.converse(claim, briefs.for_coordinator)
+
+
+def _inspect(claim: Claim, summary: str) -> list[str] | None:
+    """What the code checks find, or None if the task's check command has to wait."""
+    task = claim.task
+    step = claim.transcript.dictated(f"step:{task.attempt}")
+    if step and not step.ok:
+        return [f"{step.tool} failed: {clip(summary, 4000)}"]
+    findings = checks.findings(task, claim.transcript, summary)
+    if findings or not task.check_command:
+        return findings
+    key = f"check:{task.attempt}.{task.turn_count}"
+    check = _dictated(claim, key, ToolCall.Kind.CHECK, "run_command", {"command": task.check_command})
+    return checks.failed_check(check) if check else None
+
+
+def _dictated(claim: Claim, key: str, kind: str, tool: str, arguments: dict[str, Any]) -> ToolCall | None:
+    """Make a call that the plan dictates, once, and return it when it is done."""
+    if not (call := claim.transcript.dictated(key)):
+        call = calls.dictate(claim.task, key, tool, arguments, kind)
+        claim.transcript.add(None, [call])
+    if not call.done:
+        loop.run_calls(claim, [call])
+    return call if call.done and claim.may_go_on() else None

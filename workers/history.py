@@ -1,0 +1,73 @@
+"""What the coordinator is told of the conversation so far: recent turns in full, older ones in brief."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import Q
+
+from orchestration.models import Run, Task, ToolCall
+from orchestration.rules.text import as_text, clip, preview
+from workers import llm
+from workers.llm.types import Message
+
+MAX_RUNS = 200
+ACTIONS_A_RUN = 10
+STRIDE = 4  # the line between brief and full moves this many turns at once, so providers' caches mostly hold
+
+
+@dataclass(frozen=True)
+class Exchange:
+    request: str
+    reply: str
+    actions: str
+
+    def in_full(self, limit: int) -> list[Message]:
+        record = [{"role": "user", "content": f"(Record of what was really done:\n{self.actions})"}]
+        said = [("user", self.request), ("assistant", self.reply)]
+        return [{"role": role, "content": clip(text, limit)} for role, text in said] + record * bool(self.actions)
+
+    def in_brief(self) -> str:
+        return (
+            f"- User: {clip(self.request, 300)}\n  Jarvis: {clip(self.reply, 120)}\n{clip(self.actions, 200)}".strip()
+        )
+
+
+def load(run: Run) -> list[Exchange]:
+    earlier = Run.objects.filter(conversation_id=run.conversation_id, created_at__lt=run.created_at)
+    runs = list(earlier.order_by("-created_at").values_list("id", "goal", "status", "answer", "error")[:MAX_RUNS])
+    if not runs:
+        return []
+    actions: dict[UUID, list[str]] = defaultdict(list)
+    done = ToolCall.objects.filter(Q(kind=ToolCall.Kind.ACTION) | Q(tool="ask_user"), run__in=[row[0] for row in runs])
+    for call in done.filter(ok=True).exclude(task__kind=Task.Kind.VERIFY).order_by("ended_at").iterator():
+        # Only what Jarvis or the user wrote is repeated: a page's text must not come back as the user's words.
+        outcome = f" -> {clip(as_text(call.result), 300)}" if "model" in call.changed or call.tool == "ask_user" else ""
+        actions[call.run_id].append(f"{call.tool} {as_text(preview(call.arguments, 200))}{outcome}")
+    return [
+        Exchange(goal, answer or f"(No answer: the run is {status}. {error})", "\n".join(actions[key][-ACTIONS_A_RUN:]))
+        for key, goal, status, answer, error in reversed(runs)
+    ]
+
+
+def messages(exchanges: list[Exchange], room: int) -> list[Message]:
+    """As much of the conversation as fits in `room` tokens."""
+    full = [exchange.in_full(limit=room // 2) for exchange in exchanges]
+    start = _first_that_fits([llm.estimate_tokens(turn, []) for turn in full], room * 2 // 3)
+    start = min(-(-start // STRIDE) * STRIDE, max(len(full) - 1, 0))
+    briefs = [exchange.in_brief() for exchange in exchanges[:start]]
+    sizes = [llm.estimate_tokens([{"role": "user", "content": brief}], []) for brief in briefs]
+    # People say what matters most at the outset, so the opening is kept when the middle has to go.
+    opening = len(sizes) - _first_that_fits(sizes[::-1], room // 9)
+    closing = max(opening, _first_that_fits(sizes, room * 2 // 9))
+    gap = [f"({closing - opening} turns are left out)"] if closing > opening else []
+    digest = "\n".join(["(Earlier in this conversation, in brief)", *briefs[:opening], *gap, *briefs[closing:]])
+    return [{"role": "user", "content": digest}] * bool(briefs) + [said for turn in full[start:] for said in turn]
+
+
+def _first_that_fits(sizes: list[int], room: int) -> int:
+    """Where the longest tail that fits begins."""
+    start = len(sizes)
+    while start and (room := room - sizes[start - 1]) >= 0:
+        start -= 1
+    return start

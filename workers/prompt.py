@@ -1,0 +1,76 @@
+"""What one agent sends to its model. The stable parts come first, so that providers can cache them."""
+
+from urllib.parse import quote
+
+from orchestration import queries
+from orchestration.actions import agents
+from orchestration.models import Role, Task
+from orchestration.rules import permissions
+from orchestration.rules.budget import Quote
+from orchestration.rules.states import Verification
+from tools import registry
+from tools.schemas import Choices, schema
+from workers import context, history, llm, prompts
+from workers.llm.types import Message, Request
+from workers.transcript import Transcript
+
+
+class Prompt:
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.model = task.run.model or task.role.model
+        self.limits = llm.limits(self.model, fall_back=not task.run.model)
+        self.window = self.limits.context_window - self.limits.max_output_tokens
+        known = registry.loaded().tools
+        self.tools = [known[row.name] for row in queries.usable_tools(task) if row.name in known]
+        self.team = self._team() if any(tool.name in permissions.DELEGATING for tool in self.tools) else {}
+        self.system = self._system()
+        self.history = history.load(task.run) if task.is_root else []
+
+    def _team(self) -> dict[str, list[str]]:
+        team = queries.abilities(agents.delegable(self.task.agent))
+        team.pop(permissions.COORDINATOR, None)  # a plan may name one, but a model should not be tempted to
+        return team
+
+    def _system(self) -> Message:
+        role = self.task.role
+        standing = role.name if self.task.is_root or role.name == permissions.VERIFIER else "worker"
+        parts = [prompts.render(standing, role=role.name), role.prompt]
+        if self.team:
+            roles = Role.objects.filter(name__in=self.team).values_list("name", "description")
+            parts.append(prompts.render("team", roles="\n".join(f"- {name}: {what}" for name, what in roles)))
+        return {"role": "system", "content": "\n\n".join(filter(None, parts))}
+
+    def room(self) -> int:
+        """The tokens left for the conversation and the transcript."""
+        return max(self.window - llm.estimate_tokens([self.system], self._schemas(True)), self.window // 4)
+
+    def _schemas(self, can_read_on: bool) -> list[dict[str, object]]:
+        evidence = sorted({tool for tools in self.team.values() for tool in tools})
+        choices: Choices = (("role", tuple(self.team)), ("expected_evidence", tuple(evidence)))
+        return [
+            schema(tool, choices if tool.name in permissions.DELEGATING else ())
+            for tool in self.tools
+            if can_read_on or tool.name != context.READ_ON
+        ]
+
+    def build(self, transcript: Transcript, *, must_call: bool) -> tuple[Request, Quote]:
+        task, limits, room = self.task, self.limits, self.room()
+        earlier = history.messages(self.history, room // 2) if self.history else []
+        current = context.fit(transcript, room - llm.estimate_tokens(earlier, []))
+        messages = [self.system, *context.merged(earlier + current)]
+        tools = self._schemas(can_read_on=any(context.READ_ON in (said["content"] or "") for said in current))
+        unverified = task.is_root and task.run.verification_status == Verification.PENDING
+        headers = {"Run": str(task.run_id), "Role": task.role_id, "Task": quote(task.key, safe="")}
+        request = Request(
+            self.model,
+            messages,
+            tools,
+            limits.max_output_tokens,
+            require_tool=must_call
+            or (unverified and not any(call.ok and call.tool == "collaborate" for call in transcript.calls)),
+            fall_back=not task.run.model,
+            headers={f"X-Jarvis-{name}": value for name, value in headers.items()},
+        )
+        prices = limits.input_price or 0, limits.output_price or 0
+        return request, Quote(llm.estimate_tokens(messages, tools), limits.max_output_tokens, *prices)

@@ -1,0 +1,82 @@
+"""The Celery tasks. A message carries ids only, and any of them may arrive twice, late or never."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from celery.exceptions import Ignore
+from django.db import InterfaceError, OperationalError, connection
+
+from assistant.actions import reminders
+from jarvis_project.celery import app
+from jarvis_project.secrets import redact
+from orchestration import jobs, queries
+from orchestration.actions import failures, hooks
+from orchestration.actions.change import LeaseLost
+from orchestration.models import Task
+from tools import registry
+from workers import claims, executor, llm, verifier
+
+log = logging.getLogger(__name__)
+
+TICK = "jarvis.tick"
+_showing_events = threading.Lock()
+
+
+@app.task(name=jobs.WORK)
+def work(task_id: str, round_id: str | None) -> None:
+    """A request, or a member of a chord. Returning is what the chord counts, so only an ended task returns."""
+    ended = False
+    with _contained():
+        found = Task.objects.get(pk=task_id)
+        if round_id is None or round_id == str(found.round_id):
+            ended = _hold(found, executor.execute).ended
+    if not ended:
+        raise Ignore
+
+
+@app.task(name=jobs.VERIFY)
+def verify(round_id: str) -> None:
+    with _contained():
+        if found := Task.objects.filter(round_id=round_id, kind=Task.Kind.VERIFY).first():
+            _hold(found, verifier.verify)
+
+
+@app.task(name=TICK, send_events=False)
+def tick() -> None:
+    with _contained():
+        reminders.tick()
+        if registry.loaded().hooked("on_event") and not _showing_events.locked():
+            with _showing_events:
+                for event in hooks.take_new_events():
+                    registry.loaded().notify("on_event", event)
+
+
+def _hold(found: Task, act: Callable[[claims.Claim], None]) -> Task:
+    with claims.take(found) as claim, suppress(LeaseLost):
+        if claim is None:
+            return found
+        try:
+            act(claim)
+        except (LeaseLost, OperationalError, InterfaceError):
+            raise
+        except llm.ModelError as error:
+            failures.fail(claim.task, str(error))
+        except Exception as error:
+            log.exception("Task %s failed", found.id)
+            failures.fail(claim.task, redact(f"Jarvis hit an internal error, which is in the worker's log: {error!r}"))
+        return claim.task
+    return found
+
+
+@contextmanager
+def _contained() -> Iterator[None]:
+    """A member that raised would break its chord. Whatever it left undone, the sweep picks up."""
+    try:
+        yield
+    except Exception:
+        log.exception("A job was dropped, and the sweep will bring it back")
+        connection.close()
+    finally:
+        queries.release_connection()

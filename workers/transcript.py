@@ -1,0 +1,60 @@
+"""A task's stored turns and calls. The loop always starts from these, so recovery is no special case."""
+
+import json
+from collections import defaultdict
+from collections.abc import Hashable
+
+from orchestration.models import Task, ToolCall, Turn
+from orchestration.rules import repetition
+
+MAX_FAULTS = 3
+
+
+class Transcript:
+    def __init__(self, task: Task) -> None:
+        self.turns = list(task.turns.order_by("position"))
+        self.calls = list(task.calls.order_by("position"))
+        self._by_turn: dict[int | None, list[ToolCall]] = defaultdict(list)
+        for call in self.calls:
+            self._by_turn[call.turn].append(call)
+
+    def add(self, turn: Turn | None, calls: list[ToolCall]) -> None:
+        self.turns += [turn] if turn else []
+        self.calls += calls
+        self._by_turn[turn.position if turn else None] += calls
+
+    def calls_of(self, turn: Turn) -> list[ToolCall]:
+        return self._by_turn[turn.position]
+
+    def dictated(self, key: str) -> ToolCall | None:
+        return next((call for call in self._by_turn[None] if call.key == key), None)
+
+    def open_calls(self) -> list[ToolCall]:
+        return [call for call in self.calls_of(self.turns[-1]) if not call.done] if self.turns else []
+
+    def answer(self) -> str | None:
+        """The agent's closing reply, if that is the last thing said."""
+        last = self.turns[-1]
+        is_closing = last.message["role"] == "assistant" and not last.fault and not self.calls_of(last)
+        return last.message["content"] if is_closing else None
+
+    def staleness(self) -> list[int]:
+        return repetition.staleness(map(self._signature, self.turns))
+
+    def _signature(self, turn: Turn) -> set[Hashable] | None:
+        calls = self.calls_of(turn)
+        if turn.message["role"] == "user" or any(call.approved for call in calls):
+            return None
+        return {(call.tool, json.dumps(call.arguments, sort_keys=True)) for call in calls}
+
+    def dead_end(self) -> str:
+        """Why another model call would be wasted, or ""."""
+        recent = self.turns[-MAX_FAULTS:]
+        if len(recent) == MAX_FAULTS and all(turn.fault for turn in recent):
+            return f"The model gave no usable reply in {MAX_FAULTS} tries. {recent[-1].fault}"
+        if self.staleness()[-1] >= repetition.STOP_AT:
+            return f"The agent kept repeating its call to {self.calls_of(recent[-1])[0].tool}, so it was stopped."
+        plans = [call for turn in recent for call in self.calls_of(turn) if call.tool == "collaborate"]
+        if len(plans) >= MAX_FAULTS and not any(call.ok for call in plans):
+            return f"The model made no workable plan in {MAX_FAULTS} tries. {plans[-1].result}"
+        return ""

@@ -1,0 +1,93 @@
+"""The chord's callback: code confirms a round's results, and then an independent agent judges them."""
+
+from functools import partial
+from typing import Any
+from uuid import UUID
+
+from orchestration import queries
+from orchestration.actions import verdicts
+from orchestration.actions.plans import WRITTEN
+from orchestration.models import Approval, Task, ToolCall
+from orchestration.rules import dag
+from orchestration.rules.states import Status
+from orchestration.rules.text import as_text, clip, fair_share
+from workers import briefs, checks, context, history, loop
+from workers.claims import Claim
+
+Receipts = dict[UUID, list[ToolCall]]
+
+
+def verify(claim: Claim) -> None:
+    verifier = claim.task
+    assert verifier.round
+    members, receipts = verdicts.members(verifier), queries.receipts_by_task(verifier.run)
+    if unfinished := [task for task in members if task.status != Status.COMPLETED]:
+        failed = [task for task in unfinished if task.status == Status.FAILED] or unfinished
+        reason = " ".join(f"Task {task.key}: {task.error}" for task in failed[:5])
+        verdicts.reject(verifier, reason, "code", _rework(members, unfinished))
+    elif lost := {
+        task.key: " ".join(gone) for task in members if (gone := checks.vanished(checks.successes(receipts[task.id])))
+    }:
+        verdicts.reject(verifier, " ".join(f"Task {key}: {what}" for key, what in lost.items()), "code", lost)
+    elif verifier.round.plan.key == WRITTEN and all(task.tool_step for task in members):
+        verdicts.accept(verifier, "Every step succeeded, and every check passed.", "code")
+    else:
+        loop.converse(claim, partial(_brief, members, receipts), must_call="report_verdict")
+
+
+def _rework(members: list[Task], unfinished: list[Task]) -> dict[str, str]:
+    """Feedback for the tasks whose work was sent back, unless something else has failed for good."""
+    feedback: dict[str, str] = {}
+    for reporter in (task for task in unfinished if task.wants_rework):
+        for key in reporter.depends_on:
+            feedback[key] = f"{feedback.get(key, '')} Task {reporter.key} sent your work back: {reporter.error}".strip()
+    again = dag.with_downstream({task.key: task.depends_on for task in members}, feedback)
+    return feedback if all(task.key in again for task in unfinished) else {}
+
+
+def _brief(members: list[Task], receipts: Receipts, claim: Claim) -> str:
+    verifier = claim.task
+    assert verifier.round and verifier.parent
+    plan, caller = verifier.round.plan, verifier.parent
+    judged = {call.id for task in members for call in receipts[task.id]}
+    earlier = [call for call in receipts[caller.id] if call.id not in judged]
+    accepted = list(caller.children.filter(kind=Task.Kind.WORK, status=Status.COMPLETED).exclude(plan=plan))
+
+    texts = [text for task in members + accepted for text in (task.goal, task.summary)]
+    texts += [as_text(part) for call in receipts[caller.id] for part in (call.arguments, call.result)]
+    cap = max(fair_share([len(text) for text in texts], context.characters(texts, claim.prompt.room() // 2)), 80)
+    parts = [f"The request: {clip(_request(plan, caller, members), max(cap, 4000))}"]
+    if earlier or accepted:
+        before = {
+            "tasks": [_report(task, [], cap) for task in accepted],
+            "receipts": [_receipt(c, cap) for c in earlier],
+        }
+        parts.append(f"Done before, and not yours to judge: {as_text(before)}")
+    parts += ["The tasks to judge:", *(as_text(_report(task, receipts[task.id], cap)) for task in members)]
+    return "\n\n".join([*parts, briefs.circumstances(verifier)])
+
+
+def _request(plan: ToolCall, caller: Task, members: list[Task]) -> str:
+    if plan.tool == "run_agent":
+        return members[0].goal
+    if not caller.is_root:
+        return caller.goal
+    answered = Approval.objects.filter(run_id=caller.run_id, kind=Approval.Kind.QUESTION).exclude(answer="")
+    lines = [caller.run.goal, *(f"Asked {one.reason!r}, the user said: {one.answer}" for one in answered)]
+    lines += [f"It follows this in the conversation:\n{turn.in_brief()}" for turn in history.load(caller.run)[-1:]]
+    return "\n".join(lines)
+
+
+def _report(task: Task, receipts: list[ToolCall], cap: int) -> dict[str, Any]:
+    return {
+        "id": task.key,
+        "goal": clip(task.goal, cap),
+        "receipts": [_receipt(call, cap) for call in receipts],
+        "summary": context.excerpt(task.summary, cap, task.id),
+    }
+
+
+def _receipt(call: ToolCall, cap: int) -> dict[str, Any]:
+    arguments = call.arguments if len(text := as_text(call.arguments)) <= cap else clip(text, cap)
+    result = call.result if len(text := as_text(call.result)) <= cap else context.excerpt(text, cap, call.id)
+    return {"tool": call.tool, "arguments": arguments, "ok": call.ok, "result": result}
