@@ -15,7 +15,7 @@ from workers.tasks import TICK
 class LanedPool(TaskPool):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.lanes = {jobs.VERIFY: ThreadPoolExecutor(self.limit), TICK: ThreadPoolExecutor(2)}
+        self.lanes: dict[str, Any] = {jobs.VERIFY: ThreadPoolExecutor(self.limit), TICK: ThreadPoolExecutor(2)}
 
     def on_apply(
         self,
