@@ -1,6 +1,6 @@
 """Reminders, notifications, to-dos and the forum."""
 
-from typing import Any, cast
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
@@ -14,6 +14,8 @@ from rest_framework.routers import SimpleRouter
 from assistant import cron, queries, when
 from assistant.actions import forum, reminders, todos
 from assistant.models import Notification, Post, Reminder, Todo
+from interfaces.api.auth import user_of
+from interfaces.api.formats import Strict
 from interfaces.api.idempotency import idempotent
 
 
@@ -30,12 +32,10 @@ class ReminderSerializer(serializers.ModelSerializer):
 
 
 def _time(longest: int, help_text: str) -> serializers.CharField:
-    return serializers.CharField(
-        max_length=longest, required=False, allow_blank=True, allow_null=True, help_text=help_text
-    )
+    return serializers.CharField(max_length=longest, required=False, allow_blank=True, help_text=help_text)
 
 
-class NewReminderSerializer(serializers.Serializer):
+class NewReminderSerializer(Strict):
     text = serializers.CharField(max_length=Reminder.LONGEST_TEXT)
     at = _time(when.LONGEST, "ISO 8601; with no offset, in the user's zone.")
     cron = _time(cron.LONGEST, "Five fields, in the user's zone.")
@@ -69,13 +69,13 @@ class NotificationFilter(serializers.Serializer):
     after = serializers.IntegerField(min_value=0, default=0, help_text="Only those with a greater id.")
 
 
-class TodoSerializer(serializers.ModelSerializer):
+class TodoSerializer(Strict, serializers.ModelSerializer):
     class Meta:
         model = Todo
         fields = ["id", "title", "done"]
 
 
-class ReplySerializer(serializers.ModelSerializer):
+class ReplySerializer(Strict, serializers.ModelSerializer):
     author = serializers.CharField(read_only=True, help_text="The user's name, or an agent's role and run.")
 
     class Meta:
@@ -100,7 +100,7 @@ class OwnRows(mixins.ListModelMixin, viewsets.GenericViewSet):
 
     @property
     def user(self) -> User:
-        return cast(User, self.request.user)
+        return user_of(self.request)
 
     def parsed(self, shape: type[serializers.Serializer], data: Any) -> dict[str, Any]:
         serializer = shape(data=data, partial=self.request.method == "PATCH")
