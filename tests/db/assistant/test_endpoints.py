@@ -120,7 +120,7 @@ def test_no_row_reaches_another_user(user, other, clock):
     replies = [api.get(f"/api/{path}/{row.pk}") for path, row in rows.items()]
     replies.append(api.post(f"/api/forum/{rows['forum'].pk}/replies", {"body": "x"}))
     for path in ["reminders", "todos"]:
-        replies += [method(f"/api/{path}/{rows[path].pk}", {"text": "x"}) for method in (api.patch, api.delete)]
+        replies += [method(f"/api/{path}/{rows[path].pk}", {}) for method in (api.patch, api.delete)]
     assert {reply.status_code for reply in replies} == {404}
 
 
