@@ -56,14 +56,15 @@ def _watch(api: Api, run_id: str, live: bool) -> Json:
             if event["type"] == "run.finished":
                 return event["data"]
             progress.take(event)
-            if event["type"] == "approval.requested" and _is_pending(api, event["data"]):
+            if event["type"] == "approval.requested" and (approval := _pending(api, event["data"]["id"])):
                 with progress.paused():
-                    _decide(api, event["data"])
+                    _decide(api, approval)
     return api.get(path("runs", run_id), wait=1)
 
 
-def _is_pending(api: Api, approval: Json) -> bool:
-    return any(row["id"] == approval["id"] for row in api.rows("/api/approvals", status="pending"))
+def _pending(api: Api, approval_id: str) -> Json | None:
+    """The approval as it is now: its event may be old, and may abridge the arguments."""
+    return next((row for row in api.rows("/api/approvals", status="pending") if row["id"] == approval_id), None)
 
 
 def _decide(api: Api, approval: Json) -> None:

@@ -46,6 +46,7 @@ def adopt(model: str, api_base: str = "", api_key: str = "") -> None:
     verdict = probe(model=model, api_base=api_base, api_key=api_key)
     if not verdict["ok"]:
         raise Failure(f"{verdict['message'].rstrip('.')}. Nothing was stored.")
+    note(verdict["message"])
     store(model, api_base, api_key)
 
 

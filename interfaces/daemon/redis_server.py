@@ -41,8 +41,8 @@ def obtain(say: Callable[[str], None]) -> str:
         return binary
     cause = launch.last_line(done.stderr) or "the installed server does not run"
     raise launch.ServiceError(
-        f"Could not install Valkey ({cause}). Set JARVIS_CONDA_CHANNEL to the URL of a conda-forge mirror, "
-        "or install redis-server 6.2 or later."
+        f"Could not install Valkey from {config.current().conda_channel}: {cause.rstrip('.')}. "
+        "Set JARVIS_CONDA_CHANNEL to the URL of a conda-forge mirror, or install redis-server 6.2 or later."
     )
 
 

@@ -26,4 +26,4 @@ if __name__ == "__main__":
     try:
         asyncio.run(install())
     except Exception as error:  # rattler's exceptions share no base
-        sys.exit(" ".join(str(error).split()))
+        sys.exit(" ".join(str(error).rpartition("Caused by:")[2].split()))

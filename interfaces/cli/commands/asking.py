@@ -36,7 +36,7 @@ def ask(
     if not goal:
         raise Failure('The request is empty. Say what you want, as in: jarvis ask "summarise notes.md"')
     api = connect()
-    run = api.post("/api/runs", goal=goal, mode=mode, runtime=runtime, **_setting(api, local))
+    run = api.post("/api/runs", goal=goal, mode=mode, runtime=runtime, **request_setting(api, local))
     raise following.exit_as(following.follow_own(api, run, as_json))
 
 
@@ -46,7 +46,7 @@ def chat(mode: Mode = None, runtime: Runtime = None, local: Local = False, as_js
     from interfaces.cli import conversation  # the line editor is slow to import
 
     api = connect()
-    last = conversation.hold(api, {"mode": mode, "runtime": runtime} | _setting(api, local), as_json)
+    last = conversation.hold(api, {"mode": mode, "runtime": runtime} | request_setting(api, local), as_json)
     if last:
         raise following.exit_as(last)
 
@@ -64,7 +64,7 @@ def run(
     raise following.exit_as(following.follow_own(api, api.post("/api/runs", **body), as_json))
 
 
-def _setting(api: Api, local: bool) -> Json:
+def request_setting(api: Api, local: bool) -> Json:
     """The folder and model of a request, once there is a model to answer it."""
     status = api.get("/api/status")
     if api.local:

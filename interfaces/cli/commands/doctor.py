@@ -123,7 +123,7 @@ def _model() -> str:
         raise Failure("The local model is not downloaded. Run `jarvis setup local`.")
     if not (verdict := models.probe())["ok"]:
         raise Failure(verdict["message"])
-    return f"{model} answers"
+    return verdict["message"]
 
 
 def _sandbox() -> str:

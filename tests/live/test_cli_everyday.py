@@ -1,0 +1,112 @@
+import pytest
+
+from tests.support.scripted import ScriptedModel
+from tests.support.service import Service, until
+
+
+@pytest.fixture(scope="module")
+def jarvis():
+    with ScriptedModel() as model, Service(model.url) as service:
+        yield service
+
+
+@pytest.fixture
+def elsewhere(jarvis):
+    """A second home, whose commands go to the first one's server."""
+    service = Service(url=jarvis.url, token=jarvis.cli("token", "--user", "guest").stdout.strip())
+    yield service
+    service.close()
+
+
+def complaint(service, *args):
+    done = service.cli(*args, check=False)
+    assert done.returncode and not done.stdout and len(done.stderr.splitlines()) == 1, done
+    return done.stderr
+
+
+def test_a_reminder_echoes_its_time_and_can_be_listed_and_cancelled(jarvis):
+    assert "08:30" in jarvis.cli("remind", "明天早上8点半", "开会").stdout
+    [reminder] = jarvis.json("reminders")
+    assert reminder["due"] in jarvis.cli("reminders", "list").stdout
+    jarvis.cli("reminders", "cancel", str(reminder["id"]))
+    assert jarvis.json("reminders") == []
+
+
+def test_a_reminder_can_start_a_run(jarvis):
+    jarvis.cli("remind", "in 1 second", "greet me", "--run")
+    until(lambda: "Hello." in jarvis.cli("notifications").stdout)
+    assert "greet me" in jarvis.cli("runs", "--status", "completed").stdout
+
+
+def test_a_todo_is_added_and_finished(jarvis):
+    todo = jarvis.json("todos", "add", "buy", "milk")
+    jarvis.cli("todos", "done", str(todo["id"]))
+    assert jarvis.json("todos") == [todo | {"title": "buy milk", "done": True}]
+
+
+def test_a_forum_post_is_found_and_shown_with_its_replies(jarvis):
+    post = str(jarvis.json("forum", "post", "Kettles", "Descale monthly.")["id"])
+    jarvis.cli("forum", "post", "Other", "Nothing here.")
+    jarvis.cli("forum", "reply", post, "Use vinegar.")
+    assert [row["title"] for row in jarvis.json("forum", "search", "descale")] == ["Kettles"]
+    assert "Use vinegar." in jarvis.cli("forum", "show", post).stdout and "Other" in jarvis.cli("forum").stdout
+
+
+def test_a_user_is_added_given_a_password_and_disabled(jarvis):
+    jarvis.cli("user", "add", "second", "--timezone", "Asia/Shanghai", input="a long password\n")
+    jarvis.cli("user", "passwd", "second", input="another long password\n")
+    as_second = {"Authorization": f"Bearer {jarvis.cli('token', '--user', 'second').stdout.strip()}"}
+    assert jarvis.http.get("/api/status", headers=as_second).json()["timezone"] == "Asia/Shanghai"
+    jarvis.cli("user", "disable", "second")
+    assert jarvis.http.get("/api/status", headers=as_second).status_code == 401
+    assert "disabled" in jarvis.cli("user", "list").stdout
+
+
+def test_with_a_url_commands_use_that_server_and_start_nothing(jarvis, elsewhere):
+    assert elsewhere.json("ask", "Hi")["answer"] == "Hello."
+    assert elsewhere.json("status")["user"] == "guest" and not elsewhere.home.exists()
+
+
+def test_a_revoked_token_is_refused_by_name(jarvis, elsewhere):
+    token = jarvis.json("token")
+    assert token["token"] not in jarvis.cli("token", "list").stdout
+    jarvis.cli("token", "revoke", str(token["id"]))
+    elsewhere.env["JARVIS_TOKEN"] = token["token"]
+    assert "JARVIS_TOKEN" in complaint(elsewhere, "runs")
+
+
+def test_an_unreachable_server_is_named(elsewhere):
+    elsewhere.env["JARVIS_URL"] = "http://127.0.0.1:1"
+    assert "JARVIS_URL" in complaint(elsewhere, "ask", "Hi")
+
+
+@pytest.mark.parametrize(
+    ("args", "named"),
+    [
+        (["ask", "  "], "empty"),
+        (["ask"], "jarvis ask --help"),
+        (["ask", "Hi", "--mode", "turbo"], "collaboration"),
+        (["ask", "Hi", "--runtime", "turbo"], "runtime"),
+        (["show", "ffffffff"], "ffffffff"),
+        (["resume"], "jarvis runs"),
+        (["remind", "whenever", "x"], "whenever"),
+        (["run", "missing.yaml"], "missing.yaml"),
+        (["run", "broken.yaml"], "line 2"),
+        (["run", "list.yaml"], "not a plan"),
+        (["stats"], "status"),
+    ],
+)
+def test_bad_input_gets_one_line(jarvis, args, named):
+    (jarvis.folder / "broken.yaml").write_text("goal: x\ntasks: a: b\n")
+    (jarvis.folder / "list.yaml").write_text("- a\n")
+    assert named in complaint(jarvis, *args)
+
+
+def test_doctor_passes_a_healthy_service_and_names_an_open_home(jarvis):
+    findings = {finding["name"]: finding["status"] for finding in jarvis.json("doctor")}
+    assert findings.pop("sandbox") != "failed"
+    assert findings == dict.fromkeys(["config", "home", "disk", "redis", "port", "services", "model"], "ok")
+
+    jarvis.home.chmod(0o755)
+    done = jarvis.cli("doctor", check=False)
+    assert done.returncode == 1 and "chmod go-rwx" in done.stdout
