@@ -18,6 +18,8 @@ START_SECONDS = 300
 POLL_SECONDS = 0.05
 # What Python and the engine's CPU and GPU back ends read. Providers' keys stay behind.
 _INHERITED = ("PATH", "PYTHON", "LANG", "LC_", "TMPDIR", "LD_", "DYLD_", "OMP_", "GGML_", "CUDA_", "HIP_", "VK_")
+# By default the engine's threads spin while they wait for each other, which crawls when other work shares the cores.
+_YIELD_WHEN_WAITING = {"OMP_WAIT_POLICY": "passive"}
 
 
 def endpoint() -> tuple[str, str]:
@@ -72,7 +74,7 @@ def _spawn(model: Model) -> subprocess.Popen[bytes]:
         server = subprocess.Popen(
             [sys.executable, "-P", "-m", "workers.local.server", str(model.weights), str(idle_seconds)],
             cwd=config.home_folder("empty"),
-            env=environment | {"JARVIS_HOME": str(config.home())},
+            env=_YIELD_WHEN_WAITING | environment | {"JARVIS_HOME": str(config.home())},
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,

@@ -7,7 +7,8 @@ from typing import Any
 from gguf import GGUFWriter, TokenType
 
 _LLAMA3_SPLIT = (
-    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
+    r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
 # llama.cpp does not read the rules that split text into words. It knows them by name.
 _SPLITTERS = {(_LLAMA3_SPLIT, "ByteLevel"): "llama-bpe", ("Digits", "ByteLevel"): "smollm"}
