@@ -11,7 +11,6 @@ from urllib.parse import quote, urlencode, urlsplit
 
 from interfaces.cli.output import Failure, Json
 
-TIMEOUT_SECONDS = 60
 PATIENCE_SECONDS = 30
 GATEWAY_ERRORS = (502, 503, 504)
 
@@ -40,9 +39,17 @@ def path(*parts: object) -> str:
 
 
 class Api:
-    def __init__(self, url: str, token: str, *, local: bool, restarting: Callable[[], object] = bool) -> None:
+    def __init__(
+        self,
+        url: str,
+        token: str,
+        *,
+        local: bool,
+        restarting: Callable[[], object] = lambda: False,
+        timeout: float = 60,
+    ) -> None:
         """While `restarting()` is true, a server that does not answer is worth waiting for."""
-        self.url, self.token, self.local, self.restarting = url, token, local, restarting
+        self.url, self.token, self.local, self.restarting, self.timeout = url, token, local, restarting, timeout
         direct = local or urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1")
         self.opener = urllib.request.build_opener(urllib.request.ProxyHandler({} if direct else None), _NoRedirects)
 
@@ -110,7 +117,7 @@ class Api:
         data = None if body is None else json.dumps(body).encode()
         request = urllib.request.Request(self.url + target, data, headers, method=method)
         try:
-            return self.opener.open(request, timeout=TIMEOUT_SECONDS)
+            return self.opener.open(request, timeout=self.timeout)
         except HTTPError as error:
             with error:
                 raise self._refusal(error) from None

@@ -28,8 +28,8 @@ def local(addresses: state.Addresses) -> Api:
 
 
 def impatient(url: str) -> Api:
-    """The owner's client for this home's server, which fails at once if the server is down."""
-    return Api(url, secrets.stored("owner-token"), local=True)
+    """The owner's client for this home's server, which does not wait for a server that is down or frozen."""
+    return Api(url, secrets.stored("owner-token"), local=True, timeout=5)
 
 
 def start(*, flower: bool = False, foreground: bool = False) -> state.Addresses:

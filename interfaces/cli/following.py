@@ -77,6 +77,7 @@ def _decide(api: Api, approval: Json) -> None:
     decision = "approve" if approved else "deny"
     if not _unless_closed(api, path("approvals", approval["id"]), decision=decision, answer=answer or None):
         note("That was already decided elsewhere.")
+    note("")
 
 
 def _reply_to(kind: str) -> tuple[bool, str]:

@@ -105,7 +105,8 @@ def _describe(needs: Json) -> str:
     if needs["ready"]:
         return f"The local model, {needs['model']}, is installed. It needs {memory}."
     disk = f"{size('disk_bytes')} of disk ({size('free_disk_bytes')} free)"
-    return f"The local model, {needs['model']}, needs {disk} and {memory}. It downloads {size('download_bytes')}, once."
+    download = "" if needs["download_bytes"] == 0 else f" It downloads {size('download_bytes')}, once."
+    return f"The local model, {needs['model']}, needs {disk} and {memory}.{download}"
 
 
 def ensure(configured: str, *, local: bool) -> None:

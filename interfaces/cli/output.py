@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 from collections.abc import Callable
 from datetime import datetime
 from typing import Annotated, Any
@@ -56,6 +57,17 @@ def note(message: str | Text, style: str = "dim") -> None:
 def verbatim(value: object) -> None:
     """Rich would turn tabs into spaces, which spoils an answer that is saved to a file."""
     print(visible(value), flush=True)
+
+
+def prose(value: str) -> None:
+    """On a terminal, break lines between words. Fenced code and long addresses stay whole, so they can be copied."""
+    if not out.is_terminal:
+        verbatim(value)
+        return
+    fenced = False
+    for row in visible(value).split("\n"):
+        fenced ^= row.lstrip().startswith("```")
+        print(row if fenced else textwrap.fill(row, out.width, break_long_words=False, break_on_hyphens=False))
 
 
 def print_json(data: Any) -> None:

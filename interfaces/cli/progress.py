@@ -83,10 +83,11 @@ class Progress:
 
     def __rich__(self) -> RenderableType:
         """At most a screenful, since a terminal cannot redraw what has scrolled away."""
-        room = max(out.height - 3, 2)
+        room = max(out.height - 4, 2)
         answer = text(self.answer[-room * out.width :]).wrap(out, out.width)[-room:] if self.answer else []
         tasks = list(self.tasks.values())  # a copy, since another thread draws
         room -= len(answer)
         if len(tasks) > room:
             tasks = [task for task in tasks if task["status"] not in ENDED][:room]
-        return Group(*([views.task_tree(tasks)] if tasks else []), *answer, self.spinner)
+        tree: list[RenderableType] = [views.task_tree(tasks), ""] if tasks else []
+        return Group(*tree, *answer, self.spinner)

@@ -30,4 +30,10 @@ def confirm(question: str) -> bool:
 
 
 def secret(question: str) -> str:
-    return getpass.getpass(f"{question} ") if at_terminal() else ask(question)
+    if not at_terminal():
+        return ask(question)
+    try:
+        return getpass.getpass(f"{question} ")
+    except (KeyboardInterrupt, EOFError):
+        err.print()
+        raise

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from rich.text import Text
 from rich.tree import Tree
 
-from interfaces.cli.output import Json, count, line, out, say, short_id, text, verbatim
+from interfaces.cli.output import Json, count, line, out, prose, say, short_id, text
 
 MARKS = {
     "pending": ("○", "dim"),
@@ -69,7 +69,7 @@ def outcome(run: Json) -> None:
         out.print(task_tree(run["tasks"]))
         say()
     if run["answer"]:
-        verbatim(run["answer"].rstrip())
+        prose(run["answer"].rstrip())
         say()
     if run["status"] != "completed":
         say(

@@ -40,12 +40,13 @@ class Child:
         """Notice an exit, and start the process when its turn has come."""
         if self.process and (status := self.process.poll()) is not None:
             self.reader.join(0.2)
-            self._ended(f"was ended by signal {-status}" if status < 0 else f"exited with status {status}")
+            how = f"was ended by signal {-status}" if status < 0 else f"exited with status {status}"
+            self._ended(how, failed=status > 0)
         if self.process is None and time.monotonic() >= self.due_at:
             try:
                 self._start()
             except OSError as error:
-                self._ended(f"could not be started ({error})")
+                self._ended(f"could not be started ({error})", failed=True)
 
     def _start(self) -> None:
         self.started_at, self.last_words = time.monotonic(), ""
@@ -72,12 +73,12 @@ class Child:
                 self.log.info(line.rstrip("\n"))
                 self.last_words = line.strip() or self.last_words
 
-    def _ended(self, how: str) -> None:
+    def _ended(self, how: str, *, failed: bool) -> None:
         self.process, now = None, time.monotonic()
         crash_loop = now - self.started_at < STEADY_SECONDS
         self.delay = min(max(2 * self.delay, FIRST_DELAY), LONGEST_DELAY) if crash_loop else 0
         self.due_at = now + self.delay
         report = f"{self.name} {how}" + (f": {self.last_words}" if self.last_words else "")
         self.journal.warning("%s (next start in %g s)", report, self.delay)
-        with suppress(OSError):  # a full disk must not end the supervision
-            state.last_exit().write_text(secrets.redact(report), encoding="utf-8")
+        if failed:
+            state.report_failure(report)

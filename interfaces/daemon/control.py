@@ -31,7 +31,7 @@ def start(workers_at: WorkersAt, say: Say, *, flower: bool = False, foreground: 
         elif foreground:
             raise ServiceError("Jarvis is already running. Stop it with `jarvis rest` to run it in the foreground.")
         else:
-            state.last_exit().unlink(missing_ok=True)
+            state.last_failure().unlink(missing_ok=True)
             _wait_until(lambda: _has_worker(workers_at))
         if flower:
             _add_flower()
@@ -87,7 +87,7 @@ def _start_afresh(workers_at: WorkersAt, say: Say, foreground: bool) -> None:
         database = pool.submit(_prepare_database)
         redis_binary = _prepare_redis(say)
         database.result()
-    state.last_exit().unlink(missing_ok=True)
+    state.last_failure().unlink(missing_ok=True)
     state.Addresses.configured().publish()
     stop = _supervise_here(redis_binary) if foreground else _supervise_detached(redis_binary)
     try:
@@ -156,7 +156,7 @@ def _listens(port: int) -> bool:
 def _wait_until(ready: Callable[[], bool]) -> None:
     deadline = time.monotonic() + START_SECONDS
     while not ready():
-        if state.last_exit().exists() and (report := state.last_exit().read_text(encoding="utf-8")):
+        if state.last_failure().exists() and (report := state.last_failure().read_text(encoding="utf-8")):
             raise _not_started(report.rstrip("."))
         if not state.find():
             raise _not_started("its supervisor stopped")

@@ -1,6 +1,7 @@
 """What a home's running service has published about itself, for commands that run later and elsewhere."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,9 +41,14 @@ def run_file(name: str) -> Path:
     return config.home_folder("run") / name
 
 
-def last_exit() -> Path:
-    """Holds one line about the child that ended most recently."""
-    return run_file("last-exit")
+def last_failure() -> Path:
+    """Holds one line that tells a waiting `jarvis start` why it should give up."""
+    return run_file("last-failure")
+
+
+def report_failure(cause: str) -> None:
+    with suppress(OSError):  # a full disk must not end the supervision
+        last_failure().write_text(secrets.redact(cause), encoding="utf-8")
 
 
 def find() -> Addresses | None:

@@ -52,6 +52,7 @@ class Supervisor:
                 raise
             finally:
                 stopping.stop_all_but_supervisor()
+                state.report_failure("it was stopped")
                 self.journal.info("Stopped.")
 
     def _supervise(self) -> None:

@@ -20,11 +20,13 @@ def setup(
     model: Annotated[str, typer.Option(help="A model other than the provider's default.")] = "",
     api_base: Annotated[str, typer.Option(help="An address other than the provider's own.")] = "",
     api_key: Annotated[str, typer.Option(help="The key; - reads it from standard input.")] = "",
+    local: Annotated[bool, typer.Option("--local", help="The same as `jarvis setup local`.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Choose a model, test it and store it."""
     if config.current().url:
         raise Failure("JARVIS_URL is set, and a model is chosen on the server. Run `jarvis setup` there, or unset it.")
+    provider = LOCAL_MODEL if local else provider
     preset = _named(provider, model) if provider or model else _interview()
     if preset.model == LOCAL_MODEL:
         models.install_local(consented=bool(provider or model))
