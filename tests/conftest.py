@@ -7,6 +7,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="run tests/db on a scratch PostgreSQL server")
+    parser.addoption("--chaos-runs", type=int, default=60, help="how many runs the chaos test submits")
+    parser.addoption("--chaos-seed", type=int, default=1, help="the seed of its runs and its faults")
+
+
 @pytest.fixture
 def configure(monkeypatch, tmp_path):
     """Give this process an empty home. `configure(toml, model="openai/x")` writes its file and sets variables."""

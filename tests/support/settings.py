@@ -3,15 +3,25 @@
 import atexit
 import os
 import shutil
+import sys
 import tempfile
+from contextlib import ExitStack
+
+from tests.support.postgres import Postgres
 
 for name in [name for name in os.environ if name.startswith("JARVIS_")]:
     del os.environ[name]
 os.environ |= {"JARVIS_HOME": tempfile.mkdtemp(prefix="jarvis-tests-"), "JARVIS_TIMEZONE": "Europe/Lisbon"}
 atexit.register(shutil.rmtree, os.environ["JARVIS_HOME"], ignore_errors=True)
 
+if "--postgres" in sys.argv:  # pytest loads these settings before it has parsed its options
+    _servers = ExitStack()
+    atexit.register(_servers.close)
+    os.environ["JARVIS_DATABASE_URL"] = _servers.enter_context(Postgres()).new_database()
+
 from jarvis_project.settings import *  # noqa: E402, F403
 from jarvis_project.settings import DATABASES  # noqa: E402
 
-DATABASES["default"]["TEST"] = {"NAME": f"{os.environ['JARVIS_HOME']}/test.sqlite3"}
+if "JARVIS_DATABASE_URL" not in os.environ:
+    DATABASES["default"]["TEST"] = {"NAME": f"{os.environ['JARVIS_HOME']}/test.sqlite3"}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
