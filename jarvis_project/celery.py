@@ -31,10 +31,18 @@ app.conf.update(
     broker_url=_url,
     result_backend=f"{__name__}:ChordBackend+{_url.replace('redis+socket', 'socket')}",
     # SQL is the truth and the sweep sends again whatever is lost, so the broker need not track deliveries.
-    broker_transport_options={"ack_emulation": False, "priority_steps": [0], "socket_connect_timeout": 2},
+    broker_transport_options={
+        "ack_emulation": False,
+        "priority_steps": [0],
+        "socket_connect_timeout": 2,
+        "socket_timeout": 5,
+        "max_retries": 0,  # a sender holds a database connection, so it must not sit out Redis's absence
+    },
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     result_backend_transport_options={"retry_policy": {"max_retries": 0}},
+    result_backend_thread_safe=True,  # or each thread opens connections of its own
+    redis_socket_timeout=5,
     task_publish_retry_policy={"max_retries": 1, "interval_start": 0},
     task_default_queue=CONTROL_QUEUE,
     task_ignore_result=True,

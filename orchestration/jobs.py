@@ -5,6 +5,7 @@ A lost message is no error: the task's row has an alarm, and the sweep sends it 
 """
 
 import logging
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from uuid import UUID, uuid5
@@ -22,6 +23,8 @@ log = logging.getLogger(__name__)
 WORK = "jarvis.work"
 VERIFY = "jarvis.verify"
 
+lost = threading.Event()  # this process may have lost a message, so its sweep need not wait for the alarms
+
 
 @contextmanager
 def _best_effort() -> Iterator[None]:
@@ -29,6 +32,7 @@ def _best_effort() -> Iterator[None]:
         yield
     except (RedisError, OperationalError, OSError) as error:
         log.warning("Redis did not take a message, so the sweep will send it: %s", error)
+        lost.set()
 
 
 def _callback(round_id: UUID) -> Signature:

@@ -5,13 +5,12 @@ import json
 import logging
 from typing import Any
 
-from django.db import InterfaceError, OperationalError
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
 from orchestration import models, queries
 from orchestration.actions import calls
-from orchestration.actions.change import LeaseLost, holding, persist
+from orchestration.actions.change import DATABASE_AWAY, LeaseLost, holding, persist
 from orchestration.models import Approval, ToolCall
 from orchestration.rules import permissions
 from orchestration.rules.errors import Refused
@@ -22,7 +21,7 @@ from tools.base import Context, Result, Tool, ToolError
 log = logging.getLogger(__name__)
 
 MAX_RESULT = 2_000_000  # characters
-NOT_THE_TOOLS_FAULT = (LeaseLost, OperationalError, InterfaceError)
+NOT_THE_TOOLS_FAULT = (LeaseLost, *DATABASE_AWAY)
 
 
 def run(context: Context) -> None:
@@ -114,6 +113,8 @@ def _run_outside(tool: Tool, row: models.Tool, context: Context, arguments: dict
         raise
     except (Exception, SystemExit) as error:
         result = _failure(context.call, error)
+    if context.stop.is_set() and not result.ok and context.call.turn is None:
+        return  # a plan's step that was stopped has not failed: it is left as a crash would leave it
     persist(lambda: _store(row, context, result))
 
 

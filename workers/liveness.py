@@ -6,7 +6,7 @@ import socket
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
 from uuid import UUID
 
@@ -15,8 +15,9 @@ from django.db import connection
 from redis import RedisError
 
 from jarvis_project.celery import CONTROL_QUEUE
-from orchestration import events, queries
+from orchestration import events, jobs
 from orchestration.actions import recovery
+from orchestration.actions.change import LEASE
 from orchestration.models import Role, Task, Worker
 from tools import registry
 from workers import claims
@@ -26,18 +27,19 @@ log = logging.getLogger(__name__)
 BEAT_SECONDS = 1.0
 SWEEP_SECONDS = 0.5
 WATCH_SECONDS = 0.2
+BUSY_LEASE = timedelta(seconds=30)  # for a process that can be seen to be running, and so is most likely just slow
 SENTINEL = "jarvis:sentinel"
 
 
 class Liveness:
-    def __init__(self, name: str, roles: list[str], listen: Callable[[str], None]) -> None:
+    def __init__(self, name: str, roles: list[str], listen: Callable[[list[str]], None]) -> None:
         self.roles, self.listen = roles, listen
         problems = registry.loaded().problems
         self.row = Worker(id=claims.WORKER_ID, name=name, host=_host(), pid=os.getpid(), plugin_problems=problems)
-        self.row.queues = self.queues()
-        self.dead: list[Worker] = []
-        self.last_beat = 0.0
-        self.trust_from = 0.0
+        self.row.queues, self.row.alive = self.queues(), False
+        recovery.heartbeat(self.row)  # no task may be claimed by a worker that the others have not heard of
+        # On the wall clock, since the monotonic one stands still while a laptop sleeps.
+        self.last_beat = self.steady_since = 0.0
         self.unheld: set[tuple[UUID, int]] = set()
         self.stopped = threading.Event()
 
@@ -45,7 +47,7 @@ class Liveness:
         return [CONTROL_QUEUE, *(self.roles or Role.objects.values_list("name", flat=True))]
 
     def start(self) -> None:
-        self.beat()
+        self.row.alive = True
         for job, seconds in (self.beat, BEAT_SECONDS), (self.sweep, SWEEP_SECONDS), (self.watch, WATCH_SECONDS):
             threading.Thread(target=self._repeat, args=(job, seconds), name=job.__name__, daemon=True).start()
 
@@ -54,41 +56,42 @@ class Liveness:
         recovery.retire(self.row, crashed=False)
 
     def _repeat(self, job: Callable[[], None], seconds: float) -> None:
-        while not self.stopped.wait(seconds):
+        """Each thread keeps its connection, so that it never queues for the pool behind the tasks."""
+        while not self.stopped.is_set():
             try:
                 job()
-                queries.release_connection()
             except Exception as error:
                 log.warning("The worker's %s failed, and will be tried again: %r", job.__name__, error)
                 connection.close()
+            self.stopped.wait(seconds)
 
     def beat(self) -> None:
-        others = recovery.heartbeat(self.row)
-        now = time.time()  # the wall clock, since the monotonic one stands still while a laptop sleeps
-        if abs(now - self.last_beat) > 2 * BEAT_SECONDS:
-            # This process or the database was away, and so, most likely, were the others. Give them a lease to return.
-            self.trust_from = now + recovery.LEASE.total_seconds()
-        self.last_beat = now
-        self.dead = [other for other in others if self._is_dead(other, now)]
+        recovery.heartbeat(self.row)
+        if not self._is_beating():
+            self.steady_since = time.time()
+        self.last_beat = time.time()
 
-    def _is_dead(self, other: Worker, now: float) -> bool:
-        if other.host == self.row.host and not _exists(other.pid):
+    def _is_beating(self) -> bool:
+        return abs(time.time() - self.last_beat) < 2 * BEAT_SECONDS
+
+    def _is_dead(self, other: Worker) -> bool:
+        status = _status(other.pid) if other.host == self.row.host else None
+        if status == psutil.STATUS_ZOMBIE:
             return True
-        return now >= self.trust_from and other.silence > recovery.LEASE
+        # If this process or the database was away then so, most likely, were the others. Give them time to return.
+        watched = timedelta(seconds=time.time() - self.steady_since if self._is_beating() else 0)
+        return min(other.silence, watched) > (LEASE if status in (None, psutil.STATUS_STOPPED) else BUSY_LEASE)
 
     def sweep(self) -> None:
-        while self.dead:
-            recovery.retire(self.dead.pop(), crashed=True)
-        with suppress(RedisError):
-            if events.client().set(SENTINEL, 1, nx=True):
-                recovery.resend_all()  # Redis is new, or was wiped
-        recovery.ring_alarms()
-        if self.trust_from <= time.time() < self.last_beat + 2 * BEAT_SECONDS:
-            recovery.enforce_deadlines()
+        for other in filter(self._is_dead, recovery.peers(self.row)):
+            log.warning("%s is taken for dead, after %.1f s of silence", other.name, other.silence.total_seconds())
+            recovery.retire(other, crashed=True)
         self._recover_unheld()
-        for queue in set(queues := self.queues()) - set(self.row.queues):
-            self.listen(queue)
-        self.row.queues = queues
+        _make_up_for_lost_messages()
+        recovery.ring_alarms()
+        recovery.enforce_deadlines()
+        self.row.queues = self.queues()
+        self.listen(self.row.queues)
 
     def _recover_unheld(self) -> None:
         """A task may be ours on paper and in no thread's hands, if the database failed under it."""
@@ -108,13 +111,31 @@ class Liveness:
                 held[key].stop.set()
 
 
-def _host() -> str:
-    namespace = Path("/proc/self/ns/pid")
-    return f"{socket.gethostname()} {psutil.boot_time():.0f} {namespace.stat().st_ino if namespace.exists() else ''}"
-
-
-def _exists(pid: int) -> bool:
+def _make_up_for_lost_messages() -> None:
     try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+        is_wiped = events.client().set(SENTINEL, 1, nx=True)
+    except RedisError:
+        return jobs.lost.set()
+    if is_wiped or jobs.lost.is_set():
+        jobs.lost.clear()
+        try:
+            recovery.resend_all()
+        except Exception:
+            jobs.lost.set()
+            raise
+    return None
+
+
+def _host() -> str:
+    """Linux's boot time shifts when the clock is set, but its boot id does not."""
+    boot, namespace = Path("/proc/sys/kernel/random/boot_id"), Path("/proc/self/ns/pid")
+    if psutil.LINUX:
+        return f"{boot.read_text().strip()} {namespace.stat().st_ino}"
+    return f"{socket.gethostname()} {psutil.boot_time():.0f}"
+
+
+def _status(pid: int) -> str:
+    try:
+        return psutil.Process(pid).status()
     except psutil.NoSuchProcess:
-        return False
+        return psutil.STATUS_ZOMBIE

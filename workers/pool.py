@@ -26,7 +26,7 @@ class LanedPool(TaskPool):
         accept_callback: Callable[..., Any],
         **_: Any,
     ) -> ApplyResult:
-        lane = self.lanes.get(args[0], self.executor)
+        lane = self.lanes.get(args[0]) or self.executor
         return ApplyResult(lane.submit(apply_target, target, args, kwargs, callback, accept_callback))
 
     def on_stop(self) -> None:

@@ -1,5 +1,6 @@
 """A worker process: Celery on the role queues, beside the threads that keep it honest."""
 
+import logging
 import os
 import socket
 from typing import Any
@@ -7,10 +8,14 @@ from typing import Any
 from celery import signals
 
 from jarvis_project.celery import app
+from orchestration import queries
+from orchestration.actions.change import DATABASE_AWAY
 from orchestration.models import Role
 from tools import registry
 from workers.liveness import Liveness
 from workers.pool import LanedPool
+
+log = logging.getLogger(__name__)
 
 
 def serve(roles: list[str], concurrency: int) -> None:
@@ -20,12 +25,14 @@ def serve(roles: list[str], concurrency: int) -> None:
     registry.publish()
     name = f"worker-{os.getpid()}@{socket.gethostname()}"
 
-    def listen(queue: str) -> None:
-        worker.consumer.call_soon(worker.consumer.add_task_queue, queue)
+    def listen(queues: list[str]) -> None:
+        if _unheard(worker.consumer, queues):
+            worker.consumer.call_soon(_subscribe, worker.consumer, queues)
 
     def keep_our_logging(**_: Any) -> None: ...
 
     liveness = Liveness(name, roles, listen)
+    queries.release_connection()
     signals.setup_logging.connect(keep_our_logging)
     signals.worker_ready.connect(lambda **_: liveness.start(), weak=False)
     worker = app.Worker(
@@ -38,5 +45,19 @@ def serve(roles: list[str], concurrency: int) -> None:
         without_gossip=True,
     )
     worker.start()
-    liveness.stop()
+    try:
+        liveness.stop()
+    except DATABASE_AWAY as error:
+        log.warning("This worker could not hand its tasks back, so the next will take it for crashed: %r", error)
     os._exit(worker.exitcode or 0)  # a plug-in's tool that ignores `stop` must not keep the process
+
+
+def _unheard(consumer: Any, queues: list[str]) -> list[str]:
+    """Asked at every sweep, since a call that is pending when Redis goes away is dropped."""
+    tasks = consumer.task_consumer  # None while it reconnects
+    return [queue for queue in queues if tasks and not tasks.consuming_from(queue)]
+
+
+def _subscribe(consumer: Any, queues: list[str]) -> None:
+    for queue in _unheard(consumer, queues):
+        consumer.add_task_queue(queue)

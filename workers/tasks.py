@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from celery.exceptions import Ignore
-from django.db import InterfaceError, OperationalError, connection
+from django.db import connection
 
 from assistant.actions import reminders
 from jarvis_project.celery import app
 from jarvis_project.secrets import redact
 from orchestration import jobs, queries
 from orchestration.actions import failures, hooks
-from orchestration.actions.change import LeaseLost
+from orchestration.actions.change import DATABASE_AWAY, LeaseLost
 from orchestration.models import Task
 from tools import registry
 from workers import claims, executor, llm, verifier
@@ -29,8 +29,8 @@ def work(task_id: str, round_id: str | None) -> None:
     """A request, or a member of a chord. Returning is what the chord counts, so only an ended task returns."""
     ended = False
     with _contained():
-        found = Task.objects.get(pk=task_id)
-        if round_id is None or round_id == str(found.round_id):
+        found = Task.objects.filter(pk=task_id).first()
+        if found and (round_id is None or round_id == str(found.round_id)):
             ended = _hold(found, executor.execute).ended
     if not ended:
         raise Ignore
@@ -59,7 +59,7 @@ def _hold(found: Task, act: Callable[[claims.Claim], None]) -> Task:
             return found
         try:
             act(claim)
-        except (LeaseLost, OperationalError, InterfaceError):
+        except (LeaseLost, *DATABASE_AWAY):
             raise
         except llm.ModelError as error:
             failures.fail(claim.task, str(error))
@@ -75,6 +75,10 @@ def _contained() -> Iterator[None]:
     """A member that raised would break its chord. Whatever it left undone, the sweep picks up."""
     try:
         yield
+    except DATABASE_AWAY as error:
+        log.warning("The database failed under a job, and the sweep will bring it back: %r", error)
+        connection.close()
+        jobs.lost.set()
     except Exception:
         log.exception("A job was dropped, and the sweep will bring it back")
         connection.close()

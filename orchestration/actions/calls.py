@@ -42,6 +42,8 @@ def _in_use(call: ToolCall) -> bool:
 
 def finish(task: Task, call: ToolCall, ok: bool, result: Any, changed: dict[str, Any] | None = None) -> None:
     with holding(task) as c:
+        if call.done and task.calls.filter(pk=call.pk, status=ToolCall.Status.DONE).exists():
+            return  # an earlier try did commit, though it seemed to fail
         close(c, task, call, ok, result, changed=changed or {})
         if task.crashes:
             update(task, crashes=0)

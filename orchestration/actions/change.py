@@ -3,6 +3,8 @@
 Whatever belongs to a run is written under that lock, so an action may read, decide and write in plain Python.
 """
 
+import itertools
+import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,14 +14,20 @@ from functools import partial
 from typing import Any
 from uuid import UUID
 
-from django.db import InterfaceError, OperationalError, connection, models, transaction
+from django.db import InterfaceError, InternalError, OperationalError, connection, models, transaction
+from django.db.models import F, Min
+from django.db.models.functions import Now
 from django.utils import timezone
 
 from orchestration import events, jobs
-from orchestration.models import Agent, Approval, Event, Run, Task
+from orchestration.models import Agent, Approval, Event, Run, Task, Worker
 from orchestration.rules.states import ACTIVE, PHASES, UNFINISHED, RunStatus, live_status
 
-PATIENCE_SECONDS = 60
+log = logging.getLogger(__name__)
+
+LEASE = timedelta(seconds=3)  # of silence, after which a worker may be taken for dead
+# InternalError is how PostgreSQL ends a transaction whose process was frozen, and how a demoted server refuses a write.
+DATABASE_AWAY = (OperationalError, InterfaceError, InternalError)
 
 
 class LeaseLost(Exception):
@@ -36,6 +44,15 @@ def update(row: models.Model, **fields: Any) -> None:
     type(row)._default_manager.filter(pk=row.pk).update(**fields)
     for name, value in fields.items():
         setattr(row, name, value)
+
+
+def downtime() -> timedelta:
+    """How long no worker has been working: the machine slept, or the services were down. That is not the runs' time.
+
+    The first heartbeat afterwards moves every deadline by this much, and it is zero again.
+    """
+    silence = Worker.objects.aggregate(least=Min(Now() - F("seen_at")))["least"]
+    return silence if silence and silence > LEASE else timedelta()
 
 
 def _columns(row: models.Model) -> dict[str, Any]:
@@ -75,7 +92,13 @@ class Change:
         if ticking and run.deadline is None:
             run.deadline = self.now + timedelta(seconds=run.seconds_left)
         elif not ticking and run.deadline is not None:
-            run.seconds_left, run.deadline = (run.deadline - self.now).total_seconds(), None
+            run.seconds_left, run.deadline = 0 if run.ended else self.seconds_left(), None
+
+    def seconds_left(self) -> float:
+        run = self.run
+        if run.deadline is None:
+            return run.seconds_left
+        return min((run.deadline + downtime() - self.now).total_seconds(), run.seconds_left)
 
     def _review_hold(self) -> None:
         """While a person is needed, the status and the clock follow from the tasks."""
@@ -111,7 +134,7 @@ def change(run_id: UUID) -> Iterator[Change]:
         return
     with transaction.atomic(savepoint=False):
         # SQLite drops FOR UPDATE, but there the transaction began by taking the one write lock.
-        opened = Change(Run.objects.select_for_update().get(pk=run_id))
+        opened = Change(Run.objects.select_for_update(no_key=True).get(pk=run_id))
         token = _current.set(opened)
         try:
             yield opened
@@ -134,13 +157,16 @@ def holding(task: Task) -> Iterator[Change]:
 
 
 def persist(action: Callable[[], None]) -> None:
-    """Store something that was paid for, or that cannot be done again, waiting out a restart of the database."""
-    give_up = time.monotonic() + PATIENCE_SECONDS
-    while True:
+    """Store something that was paid for, or that cannot be done again, however long the database is away.
+
+    A commit that seemed to fail may have landed, so the action must bear repeating. It ends in `LeaseLost` if the
+    task is cancelled or runs out of time meanwhile.
+    """
+    for tries in itertools.count():
         try:
             return action()
-        except (OperationalError, InterfaceError):
-            if time.monotonic() > give_up:
-                raise
+        except DATABASE_AWAY as error:
+            if not tries:
+                log.warning("A result cannot be stored yet, and is kept until it can: %r", error)
             connection.close()
             time.sleep(0.25)

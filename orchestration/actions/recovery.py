@@ -1,54 +1,73 @@
 """Liveness and the sweep: what brings every run to its end whatever dies. Any number of workers may sweep at once."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
+from uuid import UUID
 
 from django.db import transaction
-from django.db.models import F, Max
+from django.db.models import F, Max, Q, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
 from orchestration import jobs
-from orchestration.actions.change import change
+from orchestration.actions.change import DATABASE_AWAY, LEASE, change, downtime, update
 from orchestration.actions.endings import end_run, end_task
 from orchestration.actions.scheduling import RESEND_AFTER, requeue, wake
 from orchestration.models import Run, Task, Worker
 from orchestration.rules.states import RunStatus, Status
 
-LEASE = timedelta(seconds=3)
+log = logging.getLogger(__name__)
+
 MAX_CRASHES = 4
 LONGEST_RESEND = timedelta(minutes=2)
 BATCH = 200
 
 
-def heartbeat(worker: Worker) -> list[Worker]:
-    """Show that this worker is alive, and return the others that claim to be. Each has its `silence`."""
+def heartbeat(worker: Worker) -> None:
+    """Show that this worker is alive. Usually that is one statement, so a worker that freezes holds no lock."""
+    own, news = Worker.objects.filter(pk=worker.pk), {"alive": worker.alive, "queues": worker.queues}
+    if own.filter(seen_at__gt=Now() - LEASE).update(seen_at=Now(), **news):
+        return
     with transaction.atomic():
-        known = list(Worker.objects.select_for_update().annotate(silence=Now() - F("seen_at")).order_by("id"))  # type: ignore[no-redef]
-        if known and (outage := min(other.silence for other in known)) > LEASE:
-            # Nobody was working: the machine slept, or the services were down. That is not the runs' time.
-            Run.objects.filter(deadline__isnull=False).update(deadline=F("deadline") + outage)
-        if not Worker.objects.filter(pk=worker.pk).update(seen_at=Now(), alive=True, queues=worker.queues):
+        list(Worker.objects.select_for_update().order_by("id"))  # the first one back gives the time back, once
+        if lost := downtime():
+            _give_back(lost)
+        if not own.update(seen_at=Now(), **news):
             worker.seen_at = Now()
             worker.save(force_insert=True)
+
+
+def _give_back(lost: timedelta) -> None:
+    """A clock that was started during the downtime has lost less than all of it."""
+    for run in Run.objects.filter(deadline__isnull=False).select_for_update(no_key=True).order_by("id"):
+        assert run.deadline
+        update(run, deadline=min(run.deadline + lost, timezone.now() + timedelta(seconds=run.seconds_left)))
+
+
+def peers(worker: Worker) -> list[Worker]:
+    """The other workers that claim to be alive, each with its `silence`."""
     # One that was retired while frozen may have woken, claimed a task, and died before its next heartbeat.
-    busy = set(Task.objects.filter(worker_id__isnull=False).values_list("worker_id", flat=True).distinct())
-    return [other for other in known if other.pk != worker.pk and (other.alive or other.pk in busy)]
+    busy = Task.objects.filter(worker_id__isnull=False).values("worker_id")
+    others = Worker.objects.filter(Q(alive=True) | Q(pk__in=busy)).exclude(pk=worker.pk)
+    return list(others.annotate(silence=Now() - F("seen_at")))  # type: ignore[no-redef]
 
 
 def retire(worker: Worker, *, crashed: bool) -> None:
     """Hand a worker's tasks to the others. It may also have taken messages that it never acted on."""
     for task in Task.objects.filter(worker_id=worker.id):
         recover(task, crashed=crashed)
+    resend_all()
     with transaction.atomic():
         Worker.objects.filter(pk=worker.pk).update(alive=False)
-        latest = Worker.objects.aggregate(latest=Max("seen_at"))["latest"]
-        Worker.objects.filter(alive=False, seen_at__lt=latest - timedelta(days=1)).delete()
-    resend_all()
+    latest = Worker.objects.aggregate(latest=Max("seen_at"))["latest"]
+    Worker.objects.filter(alive=False, seen_at__lt=latest - timedelta(days=1)).delete()
 
 
 def recover(found: Task, *, crashed: bool) -> None:
     """Take a task from a holder that is no longer working on it. Its transcript says where to go on."""
-    with change(found.run_id) as c:
+    with _contained(), change(found.run_id) as c:
         task = Task.objects.get(pk=found.pk)
         if not task.running or task.lease != found.lease:
             return
@@ -60,32 +79,52 @@ def recover(found: Task, *, crashed: bool) -> None:
             requeue(c, task, crashes=task.crashes + crashed)
 
 
+def _unclaimed() -> QuerySet[Task]:
+    """Waiting for a locked row could deadlock with its run's change, which is about to move the task anyway."""
+    return Task.objects.filter(wake_at__isnull=False, status=Status.PENDING).select_for_update(skip_locked=True)
+
+
+@transaction.atomic
 def resend_all() -> None:
     """Messages may have been lost: have the sweep send every unclaimed task again."""
-    for task_id in Task.objects.filter(wake_at__isnull=False, status=Status.PENDING).values_list("id", flat=True):
-        Task.objects.filter(pk=task_id, status=Status.PENDING).update(wake_at=timezone.now())
+    Task.objects.filter(pk__in=_unclaimed().values("pk")).update(wake_at=timezone.now())
 
 
 def ring_alarms() -> None:
-    """Wake tasks whose delay is over, and send again those that nobody has claimed, less and less often."""
+    """Wake tasks whose delay is over, and send again those that nobody has claimed."""
     now = timezone.now()
-    for found in Task.objects.filter(wake_at__lte=now).order_by("wake_at")[:BATCH]:
-        if found.status == Status.PENDING:
-            _resend(found, now)
-            continue
-        with change(found.run_id) as c:
-            if task := Task.objects.filter(pk=found.pk, status=Status.BLOCKED, wake_at__lte=now).first():
+    due = list(Task.objects.filter(wake_at__lte=now).order_by("wake_at")[:BATCH])
+    if overdue := [task.pk for task in due if task.status == Status.PENDING]:
+        for task in _postpone(overdue, now):
+            jobs.send(task)
+    for found in (task for task in due if task.status == Status.BLOCKED):
+        with _contained(), change(found.run_id) as c:
+            for task in Task.objects.filter(pk=found.pk, status=Status.BLOCKED, wake_at__lte=now):
                 wake(c, task)
 
 
-def _resend(task: Task, now: datetime) -> None:
-    pause = min(max(now - task.created_at, RESEND_AFTER), LONGEST_RESEND)
-    if Task.objects.filter(pk=task.pk, status=Status.PENDING, wake_at=task.wake_at).update(wake_at=now + pause):
-        jobs.send(task)
+@transaction.atomic
+def _postpone(ids: list[UUID], now: datetime) -> list[Task]:
+    """Take the alarms that no other sweep has taken, and set them again: the older the task, the later."""
+    tasks = list(_unclaimed().filter(pk__in=ids, wake_at__lte=now))
+    for task in tasks:
+        update(task, wake_at=now + min(max(now - task.created_at, RESEND_AFTER), LONGEST_RESEND))
+    return tasks
 
 
 def enforce_deadlines() -> None:
     for run_id in Run.objects.filter(deadline__lt=timezone.now()).values_list("id", flat=True)[:BATCH]:
-        with change(run_id) as c:
-            if c.run.deadline and c.run.deadline < c.now:
+        with _contained(), change(run_id) as c:
+            if c.run.deadline and c.seconds_left() < 0:
                 end_run(c, RunStatus.FAILED, f"The budget max_seconds ({c.run.limits.max_seconds:g}) was used up.")
+
+
+@contextmanager
+def _contained() -> Iterator[None]:
+    """One broken run must not keep the sweep from all the others."""
+    try:
+        yield
+    except DATABASE_AWAY:
+        raise
+    except Exception:
+        log.exception("The sweep passed over a run that it cannot change")

@@ -9,7 +9,7 @@ from orchestration.actions.change import change, holding, insert, update
 from orchestration.actions.endings import end_run, end_task
 from orchestration.actions.scheduling import move, park, requeue
 from orchestration.actions.spending import Spend
-from orchestration.models import Task, ToolCall, Turn
+from orchestration.models import Role, Task, ToolCall, Turn
 from orchestration.rules.budget import Quote
 from orchestration.rules.errors import OverBudget
 from orchestration.rules.states import RunStatus, Status, Wait
@@ -45,6 +45,7 @@ def claim(found: Task, worker_id: UUID, *, hook_events: bool = False) -> Task | 
 
 def _another_suspect_runs() -> bool:
     """Tasks that died together run one at a time, so that only the one which kills workers is given up."""
+    Role.objects.select_for_update(no_key=True).first()  # tasks of different runs take turns to ask
     return Task.objects.filter(worker_id__isnull=False, crashes__gte=SUSPECT_AFTER).exists()
 
 
@@ -79,6 +80,8 @@ def begin(task: Task, quote: Quote) -> int:
 def record_reply(task: Task, turn: Turn, wanted: list[tuple[ToolCall, str]], spend: Spend) -> None:
     """Store a reply and its calls, each with the reason, if any, that it must not run."""
     with holding(task) as c:
+        if task.turn_count > turn.position:
+            return  # an earlier try did commit, though it seemed to fail
         spending.settle(c, task, spend)
         c.run.model_calls += 1
         insert([turn])
@@ -98,7 +101,7 @@ def record_miss(task: Task, spend: Spend) -> None:
 def wait_for_model(task: Task, reason: str, seconds: float) -> None:
     with holding(task) as c:
         update(task, outages=task.outages + 1)
-        too_late = c.run.deadline is not None and seconds > (c.run.deadline - c.now).total_seconds()
+        too_late = seconds > c.seconds_left()
         if task.outages >= MAX_OUTAGES or too_late:
             return end_task(c, task, Status.FAILED, reason)
         c.emit("agent.error", task, error=reason, level="retry")

@@ -12,6 +12,7 @@ class Command(BaseCommand):
     requires_system_checks = []
 
     def handle(self, *args: Any, **options: Any) -> None:
+        connection.settings_dict["OPTIONS"].pop("pool", None)  # a pool would say only that it timed out, and not why
         try:
             executor = MigrationExecutor(connection)
             if executor.migration_plan(executor.loader.graph.leaf_nodes()):
