@@ -13,12 +13,12 @@ def for_coordinator(claim: Claim) -> str:
     task = claim.task
     if claim.transcript.turns:
         return task.feedback
-    parts = [task.run.goal]
+    parts = [circumstances(task), task.run.goal]
     if plan := claim.transcript.dictated(WRITTEN):
         results = as_text(plan.result)
         shown = context.excerpt(results, context.characters([results], claim.prompt.room() // 2), plan.id)
         parts.append(f"(The user's own plan for this has been carried out. Answer from its results: {shown})")
-    return "\n\n".join([*parts, circumstances(task)])
+    return "\n\n".join(parts)
 
 
 def for_worker(claim: Claim) -> str:
@@ -26,13 +26,13 @@ def for_worker(claim: Claim) -> str:
     if claim.transcript.turns:
         return "\n\n".join([*_inputs(claim, only_new=True), task.feedback, "Mend that; do not repeat what is done."])
     parts = [
+        circumstances(task),
         f"The team is working on this request: {clip(task.run.goal, REQUEST_AS_BACKGROUND)}",
         task.agent.guidance,
         *_inputs(claim),
         f"Your task: {task.goal}",
         task.expected_evidence and f"It is not done until you have used: {', '.join(task.expected_evidence)}.",
         task.check_command and f"It will be checked by running: {task.check_command}",
-        circumstances(task),
     ]
     return "\n\n".join(filter(None, parts))
 

@@ -17,20 +17,42 @@ STRIDE = 4  # the line between brief and full moves this many turns at once, so 
 
 
 @dataclass(frozen=True)
+class Action:
+    id: str
+    tool: str
+    arguments: str
+    outcome: str
+
+    def __str__(self) -> str:
+        return f"{self.tool} {self.arguments} -> {self.outcome}"
+
+    def as_call(self) -> list[Message]:
+        call = {"id": self.id, "type": "function", "function": {"name": self.tool, "arguments": self.arguments}}
+        result = {"role": "tool", "tool_call_id": self.id, "content": self.outcome}
+        return [{"role": "assistant", "content": None, "tool_calls": [call]}, result]
+
+
+@dataclass(frozen=True)
 class Exchange:
     request: str
     reply: str
-    actions: str
+    actions: list[Action]
 
-    def in_full(self, limit: int) -> list[Message]:
-        record = [{"role": "user", "content": f"(Record of what was really done:\n{self.actions})"}]
-        said = [("user", self.request), ("assistant", self.reply)]
-        return [{"role": role, "content": clip(text, limit)} for role, text in said] + record * bool(self.actions)
+    @property
+    def record(self) -> str:
+        return "\n".join(map(str, self.actions))
+
+    def in_full(self, limit: int, as_calls: bool) -> list[Message]:
+        """A small model copies its earlier turns, so it must see the calls in them. Others get a note, which suits
+        any provider and any set of tools."""
+        request = {"role": "user", "content": clip(self.request, limit)}
+        reply = {"role": "assistant", "content": clip(self.reply, limit)}
+        if as_calls or not self.actions:
+            return [request, *(said for action in self.actions for said in action.as_call()), reply]
+        return [request, reply, {"role": "user", "content": f"(Record of what was really done:\n{self.record})"}]
 
     def in_brief(self) -> str:
-        return (
-            f"- User: {clip(self.request, 300)}\n  Jarvis: {clip(self.reply, 120)}\n{clip(self.actions, 200)}".strip()
-        )
+        return f"- User: {clip(self.request, 300)}\n  Jarvis: {clip(self.reply, 120)}\n{clip(self.record, 200)}".strip()
 
 
 def load(run: Run) -> list[Exchange]:
@@ -38,21 +60,21 @@ def load(run: Run) -> list[Exchange]:
     runs = list(earlier.order_by("-created_at").values_list("id", "goal", "status", "answer", "error")[:MAX_RUNS])
     if not runs:
         return []
-    actions: dict[UUID, list[str]] = defaultdict(list)
+    actions: dict[UUID, list[Action]] = defaultdict(list)
     done = ToolCall.objects.filter(Q(kind=ToolCall.Kind.ACTION) | Q(tool="ask_user"), run__in=[row[0] for row in runs])
     for call in done.filter(ok=True).exclude(task__kind=Task.Kind.VERIFY).order_by("ended_at").iterator():
         # Only what Jarvis or the user wrote is repeated: a page's text must not come back as the user's words.
-        outcome = f" -> {clip(as_text(call.result), 300)}" if "model" in call.changed or call.tool == "ask_user" else ""
-        actions[call.run_id].append(f"{call.tool} {as_text(preview(call.arguments, 200))}{outcome}")
+        outcome = clip(as_text(call.result), 300) if "model" in call.changed or call.tool == "ask_user" else "ok"
+        actions[call.run_id].append(Action(call.id.hex[:9], call.tool, as_text(preview(call.arguments, 200)), outcome))
     return [
-        Exchange(goal, answer or f"(No answer: the run is {status}. {error})", "\n".join(actions[key][-ACTIONS_A_RUN:]))
+        Exchange(goal, answer or f"(No answer: the run is {status}. {error})", actions[key][-ACTIONS_A_RUN:])
         for key, goal, status, answer, error in reversed(runs)
     ]
 
 
-def messages(exchanges: list[Exchange], room: int) -> list[Message]:
+def messages(exchanges: list[Exchange], room: int, *, as_calls: bool = False) -> list[Message]:
     """As much of the conversation as fits in `room` tokens."""
-    full = [exchange.in_full(limit=room // 2) for exchange in exchanges]
+    full = [exchange.in_full(room // 2, as_calls) for exchange in exchanges]
     start = _first_that_fits([llm.estimate_tokens(turn, []) for turn in full], room * 2 // 3)
     start = min(-(-start // STRIDE) * STRIDE, max(len(full) - 1, 0))
     briefs = [exchange.in_brief() for exchange in exchanges[:start]]

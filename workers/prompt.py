@@ -9,10 +9,15 @@ from orchestration.rules import permissions
 from orchestration.rules.budget import Quote
 from orchestration.rules.states import Verification
 from tools import registry
+from tools.builtin import team as team_tools
 from tools.schemas import Choices, schema
 from workers import context, history, llm, prompts
 from workers.llm.types import Message, Request
 from workers.transcript import Transcript
+
+# A model with a small window is a small model. It chooses far better from fewer tools, and after a worked example.
+SMALL_WINDOW = 32_000
+BEYOND_A_SMALL_MODEL = team_tools.__name__
 
 
 class Prompt:
@@ -23,6 +28,9 @@ class Prompt:
         self.window = self.limits.context_window - self.limits.max_output_tokens
         known = registry.loaded().tools
         self.tools = [known[row.name] for row in queries.usable_tools(task) if row.name in known]
+        self.small = self.limits.context_window < SMALL_WINDOW
+        if self.small:
+            self.tools = [tool for tool in self.tools if tool.function.__module__ != BEYOND_A_SMALL_MODEL]
         self.team = self._team() if any(tool.name in permissions.DELEGATING for tool in self.tools) else {}
         self.system = self._system()
         self.history = history.load(task.run) if task.is_root else []
@@ -39,6 +47,8 @@ class Prompt:
         if self.team:
             roles = Role.objects.filter(name__in=self.team).values_list("name", "description")
             parts.append(prompts.render("team", roles="\n".join(f"- {name}: {what}" for name, what in roles)))
+        if self.small and (self.team or not self.task.is_root):
+            parts.append(prompts.render(f"{standing}-examples"))
         return {"role": "system", "content": "\n\n".join(filter(None, parts))}
 
     def room(self) -> int:
@@ -54,21 +64,29 @@ class Prompt:
             if can_read_on or tool.name != context.READ_ON
         ]
 
+    def _owes_a_call(self, transcript: Transcript) -> bool:
+        """Would a reply now be rejected for certain?"""
+        task, used = self.task, {call.tool for call in transcript.calls if call.ok}
+        if used & {"collaborate", "run_agent"}:
+            return False
+        if task.is_root:
+            return task.run.verification_status == Verification.PENDING
+        # Forcing a call turns some providers' reasoning off, so a capable model is first given its chance.
+        return (self.small or task.rejections > 0) and not used.issuperset(task.expected_evidence)
+
     def build(self, transcript: Transcript, *, must_call: bool) -> tuple[Request, Quote]:
         task, limits, room = self.task, self.limits, self.room()
-        earlier = history.messages(self.history, room // 2) if self.history else []
+        earlier = history.messages(self.history, room // 2, as_calls=self.small) if self.history else []
         current = context.fit(transcript, room - llm.estimate_tokens(earlier, []))
         messages = [self.system, *context.merged(earlier + current)]
         tools = self._schemas(can_read_on=any(context.READ_ON in (said["content"] or "") for said in current))
-        unverified = task.is_root and task.run.verification_status == Verification.PENDING
         headers = {"Run": str(task.run_id), "Role": task.role_id, "Task": quote(task.key, safe="")}
         request = Request(
             self.model,
             messages,
             tools,
             limits.max_output_tokens,
-            require_tool=must_call
-            or (unverified and not any(call.ok and call.tool == "collaborate" for call in transcript.calls)),
+            require_tool=must_call or self._owes_a_call(transcript),
             fall_back=not task.run.model,
             headers={f"X-Jarvis-{name}": value for name, value in headers.items()},
         )

@@ -21,8 +21,7 @@ NOT_AN_ACTION = "Your reply was not one valid JSON action, so nothing was done. 
 
 def instructions(request: Request) -> str:
     tools = "\n".join(_signature(tool["function"]) for tool in request.tools)
-    choices = HOW_TO_CALL if request.require_tool else f"{HOW_TO_CALL}\n{HOW_TO_REPLY}"
-    return f"Tools:\n{tools}\n\nRespond with exactly one JSON object.\n{choices}"
+    return f"Tools:\n{tools}\n\nRespond with exactly one JSON object.\n{HOW_TO_CALL}\n{HOW_TO_REPLY}"
 
 
 def _signature(function: dict[str, Any]) -> str:
