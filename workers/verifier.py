@@ -7,7 +7,7 @@ from uuid import UUID
 from orchestration import queries
 from orchestration.actions import verdicts
 from orchestration.actions.plans import WRITTEN
-from orchestration.models import Approval, Task, ToolCall
+from orchestration.models import Approval, Message, Task, ToolCall
 from orchestration.rules import dag
 from orchestration.rules.states import Status
 from orchestration.rules.text import as_text, clip, fair_share
@@ -57,6 +57,8 @@ def _brief(members: list[Task], receipts: Receipts, claim: Claim) -> str:
     texts += [as_text(part) for call in receipts[caller.id] for part in (call.arguments, call.result)]
     cap = max(fair_share([len(text) for text in texts], context.characters(texts, claim.prompt.room() // 2)), 80)
     parts = [f"The request: {clip(_request(plan, caller, members), max(cap, 4000))}"]
+    said = Message.objects.filter(thread__run=verifier.run_id, sender=None).order_by("id")
+    parts += [f"The user has since said: {clip(message.content, max(cap, 1000))}" for message in said]
     if earlier or accepted:
         before = {
             "tasks": [_report(task, [], cap) for task in accepted],
