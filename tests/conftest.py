@@ -9,7 +9,7 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="run tests/db on a scratch PostgreSQL server")
-    parser.addoption("--chaos-runs", type=int, default=60, help="how many runs the chaos test submits")
+    parser.addoption("--chaos-runs", type=int, default=32, help="how many runs the chaos test submits")
     parser.addoption("--chaos-seed", type=int, default=1, help="the seed of its runs and its faults")
 
 

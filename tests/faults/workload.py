@@ -1,0 +1,180 @@
+"""Runs of every shape, a model that scripts them, a person who attends to them, and an audit of what they left."""
+
+import itertools
+import json
+import re
+import time
+from collections import Counter
+from typing import NamedTuple
+from uuid import UUID
+
+import pytest
+
+from tests.support.scripted import call, say
+
+on_sqlite = pytest.mark.parametrize("server", ["sqlite"], indirect=True)
+on_postgres = pytest.mark.parametrize("server", ["postgres"], indirect=True)
+
+
+class Shape(NamedTuple):
+    """What a run must leave, exactly: these tasks' to-dos and lines, and this many stored model replies."""
+
+    todos: list[str]
+    lines: list[str]
+    replies: int
+    status: str = "completed"
+
+
+FAN = [f"fan{number}" for number in range(5)]  # one more than a run has slots
+SHAPES = {
+    "direct": Shape(["root"], ["root"], 3),
+    "fan-out": Shape(FAN, [], 13),
+    "chain": Shape(["first", "second", "third"], ["second"], 10),
+    "nested": Shape(["inner1", "inner2", "beside"], [], 12),
+    "rejected": Shape(["draft", "kept"], [], 9),
+    "approval": Shape([], ["root"], 3),
+    "reminder": Shape([], [], 2),
+    "failing": Shape([], [], 2, "failed"),
+}
+
+
+def step(key, *depends_on, role="executor", evidence=("add_todo",)):
+    return {"id": key, "role": role, "goal": "Do it.", "depends_on": depends_on, "expected_evidence": evidence}
+
+
+PLANS = {
+    "fan-out": [step(key) for key in FAN],
+    "chain": [step("first"), step("second", "first"), step("third", "second")],
+    "nested": [step("outer", role="coordinator", evidence=()), step("beside")],
+    "rejected": [step("draft"), step("kept")],
+    "failing": [step("hopeless"), step("doomed", "hopeless")],
+}
+
+
+def add_todo(ask):
+    return call("add_todo", title=f"{ask.run} {ask.task}")
+
+
+def _calls(ask):
+    if ask.task == "outer":
+        return [call("collaborate", tasks=[step("inner1"), step("inner2")])]
+    if ask.task == "hopeless":
+        return [call("report_failure", level="fatal", reason="It cannot be done.")]
+    if ask.task != "root":
+        return [add_todo(ask), *([call("append_line")] if ask.task == "second" else [])]
+    shape = re.search(r"Shape: ([a-z-]+)", ask.text)[1]
+    return {
+        "direct": [add_todo(ask), call("append_line")],
+        "approval": [call("ask_user", question="Now?"), call("run_command", command=f"echo root >> {ask.run}")],
+        "reminder": [call("create_reminder", text=ask.run, at="in 2 seconds")],
+    }.get(shape) or [call("collaborate", tasks=PLANS[shape])]
+
+
+def _verdict(ask):
+    judged = " ".join(sorted(set(re.findall(r"Finished (\w+)", ask.text))))
+    redo = [{"id": "draft", "feedback": "Polish it."}] if "draft" in judged.split() else []
+    return call("report_verdict", accept=not redo, reason=f"Saw {judged}.", redo=redo)
+
+
+def reply_to(ask):
+    """A function of the transcript alone, so that a call which is made again gets the same reply."""
+    if ask.role == "verifier":
+        return _verdict(ask)
+    calls = _calls(ask)[len(ask.results) :]
+    polished = ask.task == "draft" and "Polish it." in ask.text
+    return calls[0] if calls else say(f"Finished {'polished' if polished else ask.task}.")
+
+
+class Script:
+    """Numbers each reply, so that the audit can tell which of a step's replies was stored."""
+
+    def __init__(self, seconds=0.0):
+        self.seconds, self.numbers, self.latest = seconds, itertools.count(), {}
+
+    def __call__(self, ask):
+        reply, number = reply_to(ask), next(self.numbers)
+        said = reply.message["content"] or json.dumps(reply.message["tool_calls"][0]["function"])
+        self.latest[ask.run, ask.task, said] = number
+        reply.message["content"] = f"{reply.message['content'] or 'Working.'} Reply {number}."
+        time.sleep(self.seconds)
+        return reply
+
+
+def lines(service, run_id):
+    path = service.folder / run_id
+    return path.read_text().split() if path.exists() else []
+
+
+def todos(service, run_id):
+    titles = (todo["title"].split() for todo in service.rows("/api/todos?limit=200"))
+    return sorted(key for run, key in titles if run == run_id)
+
+
+def attend(cluster):
+    """Do as a careful person would: allow what is asked, and repeat a cut-off call only if it left no line."""
+    for approval in cluster.rows("/api/approvals?status=pending"):
+        decision = "deny" if lines(cluster, approval["run_id"]) else "approve"
+        cluster.http.post(f"/api/approvals/{approval['id']}", json={"decision": decision, "answer": "Yes."})
+
+
+def finish(cluster, shapes, script):
+    """Attend to runs, given as {id: shape}, until all have ended, and audit them."""
+    deadline = time.monotonic() + 90
+    while going := cluster.sql("SELECT id, goal, status FROM orchestration_run WHERE ended_at IS NULL"):
+        assert time.monotonic() < deadline, f"stuck: {going}"
+        attend(cluster)
+        time.sleep(0.2)
+    while cluster.sql("SELECT 1 FROM assistant_reminder WHERE status = 'active'"):
+        assert time.monotonic() < deadline, "a reminder never fired"
+        time.sleep(0.2)
+    _audit_runs(cluster, shapes)
+    _audit_replies(cluster, script)
+    assert {name: rows for name, query in NEVER.items() if (rows := cluster.sql(query))} == {}
+
+
+def _audit_runs(cluster, shapes):
+    titles = Counter(title for (title,) in cluster.sql("SELECT title FROM assistant_todo"))
+    notices = Counter(text[:36] for (text,) in cluster.sql("SELECT text FROM assistant_notification"))
+    for run_id, name in shapes.items():
+        run = cluster.get(f"/api/runs/{run_id}")
+        made = sorted(title.split()[1] for title in titles.elements() if title.startswith(run_id))
+        left = Shape(made, lines(cluster, run_id), run["usage"]["model_calls"], run["status"])
+        assert left == SHAPES[name]._replace(todos=sorted(SHAPES[name].todos)), (name, run["error"])
+        assert notices[run_id] == (name == "reminder")
+        assert {task["id"] for task in run["tasks"] if task["attempt"] > 1} == {"draft"} & set(made)
+        assert run["verification_status"] == "passed" or name not in PLANS or run["status"] == "failed"
+
+
+def _audit_replies(cluster, script):
+    """If the stored reply is always the last one given, no step was asked for again once its reply was stored."""
+    runs = {run for run, _, _ in script.latest}
+    turns = cluster.sql(
+        "SELECT run_id, CAST(message AS text) FROM orchestration_turn"
+        " JOIN orchestration_task ON orchestration_task.id = task_id WHERE model <> ''"
+    )
+    stored = [int(re.findall(r"Reply (\d+)", text)[0]) for run, text in turns if str(UUID(str(run))) in runs]
+    assert sorted(stored) == sorted(script.latest.values())
+
+
+NEVER = {
+    "a gap in the events": """
+        SELECT run_id FROM orchestration_event JOIN orchestration_run ON orchestration_run.id = run_id
+        GROUP BY run_id, last_seq HAVING MIN(seq) <> 1 OR MAX(seq) <> last_seq OR COUNT(*) <> last_seq""",
+    "a last event other than the one run.finished": """
+        SELECT run_id, type FROM orchestration_event JOIN orchestration_run ON orchestration_run.id = run_id
+        WHERE (type = 'run.finished') <> (seq = last_seq)""",
+    "a result announced twice": """
+        SELECT task_id FROM orchestration_event WHERE type = 'agent.tool.result'
+        GROUP BY task_id, data ->> 'call' HAVING COUNT(*) > 1""",
+    "a slot or a reservation held by a run": """
+        SELECT id FROM orchestration_run
+        WHERE slots_used <> 0 OR slot_waiters <> 0 OR held_tokens <> 0 OR ABS(held_usd) > 1e-9""",
+    "a reservation held on a day": "SELECT id FROM orchestration_dailyspend WHERE held_tokens <> 0",
+    "a day's spending that is not its runs'": """
+        SELECT 1 WHERE (SELECT SUM(tokens) FROM orchestration_dailyspend)
+            <> (SELECT SUM(input_tokens + output_tokens) FROM orchestration_run)""",
+    "a task left open": """
+        SELECT id FROM orchestration_task
+        WHERE status NOT IN ('completed', 'failed', 'cancelled') OR reservation IS NOT NULL OR wake_at IS NOT NULL""",
+    "a call left open": "SELECT id FROM orchestration_toolcall WHERE status <> 'done'",
+}
