@@ -1,19 +1,24 @@
 """What a tool is: a typed function, and the permissions that its row starts with."""
 
 import inspect
+import re
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, get_type_hints
+from typing import TYPE_CHECKING, Any, Literal, get_args, get_type_hints
 
+from asgiref.sync import async_to_sync
 from pydantic import BaseModel, ConfigDict, create_model
 
 from orchestration.rules.errors import Refused
 
 if TYPE_CHECKING:
     from orchestration.models import Run, Task, ToolCall
+
+PermissionClass = Literal["read", "write", "external", "dangerous"]
+Scope = Literal["none", "local_state", "remote_state"]
 
 
 class ToolError(Refused):
@@ -50,8 +55,8 @@ class Context:
 class Tool:
     function: Callable[..., Any]
     roles: tuple[str, ...] = ("coordinator", "executor")  # who is given it when it is first seen
-    permission_class: Literal["read", "write", "external", "dangerous"] = "write"
-    side_effect_scope: Literal["none", "local_state", "remote_state"] = "local_state"
+    permission_class: PermissionClass = "write"
+    side_effect_scope: Scope = "local_state"
     safe_for_worker_roles: bool = True
     requires_confirmation: bool = False
     supports_retry: bool = True
@@ -64,6 +69,16 @@ class Tool:
     control: bool = False
     # Given the context and the arguments, says why a person must approve this very call, or returns "".
     concern: Callable[[Context, dict[str, Any]], str] | None = None
+
+    def __post_init__(self) -> None:
+        # A provider refuses every request that offers an ill-named tool, and a misspelt class would waive approval.
+        if not re.fullmatch(r"\w{1,64}", self.name, re.ASCII):
+            raise ValueError(f"{self.name!r} is no name for a tool: use up to 64 ASCII letters, digits and _")
+        for value, kind in (self.permission_class, PermissionClass), (self.side_effect_scope, Scope):
+            if value not in get_args(kind):
+                raise ValueError(f"{self.name}: {value!r} is not one of {', '.join(get_args(kind))}")
+        if isinstance(self.roles, str):
+            raise ValueError(f"{self.name}: roles is a tuple, as in ({self.roles!r},)")
 
     @property
     def name(self) -> str:
@@ -89,8 +104,13 @@ class Tool:
 
     def __call__(self, context: Context, arguments: dict[str, Any]) -> Result:
         extra = {"context": context} if "context" in self._parameters else {}
-        value = self.function(**extra, **arguments)
+        value = blocking(self.function)(**extra, **arguments)
         return value if isinstance(value, Result) else Result(value)
+
+
+def blocking(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Calling an `async def` would run none of it, and look like success."""
+    return async_to_sync(function) if inspect.iscoroutinefunction(function) else function
 
 
 def tool(**metadata: Any) -> Callable[[Callable[..., Any]], Tool]:

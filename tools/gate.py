@@ -16,7 +16,7 @@ from orchestration.rules import permissions
 from orchestration.rules.errors import Refused
 from orchestration.rules.text import as_text, clip, explain
 from tools import registry
-from tools.base import Context, Result, Tool, ToolError
+from tools.base import Context, Result, Tool, ToolError, blocking
 
 log = logging.getLogger(__name__)
 
@@ -71,7 +71,8 @@ def _validated(tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:
 def _pass_guards(context: Context) -> None:
     for guard in registry.loaded().hooked("before_tool"):
         try:
-            guard(context)
+            if blocking(guard)(context) is False:
+                raise ToolError("it does not allow this call.")
         except ToolError as error:
             raise ToolError(f"Blocked by {guard.__name__}: {error}") from None
         except (Exception, SystemExit) as error:
@@ -90,14 +91,13 @@ def _run_in_transaction(tool: Tool, row: models.Tool, context: Context, argument
     try:
         with holding(task):
             if calls.start(task, call, alone=not row.safe_for_parallel_use):
-                result = tool(context, arguments)
-                if (
-                    call.status == ToolCall.Status.STARTED
-                ):  # a control tool may have closed its call, or left it waiting
+                result = _as_json(tool(context, arguments))
+                # A control tool may have closed its call, or left it waiting.
+                if call.status == ToolCall.Status.STARTED:
                     _store(row, context, result)
     except NOT_THE_TOOLS_FAULT:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         with holding(task):
             if calls.start(task, call):
                 _store(row, context, _failure(call, error))
@@ -108,7 +108,7 @@ def _run_outside(tool: Tool, row: models.Tool, context: Context, arguments: dict
         return
     queries.release_connection()
     try:
-        result = tool(context, arguments)
+        result = _as_json(tool(context, arguments))
     except NOT_THE_TOOLS_FAULT:
         raise
     except (Exception, SystemExit) as error:
@@ -126,10 +126,16 @@ def _failure(call: ToolCall, error: BaseException) -> Result:
 
 
 def _store(row: models.Tool, context: Context, result: Result) -> None:
-    value = json.loads(json.dumps(result.value, default=_plain, skipkeys=True), parse_constant=str)
+    value = result.value
     if len(text := as_text(value)) > MAX_RESULT or not row.returns_structured_evidence:
         value = clip(text, MAX_RESULT)
     calls.finish(context.task, context.call, result.ok, value, result.changed)
+
+
+def _as_json(result: Result) -> Result:
+    text = json.dumps([result.value, dict(result.changed)], default=_plain, skipkeys=True)
+    value, changed = json.loads(text, parse_constant=str)
+    return Result(value, bool(result.ok), changed)
 
 
 def _plain(value: object) -> Any:

@@ -14,8 +14,8 @@ class Hook:
     function: Callable[..., Any]
 
 
-def before_tool(function: Callable[[Context], None]) -> Hook:
-    """A guard. It blocks the call by raising, whether it meant to or not."""
+def before_tool(function: Callable[[Context], object]) -> Hook:
+    """A guard. It blocks the call by returning False, or by raising, whether it meant to or not."""
     return Hook("before_tool", function)
 
 

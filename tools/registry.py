@@ -18,7 +18,7 @@ from jarvis_project.secrets import redact
 from orchestration import models
 from orchestration.actions import catalog
 from tools import builtin
-from tools.base import Tool
+from tools.base import Tool, blocking
 from tools.hooks import Hook
 from tools.schemas import schema
 
@@ -51,7 +51,7 @@ class Registry:
         """Run hooks that only watch. One that fails stops nothing."""
         for function in self.hooked(when):
             try:
-                function(*arguments)
+                blocking(function)(*arguments)
             except (Exception, SystemExit):
                 log.exception("The %s hook %s failed", when, function.__name__)
 
