@@ -9,7 +9,7 @@ from django.db import connection
 from django.db.models import Case, Model, OuterRef, QuerySet, Subquery, Value, When
 from django.db.models.functions import Coalesce
 
-from orchestration.models import Agent, Approval, Message, Role, Run, Task, Tool, ToolCall
+from orchestration.models import Agent, Approval, Message, Profile, Role, Run, Task, Tool, ToolCall
 from orchestration.rules import permissions
 from orchestration.rules.errors import NotFound, Refused
 from orchestration.rules.states import UNFINISHED, Status
@@ -45,15 +45,16 @@ def by_id(rows: QuerySet[M], text: str) -> M:
 def abilities(delegable: Collection[str]) -> dict[str, list[str]]:
     """The roles that may be put to work, each with the tools that can serve as evidence."""
     found: dict[str, list[str]] = defaultdict(list)
-    for role, tool, control in Role.objects.values_list("name", "tools", "tools__control"):
+    for role, tool, control, enabled in Role.objects.values_list("name", "tools", "tools__control", "tools__enabled"):
         if permissions.may_spawn(delegable, role):
-            found[role] += [tool] if tool and not control else []
+            found[role] += [tool] if enabled and not control else []
     return dict(found)
 
 
 def caller(task: Task) -> permissions.Caller:
     user = task.run.user
-    return permissions.Caller(task.role_id, task.is_root, task.run.mode, user.is_superuser, user.profile.grants)
+    grants = [] if user.is_superuser else Profile.objects.get(user=user).grants  # one may be withdrawn at any time
+    return permissions.Caller(task.role_id, task.is_root, task.run.mode, user.is_superuser, grants)
 
 
 def usable_tools(task: Task) -> list[Tool]:

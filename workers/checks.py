@@ -37,11 +37,10 @@ def vanished(receipts: list[ToolCall]) -> list[str]:
     """Read back what was written."""
     last_writes = {call.changed["file"]: call for call in receipts if "file" in call.changed}
     found = [f"{path} no longer holds what you wrote." for path, call in last_writes.items() if not _still_there(call)]
-    for call in receipts:
-        if (
-            "model" in call.changed
-            and not apps.get_model(call.changed["model"]).objects.filter(pk=call.changed["id"]).exists()
-        ):
+    # Making the same call again mends a row that was lost.
+    last_rows = {(call.tool, as_text(call.arguments)): call for call in receipts if "model" in call.changed}
+    for call in last_rows.values():
+        if not apps.get_model(call.changed["model"]).objects.filter(pk=call.changed["id"]).exists():
             found.append(f"What {call.tool} made (id {call.changed['id']}) no longer exists.")
     return found
 
@@ -52,7 +51,7 @@ def _still_there(write: ToolCall) -> bool:
         return False
     later = ToolCall.objects.filter(run_id=write.run_id, started_at__gte=write.started_at)
     return (
-        now == write.changed["sha256"]
+        now == write.changed.get("sha256", now)
         or FileChange.objects.filter(call__in=later, path=path, after_sha256=now).exists()
         or later.filter(tool="run_command").exists()  # a formatter, say
     )

@@ -38,7 +38,7 @@ def fit(transcript: Transcript, room: int) -> list[Message]:
     sizes = [llm.estimate_tokens(block, []) for block in blocks]
     latest_from_user = max(i for i, turn in enumerate(turns) if turn.message["role"] == "user")
     movable = [i for i in range(1, len(turns) - 1) if i != latest_from_user]
-    for shrink in (_shortened, _noted):
+    for shrink in (_shortened, _noted, _dropped):
         for i in movable:
             if sum(sizes) <= room:
                 break
@@ -71,6 +71,10 @@ def _noted(transcript: Transcript, turn: Turn) -> list[Message]:
         for call in transcript.calls_of(turn)
     ]
     return [{"role": "user", "content": f"(Left out for room: {'; '.join(made) or 'a message'})"}]
+
+
+def _dropped(transcript: Transcript, turn: Turn) -> list[Message]:
+    return []
 
 
 def merged(messages: list[Message]) -> list[Message]:

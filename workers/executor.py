@@ -4,7 +4,7 @@ from typing import Any
 
 from orchestration.actions import calls, verdicts
 from orchestration.actions.plans import WRITTEN
-from orchestration.models import ToolCall
+from orchestration.models import Tool, ToolCall
 from orchestration.rules.text import as_text, clip
 from workers import briefs, checks, loop
 from workers.claims import Claim
@@ -20,16 +20,25 @@ def execute(claim: Claim) -> None:
 def _work(claim: Claim) -> str | None:
     task = claim.task
     if task.tool_step:
-        step = _dictated(claim, f"step:{task.attempt}", ToolCall.Kind.ACTION, **task.tool_step)
+        step = _standing(claim) or _dictated(claim, f"step:{task.attempt}", ToolCall.Kind.ACTION, **task.tool_step)
         return as_text(step.result) if step else None
     if not task.is_root:
         return loop.converse(claim, briefs.for_worker)
-    if (plan := claim.transcript.dictated(WRITTEN)) and not plan.members.exclude(goal="").exists():
+    plan, spoken_to = claim.transcript.dictated(WRITTEN), task.has_mail or claim.transcript.turns
+    if plan and not spoken_to and not plan.members.exclude(goal="").exists():
         # With no model in the plan, the answer is the steps' own results.
         return "\n".join(
             f"{key}: {clip(text, 500)}" for key, text in plan.members.order_by("position").values_list("key", "summary")
         )
     return loop.converse(claim, briefs.for_coordinator)
+
+
+def _standing(claim: Claim) -> ToolCall | None:
+    """A step's success in an earlier round, if running it again could only repeat its effect."""
+    earlier = checks.successes(claim.transcript.calls)[-1:]
+    if not earlier or earlier[0].tool == "run_command" or checks.vanished(earlier):
+        return None  # a command works on files, which the new round may have changed
+    return None if Tool.objects.get(pk=earlier[0].tool).idempotent else earlier[0]
 
 
 def _inspect(claim: Claim, summary: str) -> list[str] | None:

@@ -10,6 +10,7 @@ from orchestration.actions import calls, failures, messages, steps
 from orchestration.actions.change import holding, persist
 from orchestration.actions.spending import Spend
 from orchestration.models import ToolCall
+from orchestration.rules.states import Verification
 from tools import gate
 from tools.base import Context
 from workers import briefs, llm, replies
@@ -63,7 +64,8 @@ def _ask_model(claim: Claim, must_call: str) -> None:
     if not (allowed := steps.begin(task, quote)):
         return
     queries.release_connection()
-    on_text = partial(events.stream_text, task.run_id) if task.is_root else None
+    may_answer = task.is_root and task.run.verification_status != Verification.PENDING
+    on_text = partial(events.stream_text, task.run_id) if may_answer else None
     try:
         reply = llm.complete(replace(request, max_output_tokens=allowed), stop=claim.stop, on_text=on_text)
     except llm.ModelError as error:

@@ -44,7 +44,7 @@ def finish(task: Task, call: ToolCall, ok: bool, result: Any, changed: dict[str,
     with holding(task) as c:
         if call.done and task.calls.filter(pk=call.pk, status=ToolCall.Status.DONE).exists():
             return  # an earlier try did commit, though it seemed to fail
-        close(c, task, call, ok, result, changed=changed or {})
+        close(c, task, call, ok, result, changed=redact(changed or {}))
         if task.crashes:
             update(task, crashes=0)
 
@@ -82,6 +82,7 @@ def wait_for(task: Task, calls: list[ToolCall]) -> None:
     with holding(task) as c:
         for call in calls:
             call.refresh_from_db()
+        task.run.verification_status = c.run.verification_status  # a plan may have ended before its caller parked
         unfinished = [call for call in calls if not call.done]
         if unfinished and all(call.waits for call in unfinished):
             on_person = any(call.status == ToolCall.Status.WAITING for call in unfinished)

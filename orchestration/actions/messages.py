@@ -37,6 +37,8 @@ def send_as_person(agent: Agent, content: str) -> Message:
     with change(agent.run_id) as c:
         if c.run.ended or _has_finished(agent):
             raise Conflict("That agent has finished. Send a new request in the conversation instead.")
+        if agent.tasks.filter(goal="", kind=Task.Kind.WORK).exists():
+            raise Conflict("That is a tool step, with no model to read a message. Write to the coordinator instead.")
         thread = agent.threads.filter(kind=Thread.Kind.PERSON).first() or _new_thread(c, Thread.Kind.PERSON, {agent})
         return _post(c, thread, None, content)
 

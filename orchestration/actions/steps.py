@@ -34,8 +34,10 @@ def claim(found: Task, worker_id: UUID, *, hook_events: bool = False) -> Task | 
             park(c, task, Wait.DELAY, SOON)
             return None
         if c.run.status == RunStatus.QUEUED:
-            c.run.status, c.run.hooked_seq = RunStatus.RUNNING, 0 if hook_events else None
+            c.run.status = RunStatus.RUNNING
             c.set_clock(ticking=True)
+        if hook_events and c.run.hooked_seq is None:
+            c.run.hooked_seq = 0
         move(c, task, Status.IN_PROGRESS, worker_id=worker_id, lease=task.lease + 1)
         if task.kind == Task.Kind.VERIFY and task.lease == 1:
             c.emit("agent.verify.started", task)
@@ -101,8 +103,9 @@ def record_miss(task: Task, spend: Spend) -> None:
 def wait_for_model(task: Task, reason: str, seconds: float) -> None:
     with holding(task) as c:
         update(task, outages=task.outages + 1)
-        too_late = seconds > c.seconds_left()
-        if task.outages >= MAX_OUTAGES or too_late:
+        if seconds > c.seconds_left():
+            return end_task(c, task, Status.FAILED, f"{reason} The budget max_seconds cannot wait {seconds:.0f} s.")
+        if task.outages >= MAX_OUTAGES:
             return end_task(c, task, Status.FAILED, reason)
         c.emit("agent.error", task, error=reason, level="retry")
         return park(c, task, Wait.DELAY, seconds)

@@ -4,7 +4,7 @@ from orchestration.actions import calls, plans
 from orchestration.actions.change import Change, holding, update
 from orchestration.actions.endings import abandon_calls, end_task, fail_plan
 from orchestration.actions.scheduling import move, park
-from orchestration.models import Round, Task
+from orchestration.models import Round, Task, ToolCall
 from orchestration.rules.errors import Refused
 from orchestration.rules.states import Status, Verification, Wait
 from orchestration.rules.text import clip
@@ -36,13 +36,17 @@ def members(verifier: Task) -> list[Task]:
 def judge(verifier: Task, accepted: bool, reason: str, redo: dict[str, str], missing: str) -> None:
     """The verifying agent's verdict. Whatever it leaves unclear counts against the work."""
     assert verifier.round
-    # One agent's task has no plan around it that could be extended.
-    extendable = verifier.round.plan.tool == "collaborate"
-    if not redo and (extendable if missing else accepted):
+    if not redo and (_is_whole_job(verifier.round.plan) if missing else accepted):
         accept(verifier, reason, "model", missing)
     else:
-        everything = {task.key: f"{reason} {missing}".strip() for task in members(verifier)}
-        reject(verifier, reason, "model", redo or everything)
+        # A tool step cannot learn from feedback: it would only have its effect again.
+        agents = {task.key: f"{reason} {missing}".strip() for task in members(verifier) if not task.tool_step}
+        reject(verifier, reason, "model", redo or agents)
+
+
+def _is_whole_job(plan: ToolCall) -> bool:
+    """Is the plan judged against all that its caller was asked for? One agent's task is judged by its own goal."""
+    return plan.tool == "collaborate"
 
 
 def accept(verifier: Task, reason: str, by: str, missing: str = "") -> None:
@@ -55,9 +59,10 @@ def accept(verifier: Task, reason: str, by: str, missing: str = "") -> None:
                 return fail_plan(c, judged, f"No task covered this: {missing}")
             update(caller, uncovered=missing, rejections=caller.rejections + 1)
             return calls.answer(c, call, True, result | {"not_covered": missing, "next": "Plan what is not covered."})
-        if caller.uncovered:
+        if caller.uncovered and _is_whole_job(call):
             update(caller, uncovered="")
-        if caller.is_root:
+        other_plans = caller.calls.filter(status=ToolCall.Status.DELEGATED).exclude(pk=call.pk)
+        if caller.is_root and not caller.uncovered and not other_plans.exists():
             c.run.verification_status, c.run.verification_summary = Verification.PASSED, reason
             c.checkpoint("collaboration.verified")
         return calls.answer(c, call, True, result | {"verified": True})

@@ -20,7 +20,9 @@ def preview(value: Any, limit: int = 2000) -> Any:
     if len(text := as_text(value)) <= limit:
         return value
     if isinstance(value, dict) and len(value) <= 20:
-        return {key: preview(inner, limit // 2) for key, inner in value.items()}
+        texts = {key: as_text(inner) for key, inner in value.items()}
+        cap = fair_share([len(part) for part in texts.values()], limit)
+        return {key: value[key] if len(part) <= cap else clip(part, cap) for key, part in texts.items()}
     return clip(text, limit)
 
 
