@@ -76,7 +76,7 @@ class Budget(Section):
     max_verify_rounds: int = Field(3, ge=1, le=20)
     max_tokens: int = Field(1_000_000, ge=1, le=10**10)
     max_cost_usd: float = Field(2.0, ge=0, le=10**6)
-    max_seconds: float = Field(3600, gt=0, le=30 * 86_400)
+    max_seconds: float = Field(7200, gt=0, le=30 * 86_400)  # room to sit out a provider's hourly limit
 
 
 class Config(Section):
@@ -206,8 +206,8 @@ def current() -> Config:
         except ConfigError as error:
             if known is None:
                 raise
+            _cache[path] = stamp, known[1]  # first, because logging reads the settings to mask their secrets
             logging.getLogger(__name__).error("Keeping the previous settings. %s", error)
-            _cache[path] = stamp, known[1]
     return _cache[path][1]
 
 

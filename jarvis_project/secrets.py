@@ -16,6 +16,7 @@ T = TypeVar("T")
 TOKEN_PREFIX = "jv_"
 MASK = "[redacted]"
 SHORTEST_SECRET = 8  # placeholders such as "none" or "ollama" are ordinary words
+_PLACEHOLDERS = {"password", "postgres", "postgresql", "changeme", "anything"}  # masking these would spoil honest text
 _GENERATED = TOKEN_PREFIX + r"[\w-]{43}"
 _SECRET_VARIABLE = re.compile(r"(_KEY|_TOKEN|_SECRET|_PASSWORD)$")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # PostgreSQL refuses NUL, and UTF-8 has no lone surrogates
@@ -46,10 +47,12 @@ def _pattern() -> re.Pattern[str]:
     settings = config.current()
     if not _patterns or _patterns[0][0] is not settings:
         urls = [settings.database_url, settings.redis_url, settings.api_base, settings.search_url]
+        urls += [model.api_base for model in settings.models.values()]
+        passwords = [urlsplit(url).password or "" for url in urls]
         known = {settings.api_key, settings.token, *(model.api_key for model in settings.models.values())}
-        known |= {unquote(urlsplit(url).password or "") for url in urls}
+        known |= {*passwords, *map(unquote, passwords)}
         known |= {value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)}
-        longest_first = sorted((s for s in known if len(s) >= SHORTEST_SECRET), key=len, reverse=True)
+        longest_first = sorted((s for s in known - _PLACEHOLDERS if len(s) >= SHORTEST_SECRET), key=len, reverse=True)
         _patterns[:] = [(settings, re.compile("|".join([_GENERATED, *map(re.escape, longest_first)])))]
     return _patterns[0][1]
 

@@ -3,14 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
+from django import forms
 from django.contrib import admin, messages
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import Group, User
-from django.db.models import QuerySet
+from django.db.models import JSONField, QuerySet
 from django.http import HttpRequest
 
 from orchestration import models
-from orchestration.actions import approvals, catalog, runs
+from orchestration.actions import accounts, approvals, catalog, runs
+from orchestration.models.catalog import validate_names
 from orchestration.rules.errors import Refused
 
 admin.site.site_header = admin.site.site_title = "Jarvis"
@@ -30,6 +32,18 @@ def button(name: str, act: Callable[[Any, Any], object]) -> Callable[..., None]:
 
     run.__name__ = name
     return admin.action(description=name.capitalize())(run)
+
+
+class NamesField(forms.JSONField):
+    """Django would store an emptied box as null, and let any other empty JSON value skip the model's validators."""
+
+    def clean(self, value: Any) -> Any:
+        names = super().clean(value)
+        validate_names(names := [] if names is None else names)
+        return names
+
+
+NAMES: Any = {JSONField: {"form_class": NamesField}}
 
 
 class Ledger(admin.ModelAdmin):
@@ -108,6 +122,7 @@ class RoleAdmin(admin.ModelAdmin):
     list_filter = ["category"]
     search_fields = ["name", "description", "tags"]
     filter_horizontal = ["tools"]
+    formfield_overrides = NAMES
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return ["name"] if obj else []
@@ -139,6 +154,7 @@ class ProfileAdmin(Ledger):
     list_filter = ["language"]
     search_fields = ["user__username"]
     readonly_fields = ["user"]
+    formfield_overrides = NAMES
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return True
@@ -150,6 +166,13 @@ class AccountAdmin(UserAdmin):
     list_display = ["username", "is_active", "is_superuser"]
     list_filter = ["is_active"]
 
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return ["is_active"] if obj and obj.is_superuser else []
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False  # runs keep their user, who can be disabled
+
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)
         models.Profile.objects.get_or_create(user=obj)
+        accounts.change_user(obj)

@@ -47,7 +47,7 @@ class UserSerializer(s.Serializer):
     grants = s.ListField(child=s.CharField(), source="profile.grants")
 
 
-class Users(mixins.ListModelMixin, viewsets.GenericViewSet):
+class Users(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet):
     queryset = User.objects.select_related("profile")
     serializer_class = UserSerializer
     permission_classes = [IsOwner]

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.core.exceptions import DisallowedHost, RequestDataTooBig
 from django.db import OperationalError
 from django.http import HttpRequest, JsonResponse
-from rest_framework import views
+from rest_framework import exceptions, views
 
 from jarvis_project.secrets import redact
 from orchestration.rules.errors import Refused
@@ -31,6 +31,8 @@ def handle(error: Exception, context: dict[str, Any]) -> JsonResponse | None:
         return reply(503, "unavailable", f"The database is not available: {error}. Try again.", {"Retry-After": "1"})
     if (known := views.exception_handler(error, context)) is None:
         return None
+    if isinstance(error, exceptions.Throttled):
+        known.data = f"Too many requests. Wait {known['Retry-After']} s, or raise the setting requests_per_minute."
     headers = {name: known[name] for name in ("WWW-Authenticate", "Retry-After") if name in known}
     return reply(known.status_code, getattr(error, "default_code", "not_found"), _sentence(known.data), headers)
 

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Callable
 from functools import wraps
-from hashlib import sha256
 from typing import Any
 
+from django.utils.crypto import salted_hmac
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.encoders import JSONEncoder
@@ -22,7 +22,8 @@ def once(request: Request, act: Callable[[], Any]) -> Any:
         return act()
     if len(key) > LONGEST_KEY:
         raise Refused(f"An Idempotency-Key may have {LONGEST_KEY} characters.")
-    fingerprint = sha256(json.dumps([request.path, request.data], sort_keys=True).encode()).hexdigest()
+    asked = json.dumps([request.path, request.data], sort_keys=True)
+    fingerprint = salted_hmac(__name__, asked, algorithm="sha256").hexdigest()  # a body may hold a password
     return accounts.once(user_of(request), key, fingerprint, lambda: json.loads(json.dumps(act(), cls=JSONEncoder)))
 
 

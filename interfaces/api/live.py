@@ -133,7 +133,7 @@ def follow(run_id: UUID, after: int) -> StreamingHttpResponse:
 
 
 async def _stream(run_id: UUID, after: int) -> AsyncIterator[str]:
-    answer = AnswerStream()
+    answer = AnswerStream(resumed=after > 0)
     with hub.listening(run_id, every_signal=True) as listener:
         while True:
             frames = ""
@@ -168,8 +168,9 @@ def _frame(event: dict[str, Any]) -> str:
 class AnswerStream:
     """What one reader has of the answer. A retried model call that says the same again sends nothing twice."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, resumed: bool) -> None:
         self.sent = ""
+        self.unknown = resumed  # it may hold text from its last connection
 
     def follow(self, draft: str) -> str:
         return "" if self.sent.startswith(draft) else self._send(draft)
@@ -178,8 +179,9 @@ class AnswerStream:
         return "" if answer == self.sent else self._send(answer)
 
     def _send(self, text: str) -> str:
-        data = {"delta": text[len(self.sent) :]} if text.startswith(self.sent) else {"delta": text, "reset": True}
-        self.sent = text
+        goes_on = text.startswith(self.sent) and not self.unknown
+        data = {"delta": text[len(self.sent) :]} if goes_on else {"delta": text, "reset": True}
+        self.sent, self.unknown = text, False
         return _frame(
             {"seq": None, "type": "agent.stream", "at": None, "agent_id": None, "task_id": None, "data": data}
         )

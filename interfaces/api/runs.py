@@ -115,7 +115,7 @@ class Runs(mixins.ListModelMixin, Owned):
         return Response(shapes.run_json(self.get_object()))
 
     @extend_schema(request=None, responses=shapes.RunSerializer)
-    @action(["POST"], detail=True)
+    @action(["POST"], detail=True, throttle_classes=[])  # stopping a run must always be possible
     def cancel(self, request: Request, pk: str) -> Response:
         return self._steer(runs.cancel)
 

@@ -65,7 +65,7 @@ class EvidenceSerializer(s.Serializer):
 
 
 class RunSerializer(RunSummarySerializer):
-    runtime = s.ReadOnlyField(default="jarvis")
+    runtime = s.CharField(default="jarvis")
     actions = ReceiptSerializer(many=True, source="report.actions")
     tasks = TaskSerializer(many=True, source="report.tasks")
     verification_evidence = EvidenceSerializer(many=True, source="report.evidence")

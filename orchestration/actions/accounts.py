@@ -13,11 +13,13 @@ from django.db.models import Q
 from django.utils.timezone import now
 
 from jarvis_project import secrets
+from orchestration.actions import runs
 from orchestration.models import IdempotencyKey, Profile, Token
 from orchestration.rules.errors import Conflict, Refused
 
 OWNER = "owner"
 SIGN_IN_LIFE = timedelta(minutes=15)
+KEY_LIFE = timedelta(days=7)
 
 
 @transaction.atomic
@@ -45,6 +47,8 @@ def change_user(user: User, password: str = "", is_active: bool | None = None, *
     vars(user.profile).update(profile)
     _save(user)
     _save(user.profile)
+    if not user.is_active:
+        runs.cancel_all(user)
     return user
 
 
@@ -103,6 +107,7 @@ def authenticate(secret: str, *kinds: str) -> User | None:
 @transaction.atomic
 def once(user: User, key: str, fingerprint: str, act: Callable[[], Any]) -> Any:
     """Do `act` the first time that the user gives this key, and return the same JSON outcome every time."""
+    IdempotencyKey.objects.filter(user=user, created_at__lt=now() - KEY_LIFE).delete()
     record, first = IdempotencyKey.objects.get_or_create(user=user, key=key, defaults={"fingerprint": fingerprint})
     if record.fingerprint != fingerprint:
         raise Conflict("This Idempotency-Key was used for a different request. Use a new key.")

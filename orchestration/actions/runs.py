@@ -129,6 +129,13 @@ def cancel(run: Run) -> None:
             end_run(c, RunStatus.CANCELLED, "The user cancelled the run.")
 
 
+def cancel_all(user: User) -> None:
+    for run_id in user.runs.exclude(status__in=Run.ENDED).order_by("id").values_list("id", flat=True):
+        with change(run_id) as c:
+            if not c.run.ended:
+                end_run(c, RunStatus.CANCELLED, "Its user was disabled.")
+
+
 def interrupt(run: Run, agent: Agent | None = None) -> None:
     """Pause the whole run, or one agent of it. A worker that holds one of the tasks lets go within a moment."""
     with change(run.id) as c:
