@@ -1,0 +1,39 @@
+from threading import Event
+from uuid import uuid4
+
+import pytest
+
+from orchestration.actions import calls, hooks, runs, steps
+from orchestration.models import Tool
+from tools import gate
+from tools.base import Context
+from workers import checks
+from workers.transcript import Transcript
+
+
+@pytest.fixture
+def task(owner, tmp_path):
+    run = runs.submit(owner, "Go.", tasks=[{"id": "a", "role": "executor", "goal": "Go."}], folder=str(tmp_path))
+    return steps.claim(run.tasks.get(key="a"), uuid4())
+
+
+@pytest.mark.parametrize("edit", [{}, {"idempotent": False}, {"supports_retry": False}])
+def test_a_call_that_was_cut_off_runs_again_only_if_its_row_allows(task, tmp_path, edit):
+    call = calls.dictate(task, "step:1", "write_file", {"path": "a", "content": "x"}, "action")
+    calls.start(task, call)
+    Tool.objects.filter(name="write_file").update(**edit)
+    gate.run(Context(task, call, Event()))
+    asked = [approval.kind for approval in call.approvals.all()]
+    assert (asked, (tmp_path / "a").exists()) == ((["unknown_outcome"], False) if edit else ([], True))
+
+
+def test_a_task_needs_a_summary_or_a_receipt(task):
+    assert checks.findings(task, Transcript(task), " ") and not checks.findings(task, Transcript(task), "Forty-two.")
+
+
+def test_event_hooks_see_once_a_run_that_was_interrupted_before_it_began(owner):
+    run = runs.submit(owner, "Go.")
+    runs.interrupt(run)
+    runs.resume(run)
+    steps.claim(run.tasks.get(), uuid4(), hook_events=True)
+    assert list(hooks.take_new_events()) == list(run.events.order_by("seq")) and not list(hooks.take_new_events())
