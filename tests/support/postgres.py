@@ -15,7 +15,7 @@ from tests.support.service import free_port
 ACCOUNT = "postgres" if os.geteuid() == 0 else None  # the server refuses to run as root
 
 
-def _programs():
+def programs():
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), key=lambda path: float(path.parent.name), reverse=True)
     initdb = shutil.which("initdb", path=os.pathsep.join([os.environ["PATH"], *map(str, debian)]))
     if not initdb:
@@ -25,7 +25,7 @@ def _programs():
 
 class Postgres:
     def __init__(self):
-        self.programs, self.port, self.password = _programs(), free_port(), uuid.uuid4().hex
+        self.programs, self.port, self.password = programs(), free_port(), uuid.uuid4().hex
         self.folder = Path(tempfile.mkdtemp(prefix="jarvis-postgres-"))
         self.data = self.folder / "data"
 
