@@ -57,7 +57,7 @@ if _config.database_url:
     DATABASES = {"default": dj_database_url.parse(_config.database_url, engine="jarvis_project.postgres")}
     DATABASES["default"]["OPTIONS"] = {
         # Try again each second while the server is away. Left alone, the pool's pauses double for five minutes.
-        "pool": {"min_size": 1, "max_size": 15, "timeout": 10, "reconnect_timeout": 1, "reconnect_failed": _try_again},
+        "pool": {"min_size": 1, "max_size": 15, "timeout": 30, "reconnect_timeout": 1, "reconnect_failed": _try_again},
         "connect_timeout": 5,
         # A frozen worker must not keep a run's row locked.
         "options": "-c idle_in_transaction_session_timeout=10s",

@@ -56,7 +56,8 @@ class Liveness:
         recovery.retire(self.row, crashed=False)
 
     def _repeat(self, job: Callable[[], None], seconds: float) -> None:
-        """Each thread keeps its connection, so that it never queues for the pool behind the tasks."""
+        """Never queue behind the tasks: keep the connection out of the pool, and queue apart for SQLite's lock."""
+        connection.urgent = True  # type: ignore[attr-defined]
         while not self.stopped.is_set():
             try:
                 job()

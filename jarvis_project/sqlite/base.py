@@ -33,7 +33,10 @@ class WriteLock:
         self.threads.release()
 
 
-write_lock = cache(WriteLock)
+@cache
+def write_lock(database: str, urgent: bool) -> WriteLock:
+    """Urgent threads queue apart from the crowd, and meet it only at the file, as another process would."""
+    return WriteLock(database)
 
 
 class DatabaseFeatures(features.DatabaseFeatures):
@@ -44,6 +47,7 @@ class DatabaseFeatures(features.DatabaseFeatures):
 class DatabaseWrapper(base.DatabaseWrapper):
     features_class = DatabaseFeatures
     held: WriteLock | None = None
+    urgent = False
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -52,7 +56,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def _lock_writes(self, execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
         if self.held or sql.startswith("SELECT"):
             return execute(sql, *rest)
-        lock = write_lock(str(self.settings_dict["NAME"]))
+        lock = write_lock(str(self.settings_dict["NAME"]), self.urgent)
         lock.acquire()
         self.held = lock
         try:

@@ -10,7 +10,7 @@ from tests.support.scripted import ScriptedModel, call, say
 from tests.support.service import Service, free_port, until
 
 
-def test_work_approvals_and_questions_outlive_rest_and_start(server, go):
+def test_work_approvals_and_questions_outlive_rest_and_start(go):
     def script(ask):
         if "Shape" in ask.text:
             return workload.reply_to(ask)
@@ -25,8 +25,7 @@ def test_work_approvals_and_questions_outlive_rest_and_start(server, go):
     def approve(kind):
         service.post(f"/api/approvals/{until(lambda: pending().get(kind))['id']}", decision="approve", answer="Yes.")
 
-    settings = {"concurrency": 2, "database_url": server.new_database() if server else ""}
-    with ScriptedModel(script) as model, Service(model.url, **settings) as service:
+    with ScriptedModel(script) as model, Service(model.url, concurrency=2) as service:
         commanding = service.submit("Shape: approval")
         approve("question")
         asking = service.submit("Shape: approval")

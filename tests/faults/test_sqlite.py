@@ -1,4 +1,4 @@
-"""SQLite's WAL-reset race needs a checkpoint to overlap a write. Checkpoints run in commits, so the lock must too."""
+"""SQLite's write lock."""
 
 import fcntl
 from contextlib import suppress
@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from django.db import connection, transaction
 
+from jarvis_project.sqlite.base import write_lock
 from orchestration.models import Role
 
 
@@ -19,6 +20,7 @@ def is_locked():
 
 @pytest.mark.django_db(transaction=True)
 def test_every_write_and_commit_happens_under_the_lock_and_no_lone_read_does():
+    """The WAL-reset race needs a checkpoint to overlap a write, and checkpoints run inside commits."""
     seen = []
     connection.ensure_connection()
     connection.connection.set_trace_callback(lambda sql: seen.append((sql.split()[0], is_locked())))
@@ -35,3 +37,12 @@ def test_every_write_and_commit_happens_under_the_lock_and_no_lone_read_does():
 
     writes = ["INSERT", "BEGIN", "UPDATE", "COMMIT", "BEGIN", "UPDATE", "ROLLBACK"]
     assert seen == [*((word, True) for word in writes), ("SELECT", False)]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_an_urgent_write_does_not_queue_behind_the_other_threads(monkeypatch):
+    monkeypatch.setattr(connection, "urgent", True)
+    with write_lock(str(connection.settings_dict["NAME"]), False).threads:
+        Role.objects.create(name="urgent")
+
+    assert Role.objects.filter(name="urgent").exists()

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from tests.faults.workload import add_todo, lines, step, todos
+from tests.faults.workload import add_todo, lines, on_postgres, step, todos
 from tests.support.cluster import WORKERS, stopped
 from tests.support.scripted import call, say
 from tests.support.service import until
@@ -97,6 +97,15 @@ def test_a_frozen_worker_that_wakes_writes_nothing_and_serves_new_work(cluster, 
     cluster.await_workers()
     with cluster.frozen(*set(WORKERS) - {sleeper}):
         assert cluster.run()["answer"] == "Done."
+
+
+@on_postgres
+def test_a_worker_that_is_silent_but_can_be_seen_running_is_not_taken_for_dead(cluster):
+    cluster.model.script = lambda ask: say("Done.") if ask.results else call("hog")
+    run = cluster.run()
+
+    assert [action["result"] for action in run["actions"]] == ["Hogged."]
+    assert cluster.recoveries(run["id"]) == 0
 
 
 def test_a_task_that_keeps_killing_its_worker_is_given_up_and_its_neighbours_finish(cluster, go):

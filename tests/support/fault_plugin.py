@@ -1,5 +1,6 @@
 """A plug-in for the workers under test: tools that linger or kill, commits that fail, and notes of what Celery did."""
 
+import ctypes
 import itertools
 import json
 import os
@@ -49,6 +50,13 @@ def poison() -> None:
     """Kill the worker."""
     time.sleep(0.3)
     os.kill(os.getpid(), signal.SIGKILL)
+
+
+@tool()
+def hog() -> str:
+    """Keep every other thread from running, the heartbeat included, for longer than a lease."""
+    ctypes.PyDLL(None).sleep(5)  # PyDLL keeps the interpreter's lock
+    return "Hogged."
 
 
 @tool(**ROW_WRITE)
