@@ -10,15 +10,14 @@ from django.db.models import Case, Model, OuterRef, QuerySet, Subquery, Value, W
 from django.db.models.functions import Coalesce
 
 from orchestration.models import Agent, Approval, Message, Profile, Role, Run, Task, Tool, ToolCall
-from orchestration.rules import permissions
+from orchestration.rules import dag, permissions
 from orchestration.rules.errors import NotFound, Refused
 from orchestration.rules.states import UNFINISHED, Status
-from orchestration.rules.text import as_text, clip
+from orchestration.rules.text import as_text, some
 
 M = TypeVar("M", bound=Model)
 
 SHORTEST_PREFIX = 6
-NAMED_IN_A_REPORT = 10
 
 
 def release_connection() -> None:
@@ -70,6 +69,16 @@ def with_work(agents: QuerySet[Agent]) -> QuerySet[Any]:
     return agents.annotate(task_key=Subquery(latest.values("key")), status=status)
 
 
+def upstream(task: Task) -> list[Task]:
+    """All that the task depends on, however indirectly, each after its own dependencies."""
+    if not task.depends_on:
+        return []
+    members = {member.key: member for member in Task.objects.filter(plan_id=task.plan_id).order_by("position")}
+    graph = {key: member.depends_on for key, member in members.items()}
+    needed = dag.with_downstream(dag.dependents(graph), task.depends_on)
+    return [members[key] for key in dag.in_order(graph) if key in needed]
+
+
 def receipts(run: Run) -> QuerySet[ToolCall]:
     """The finished calls that are evidence, in the order that they ended."""
     calls = run.calls.filter(status=ToolCall.Status.DONE).exclude(kind=ToolCall.Kind.CONTROL)
@@ -116,9 +125,4 @@ def progress_report(run: Run) -> str:
         "Not done": [task.key for task in tasks if task.status != Status.COMPLETED],
         "Actions taken": list(dict.fromkeys(receipts(run).filter(ok=True).values_list("tool", flat=True))),
     }
-    return " ".join(f"{label}: {_some(names)}." for label, names in parts.items() if names)
-
-
-def _some(names: list[str]) -> str:
-    rest = len(names) - NAMED_IN_A_REPORT
-    return ", ".join(clip(name, 40) for name in names[:NAMED_IN_A_REPORT]) + (f" and {rest} more" if rest > 0 else "")
+    return " ".join(f"{label}: {some(names)}." for label, names in parts.items() if names)

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from tools import sensitive
+from orchestration.rules import sensitive
 from tools.base import ToolError
-from tools.folder import SKIPPED
 
 Access = Literal["hidden", "scratch", "read", "write"]
 
@@ -120,7 +119,7 @@ def _secrets_in(top: Path, stop: threading.Event) -> Iterator[Path]:
             elif entry.is_dir(follow_symlinks=False):
                 if not os.access(entry, os.R_OK):
                     yield Path(entry)  # it cannot be searched, yet a command could change its mode
-                elif entry.name not in SKIPPED and entry.path not in passed_over:
+                elif entry.name not in sensitive.SKIPPED and entry.path not in passed_over:
                     waiting.append(entry.path)
             elif not entry.is_symlink() and not entry.is_file() and Path(entry).is_socket():
                 yield Path(entry)

@@ -9,13 +9,10 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
-from uuid import uuid4
 
-from tools import sensitive
+from orchestration.rules import sensitive
+from orchestration.workspaces import disk
 from tools.base import ToolError
-
-SKIPPED = frozenset({".git", ".hg", ".venv", "venv", "node_modules", "__pycache__", "site-packages", ".cache"})
-_PASS_THROUGH = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
 
 
 class Folder:
@@ -58,7 +55,7 @@ class Folder:
             with suppress(OSError):  # one unreadable folder must not end the walk
                 for path in self.children(waiting.popleft()):
                     yield path
-                    if path.name not in SKIPPED and not path.is_symlink() and path.is_dir():
+                    if path.name not in sensitive.SKIPPED and not path.is_symlink() and path.is_dir():
                         waiting.append(path)
 
     @contextmanager
@@ -95,45 +92,12 @@ class Folder:
         return [self.name_of(path) for match in close for path in nearby if path.name.lower() == match][:3]
 
 
-@contextmanager
-def _parent_of(path: Path, *, create: bool = False) -> Iterator[int]:
-    """Open a real path's folder without following links, since a command may have planted one after the check."""
-    descriptor = os.open("/", _PASS_THROUGH)
-    try:
-        for part in path.parent.parts[1:]:
-            if create and not os.access(part, os.F_OK, dir_fd=descriptor):
-                with suppress(FileExistsError):
-                    os.mkdir(part, dir_fd=descriptor)
-            above, descriptor = descriptor, os.open(part, _PASS_THROUGH, dir_fd=descriptor)
-            os.close(above)
-        yield descriptor
-    finally:
-        os.close(descriptor)
-
-
 def open_file(path: Path) -> BinaryIO:
     """Open a path from `Folder.locate` for reading."""
-    with _parent_of(path) as parent:
+    with disk.parent_of(path) as parent:
         mode = os.stat(path.name or ".", dir_fd=parent).st_mode
         if stat.S_ISDIR(mode):
             raise ToolError(f"{path} is a folder. Name a file; list_files shows what it holds.")
         if not stat.S_ISREG(mode):
             raise ToolError(f"{path} is a pipe, socket or device. Name a regular file.")
-        return os.fdopen(os.open(path.name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=parent), "rb")
-
-
-def replace_file(path: Path, content: bytes) -> None:
-    """Write a path from `Folder.locate` so that a crash leaves the old content or the new, never a part."""
-    draft = f".jarvis-{uuid4().hex}.draft"
-    with _parent_of(path, create=True) as parent:
-        try:
-            with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=parent), "wb") as file:
-                with suppress(FileNotFoundError):
-                    os.fchmod(file.fileno(), os.stat(path.name, dir_fd=parent).st_mode & 0o777)
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            os.replace(draft, path.name, src_dir_fd=parent, dst_dir_fd=parent)
-        finally:
-            with suppress(FileNotFoundError):
-                os.unlink(draft, dir_fd=parent)
+        return os.fdopen(os.open(path.name, disk.READING, dir_fd=parent), "rb")

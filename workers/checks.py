@@ -5,10 +5,10 @@ from pathlib import Path
 from django.apps import apps
 
 from orchestration import queries
-from orchestration.actions import files
 from orchestration.models import FileChange, Task, ToolCall
 from orchestration.rules.states import Verification
 from orchestration.rules.text import as_text, clip
+from orchestration.workspaces import shared
 from workers.transcript import Transcript
 
 
@@ -46,8 +46,8 @@ def vanished(receipts: list[ToolCall]) -> list[str]:
 
 
 def _still_there(write: ToolCall) -> bool:
-    path = write.changed["file"]
-    if (now := files.digest(Path(path))) is None:
+    path = Path(write.run.folder, write.changed["file"])
+    if (now := shared.digest(path)) is None:
         return False
     later = ToolCall.objects.filter(run_id=write.run_id, started_at__gte=write.started_at)
     return (

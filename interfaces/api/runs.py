@@ -19,9 +19,10 @@ from interfaces.api.base import Owned
 from interfaces.api.formats import LARGEST_ID, EventStreamRenderer, Strict
 from interfaces.api.idempotency import idempotent, once
 from orchestration import queries, reports
-from orchestration.actions import files, runs
+from orchestration.actions import runs
 from orchestration.models import Conversation, Run, ToolCall
 from orchestration.rules.states import Mode, RunStatus
+from orchestration.workspaces import undo
 
 LONGEST_WAIT = 3600
 STREAMS = [renderers.JSONRenderer, EventStreamRenderer]
@@ -134,7 +135,7 @@ class Runs(mixins.ListModelMixin, Owned):
     )
     @action(["POST"], detail=True)
     def undo(self, request: Request, pk: str) -> Response:
-        return Response(vars(files.undo(self.get_object())))
+        return Response(vars(undo.undo(self.get_object())))
 
 
 class Calls(Owned):

@@ -4,12 +4,15 @@ from orchestration.models.catalog import Role, Tool
 from orchestration.models.runs import Conversation, Event, Run
 from orchestration.models.tasks import Agent, Round, Task, Worker
 from orchestration.models.threads import Membership, Message, Thread
+from orchestration.models.workspaces import Blob, Errand, Workspace
 
 __all__ = [
     "Agent",
     "Approval",
+    "Blob",
     "Conversation",
     "DailySpend",
+    "Errand",
     "Event",
     "FileChange",
     "IdempotencyKey",
@@ -26,4 +29,5 @@ __all__ = [
     "ToolCall",
     "Turn",
     "Worker",
+    "Workspace",
 ]

@@ -114,7 +114,8 @@ class FileChange(models.Model):
     call = models.ForeignKey(ToolCall, models.CASCADE, related_name="file_changes")
     path = models.TextField()
     before = models.BinaryField(null=True, help_text="Empty if there was no such file.")
-    after_sha256 = models.CharField(max_length=64)
+    before_mode = models.IntegerField(null=True, blank=True, help_text="Empty if the write kept it.")
+    after_sha256 = models.CharField(max_length=64, blank=True, help_text="Empty if the file was deleted.")
     undone = models.BooleanField(default=False)
 
     def __str__(self) -> str:

@@ -42,6 +42,7 @@ class Run(Record):
     execution_mode = models.CharField(max_length=16, choices=choices(Mode), default=Mode.DIRECT)
     answer = models.TextField(blank=True)
     error = models.TextField(blank=True)
+    caveat = models.TextField(blank=True, help_text="Added to the answer or the error, whatever a model says.")
     verification_status = models.CharField(max_length=16, choices=choices(Verification), default=Verification.SKIPPED)
     verification_summary = models.TextField(blank=True)
     ended_at = models.DateTimeField(null=True, blank=True)

@@ -48,6 +48,7 @@ class Round(Record):
     plan = models.ForeignKey("ToolCall", models.CASCADE, related_name="rounds", db_index=False)
     number = models.IntegerField()
     remaining = models.IntegerField(help_text="Members that have not ended.")
+    acceptance = models.JSONField(null=True, blank=True, help_text="A verdict that stands once the work is merged.")
 
     class Meta:
         constraints = [
@@ -82,6 +83,7 @@ class Task(Record):
     dependents = models.JSONField(default=list, blank=True)
     expected_evidence = models.JSONField(default=list, blank=True)
     check_command = models.TextField(blank=True)
+    isolation = models.CharField(max_length=16, blank=True, help_text="Empty if it works in the shared folder.")
     tool_step = models.JSONField(null=True, blank=True, help_text="{tool, arguments}, in place of a goal.")
     preapproved = models.BooleanField(default=False, help_text="The owner wrote its check and its tool step.")
 

@@ -32,3 +32,8 @@ def with_downstream(graph: Graph, keys: Iterable[str]) -> set[str]:
         found.update(fresh)
         stack += fresh
     return found
+
+
+def in_order(graph: Graph) -> list[str]:
+    """Each task after all that it depends on."""
+    return list(TopologicalSorter(graph).static_order())

@@ -15,6 +15,11 @@ def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[:limit]}… [{len(text) - limit} more characters]"
 
 
+def some(names: Sequence[str], most: int = 10) -> str:
+    rest = len(names) - most
+    return ", ".join(clip(name, 100) for name in names[:most]) + (f" and {rest} more" if rest > 0 else "")
+
+
 def preview(value: Any, limit: int = 2000) -> Any:
     """The value itself if it is small; otherwise its shape, with the long parts cut."""
     if len(text := as_text(value)) <= limit:

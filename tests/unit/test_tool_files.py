@@ -6,12 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from orchestration.workspaces.disk import replace_file
 from tests.unit.tool_context import call, fake_context
 from tools import text
 from tools.base import ToolError
 from tools.builtin import files
 from tools.builtin.files import edit_file, list_files, read_file, search_files, write_file
-from tools.folder import Folder, open_file, replace_file
+from tools.folder import Folder, open_file
 
 WESTERN = "name,city\nJosé,São Paulo\nTotal: £40 – “paid”\n"
 CHINESE = "name,city\n张三,北京\n会议纪要：明天下午三点开会。\n"
@@ -158,7 +159,10 @@ def test_a_partial_search_says_that_it_is_partial(use, folder, monkeypatch):
 def test_a_write_makes_folders_and_gives_a_receipt(folder, changes):
     result = call(write_file, fake_context(folder), path="a/b/c.txt", content="é")
     target = folder / "a/b/c.txt"
-    assert result.changed == {"file": str(target), "sha256": hashlib.sha256(target.read_bytes()).hexdigest()}
+    assert result.changed == {
+        "file": "a/b/c.txt",
+        "sha256": hashlib.sha256(target.read_bytes()).hexdigest(),
+    }
     assert call(write_file, fake_context(folder), path="a/b/c.txt", content="é") == result
     assert changes == [(target, None, "é".encode())]
 

@@ -8,14 +8,13 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from filelock import FileLock
 from pydantic import Field
 
-from jarvis_project import config
-from orchestration.actions.files import record_change
+from orchestration.workspaces.disk import lock, replace_file
+from orchestration.workspaces.shared import record_change
 from tools import text
 from tools.base import EVERY_ROLE, READ_ONLY, Context, Result, ToolError, tool
-from tools.folder import Folder, open_file, replace_file
+from tools.folder import Folder, open_file
 
 T = TypeVar("T")
 
@@ -74,9 +73,9 @@ def write_file(context: Context, path: str, content: str) -> Result:
     target = folder.locate(path, blind=True)
     if path.endswith("/"):
         raise ToolError(f"{path} names a folder. Name a file; its folders are made for you.")
-    with folder.explaining(path), _lock(target):
+    with folder.explaining(path), lock(target):
         before = _content(target) if target.exists() else None
-        return _save(context, target, before, content.encode(errors="replace"))
+        return _save(context, folder, target, before, content.encode(errors="replace"))
 
 
 @tool(returns_structured_evidence=True, concern=_write_concern)
@@ -84,9 +83,9 @@ def edit_file(context: Context, path: str, old: Annotated[str, Field(min_length=
     """Replace text that occurs exactly once in a file."""
     folder = Folder(context.folder)
     target = folder.locate(path)
-    with folder.explaining(path), _lock(target):
+    with folder.explaining(path), lock(target):
         before = _content(target)
-        return _save(context, target, before, text.replace_once(before, old, new))
+        return _save(context, folder, target, before, text.replace_once(before, old, new))
 
 
 def _fits(path: Path, pattern: str) -> bool:
@@ -128,12 +127,6 @@ def _first(limit: int, lines: Iterable[str]) -> str:
     return "\n".join(shown)
 
 
-def _lock(path: Path) -> FileLock:
-    """One writer at a time, across threads and workers. Paths share 256 lock files, so these never pile up."""
-    stripe = hashlib.sha256(bytes(path).lower()).hexdigest()[:2]
-    return FileLock(config.home_folder("locks") / f"file-{stripe}")
-
-
 def _content(path: Path) -> bytes:
     with open_file(path) as file:
         return _small_enough(file.read(MAX_WRITE_BYTES + 1))
@@ -145,9 +138,10 @@ def _small_enough(content: bytes) -> bytes:
     return content
 
 
-def _save(context: Context, path: Path, before: bytes | None, after: bytes) -> Result:
+def _save(context: Context, folder: Folder, path: Path, before: bytes | None, after: bytes) -> Result:
     if _small_enough(after) != before:
         record_change(context.call, path, before, after)
         replace_file(path, after)
-    changed = {"file": str(path), "sha256": hashlib.sha256(after).hexdigest()}
-    return Result(f"Saved {path} ({len(after)} bytes).", changed=changed)
+    name = folder.name_of(path)
+    changed = {"file": name, "sha256": hashlib.sha256(after).hexdigest()}
+    return Result(f"Saved {name} ({len(after)} bytes).", changed=changed)

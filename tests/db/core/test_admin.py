@@ -12,12 +12,14 @@ from django.utils import timezone
 from drf_spectacular.management.commands import spectacular
 
 from orchestration import models
-from orchestration.actions import accounts, calls, files, messages, runs, steps
+from orchestration.actions import accounts, calls, messages, runs, steps
 from orchestration.rules.budget import Quote
+from orchestration.workspaces import shared
 from tools import registry
 
 admin.autodiscover()
-MODELS = [*apps.get_app_config("orchestration").get_models(), User]
+SCRATCH = (models.Blob, models.Errand, models.Workspace)  # gone once their run has ended
+MODELS = [model for model in (*apps.get_app_config("orchestration").get_models(), User) if model not in SCRATCH]
 TEXT = "<b>needle</b>"
 
 
@@ -31,7 +33,7 @@ def run(owner, client, tmp_path):
     steps.tell(task, TEXT)
     steps.begin(task, Quote(10, 200))
     call = calls.dictate(task, "0.0", "write_file", {"content": TEXT}, "action")
-    files.record_change(call, tmp_path / "a", b"old", b"new")
+    shared.record_change(call, tmp_path / "a", b"old", b"new")
     calls.ask_person(task, call, models.Approval.Kind.TOOL, TEXT)
     messages.send_as_person(task.agent, TEXT)
     accounts.once(owner, "key", "fingerprint", dict)

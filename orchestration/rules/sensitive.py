@@ -30,6 +30,7 @@ _RUNS_LATER = _names("""
     .vimrc .vim .config/nvim .emacs .emacs.d .tmux.conf .vscode .idea .devcontainer .mcp.json
     *.pth sitecustomize.py usercustomize.py bin/activate*
 """)
+SKIPPED = frozenset({".git", ".hg", ".venv", "venv", "node_modules", "__pycache__", "site-packages", ".cache"})
 _SYSTEM_SETTINGS = (Path("/etc"), Path("/private/etc"))
 KERNEL = (Path("/proc"), Path("/sys"), Path("/dev"))  # /proc shows the server's environment
 
