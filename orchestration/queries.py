@@ -10,6 +10,7 @@ from django.db.models import Case, Model, OuterRef, QuerySet, Subquery, Value, W
 from django.db.models.functions import Coalesce
 
 from orchestration.models import Agent, Approval, Message, Profile, Role, Run, Task, Tool, ToolCall
+from orchestration.rows import get, prepared
 from orchestration.rules import dag, permissions
 from orchestration.rules.errors import NotFound, Refused
 from orchestration.rules.states import UNFINISHED, Status
@@ -18,6 +19,16 @@ from orchestration.rules.text import as_text, some
 M = TypeVar("M", bound=Model)
 
 SHORTEST_PREFIX = 6
+
+tasks_of = prepared(lambda run: Task.objects.filter(run=run).order_by("created_at", "position"))
+members = prepared(lambda plan: Task.objects.filter(plan=plan).order_by("position"))
+open_calls = prepared(lambda task: ToolCall.objects.filter(task=task).exclude(status=ToolCall.Status.DONE))
+_parents = prepared(lambda run: Task.objects.filter(run=run).values_list("id", "parent_id"))
+_tools_of = prepared(lambda role: Tool.objects.filter(roles=role))
+roles = prepared(lambda: Role.objects.all())
+_evidence_tools = prepared(
+    lambda: Tool.objects.filter(enabled=True, control=False).values_list("roles", "name").order_by("name")
+)
 
 
 def release_connection() -> None:
@@ -43,22 +54,21 @@ def by_id(rows: QuerySet[M], text: str) -> M:
 
 def abilities(delegable: Collection[str]) -> dict[str, list[str]]:
     """The roles that may be put to work, each with the tools that can serve as evidence."""
-    found: dict[str, list[str]] = defaultdict(list)
-    for role, tool, control, enabled in Role.objects.values_list("name", "tools", "tools__control", "tools__enabled"):
-        if permissions.may_spawn(delegable, role):
-            found[role] += [tool] if enabled and not control else []
-    return dict(found)
+    found: dict[str, list[str]] = {role.name: [] for role in roles() if permissions.may_spawn(delegable, role.name)}
+    for role, tool in _evidence_tools():
+        found.get(role, []).append(tool)
+    return found
 
 
 def caller(task: Task) -> permissions.Caller:
     user = task.run.user
-    grants = [] if user.is_superuser else Profile.objects.get(user=user).grants  # one may be withdrawn at any time
+    grants = [] if user.is_superuser else get(Profile, user.pk).grants  # one may be withdrawn at any time
     return permissions.Caller(task.role_id, task.is_root, task.run.mode, user.is_superuser, grants)
 
 
 def usable_tools(task: Task) -> list[Tool]:
     who = caller(task)
-    return [tool for tool in Tool.objects.filter(roles=task.role_id) if not permissions.refusal(tool, who)]
+    return [tool for tool in _tools_of(task.role_id) if not permissions.refusal(tool, who)]
 
 
 def with_work(agents: QuerySet[Agent]) -> QuerySet[Any]:
@@ -73,23 +83,24 @@ def upstream(task: Task) -> list[Task]:
     """All that the task depends on, however indirectly, each after its own dependencies."""
     if not task.depends_on:
         return []
-    members = {member.key: member for member in Task.objects.filter(plan_id=task.plan_id).order_by("position")}
-    graph = {key: member.depends_on for key, member in members.items()}
+    by_key = {member.key: member for member in members(task.plan_id)}
+    graph = {key: member.depends_on for key, member in by_key.items()}
     needed = dag.with_downstream(dag.dependents(graph), task.depends_on)
-    return [members[key] for key in dag.in_order(graph) if key in needed]
+    return [by_key[key] for key in dag.in_order(graph) if key in needed]
 
 
-def receipts(run: Run) -> QuerySet[ToolCall]:
+@prepared
+def receipts(run_id: UUID) -> QuerySet[ToolCall]:
     """The finished calls that are evidence, in the order that they ended."""
-    calls = run.calls.filter(status=ToolCall.Status.DONE).exclude(kind=ToolCall.Kind.CONTROL)
+    calls = ToolCall.objects.filter(run=run_id, status=ToolCall.Status.DONE).exclude(kind=ToolCall.Kind.CONTROL)
     return calls.exclude(task__kind=Task.Kind.VERIFY).order_by("ended_at", "turn", "position")
 
 
 def receipts_by_task(run: Run) -> dict[UUID, list[ToolCall]]:
     """Each task's receipts, with those of the tasks that it handed work to."""
-    parents = dict(run.tasks.values_list("id", "parent_id"))
+    parents = dict(_parents(run.id))
     found = defaultdict(list)
-    for call in receipts(run):
+    for call in receipts(run.id):
         owner: UUID | None = call.task_id
         while owner:
             found[owner].append(call)
@@ -123,6 +134,6 @@ def progress_report(run: Run) -> str:
     parts = {
         "Done": [task.key for task in tasks if task.status == Status.COMPLETED],
         "Not done": [task.key for task in tasks if task.status != Status.COMPLETED],
-        "Actions taken": list(dict.fromkeys(receipts(run).filter(ok=True).values_list("tool", flat=True))),
+        "Actions taken": list(dict.fromkeys(call.tool for call in receipts(run.id) if call.ok)),
     }
     return " ".join(f"{label}: {some(names)}." for label, names in parts.items() if names)

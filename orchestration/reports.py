@@ -12,11 +12,16 @@ from django.utils import timezone
 
 from jarvis_project import config
 from orchestration import queries
-from orchestration.models import DailySpend, Run, Task, ToolCall, Worker
+from orchestration.models import DailySpend, Event, Run, Task, ToolCall, Worker
+from orchestration.rows import prepared
 from orchestration.rules.states import PHASES, RunStatus
 from orchestration.rules.text import preview
 
 SHOWN_AS_ALIVE = timedelta(seconds=5)
+
+_checkpoints = prepared(
+    lambda run: Event.objects.filter(run=run, type="checkpoint").order_by("seq").values_list("data")
+)
 
 
 def receipt(call: ToolCall, task_key: str, limit: int) -> dict[str, Any]:
@@ -26,11 +31,11 @@ def receipt(call: ToolCall, task_key: str, limit: int) -> dict[str, Any]:
 
 class Report:
     def __init__(self, run: Run) -> None:
-        every = list(run.tasks.order_by("created_at", "position"))
+        every = queries.tasks_of(run.id)
         keys = {task.id: task.key for task in every}
         self.actions: list[dict[str, Any]] = []  # only what really ran
         evidence: dict[UUID, list[dict[str, Any]]] = defaultdict(list)
-        for call in queries.receipts(run):
+        for call in queries.receipts(run.id):
             evidence[call.task_id].append(shown := receipt(call, keys.get(call.task_id, ""), 2000))
             if call.started_at:
                 self.actions.append(shown)
@@ -38,8 +43,7 @@ class Report:
         for task in self.tasks:
             task.evidence = evidence[task.id]
         self.evidence = [_evidence(task) for task in self.tasks]
-        marks = run.events.filter(type="checkpoint").order_by("seq").values_list("data", flat=True)
-        self.checkpoints = [mark["name"] for mark in marks]
+        self.checkpoints = [mark["name"] for (mark,) in _checkpoints(run.id)]
         self.phases = [phase for phase, _ in groupby(PHASES[name] for name in self.checkpoints)]
         self.checkpoint, self.phase = self.checkpoints[-1], self.phases[-1]
 

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
-from orchestration import models, queries
+from orchestration import models, queries, rows
 from orchestration.actions import calls
 from orchestration.actions.change import DATABASE_AWAY, LeaseLost, holding, persist
 from orchestration.models import Approval, ToolCall
@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
 
 MAX_RESULT = 2_000_000  # characters
 NOT_THE_TOOLS_FAULT = (LeaseLost, *DATABASE_AWAY)
+
+_tool_of = rows.prepared(lambda role, name: models.Tool.objects.filter(roles=role, pk=name))
 
 
 def run(context: Context) -> None:
@@ -49,8 +51,8 @@ def run(context: Context) -> None:
 def _permitted(context: Context) -> tuple[Tool, models.Tool]:
     task, call, known = context.task, context.call, registry.loaded().tools
     # A check belongs to the plan and not to the agent, so the role need not have the tool.
-    rows = models.Tool.objects.all() if call.kind == ToolCall.Kind.CHECK else task.role.tools.all()
-    row = next(iter(rows.filter(pk=call.tool)), None)
+    is_check = call.kind == ToolCall.Kind.CHECK
+    row = rows.find(models.Tool, call.tool) if is_check else next(iter(_tool_of(task.role_id, call.tool)), None)
     if row is None or call.tool not in known:
         names = [usable.name for usable in queries.usable_tools(task) if usable.name in known]
         close = "".join(f" Did you mean {name}?" for name in difflib.get_close_matches(call.tool, names, 1, 0.75))

@@ -1,6 +1,5 @@
 """A tool as a model sees it. Every byte is sent with every call, so the JSON Schema is cut to what informs."""
 
-from functools import lru_cache
 from typing import Any
 
 from tools.base import Tool
@@ -8,7 +7,6 @@ from tools.base import Tool
 Choices = tuple[tuple[str, tuple[str, ...]], ...]  # a parameter's name, and the values that it may take
 
 
-@lru_cache(maxsize=1024)
 def schema(tool: Tool, choices: Choices = ()) -> dict[str, Any]:
     full = tool.arguments.model_json_schema()
     parameters = _trim(full, full.get("$defs", {}), dict(choices))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from django.apps import apps
 
-from orchestration import queries
+from orchestration import queries, rows
 from orchestration.models import FileChange, Task, ToolCall
 from orchestration.rules.states import Verification
 from orchestration.rules.text import as_text, clip
@@ -40,7 +40,7 @@ def vanished(receipts: list[ToolCall]) -> list[str]:
     # Making the same call again mends a row that was lost.
     last_rows = {(call.tool, as_text(call.arguments)): call for call in receipts if "model" in call.changed}
     for call in last_rows.values():
-        if not apps.get_model(call.changed["model"]).objects.filter(pk=call.changed["id"]).exists():
+        if not rows.find(apps.get_model(call.changed["model"]), call.changed["id"]):
             found.append(f"What {call.tool} made (id {call.changed['id']}) no longer exists.")
     return found
 

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import datetime
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from orchestration.models import Run, Task, ToolCall
+from orchestration.rows import prepared
 from orchestration.rules.text import as_text, clip, preview
 from workers import llm
 from workers.llm.types import Message
@@ -55,9 +57,14 @@ class Exchange:
         return f"- User: {clip(self.request, 300)}\n  Jarvis: {clip(self.reply, 120)}\n{clip(self.record, 200)}".strip()
 
 
+@prepared
+def _earlier_runs(conversation: UUID, moment: datetime) -> QuerySet[Run, tuple[UUID, str, str, str, str]]:
+    earlier = Run.objects.filter(conversation=conversation, created_at__lt=moment).order_by("-created_at")
+    return earlier.values_list("id", "goal", "status", "answer", "error")[:MAX_RUNS]
+
+
 def load(run: Run) -> list[Exchange]:
-    earlier = Run.objects.filter(conversation_id=run.conversation_id, created_at__lt=run.created_at)
-    runs = list(earlier.order_by("-created_at").values_list("id", "goal", "status", "answer", "error")[:MAX_RUNS])
+    runs = _earlier_runs(run.conversation_id, run.created_at)
     if not runs:
         return []
     actions: dict[UUID, list[Action]] = defaultdict(list)

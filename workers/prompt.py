@@ -1,10 +1,12 @@
 """What one agent sends to its model. The stable parts come first, so that providers can cache them."""
 
+from functools import lru_cache
+from typing import Any
 from urllib.parse import quote
 
 from orchestration import queries
 from orchestration.actions import agents
-from orchestration.models import Role, Task
+from orchestration.models import Task
 from orchestration.rules import permissions
 from orchestration.rules.budget import Quote
 from orchestration.rules.states import Verification
@@ -18,6 +20,19 @@ from workers.transcript import Transcript
 # A model with a small window is a small model. It chooses far better from fewer tools, and after a worked example.
 SMALL_WINDOW = 32_000
 BEYOND_A_SMALL_MODEL = team_tools.__name__
+
+Offer = tuple[tuple[str, ...], Choices]  # the names of tools, and the roles and evidence that a plan may name
+
+
+@lru_cache(maxsize=256)
+def _schemas(offer: Offer) -> list[dict[str, Any]]:
+    (names, choices), known = offer, registry.loaded().tools
+    return [schema(known[name], choices if name in permissions.DELEGATING else ()) for name in names]
+
+
+@lru_cache(maxsize=256)
+def _tokens(offer: Offer) -> int:
+    return llm.estimate_tokens([], _schemas(offer))
 
 
 class Prompt:
@@ -45,24 +60,20 @@ class Prompt:
         standing = role.name if self.task.is_root or role.name == permissions.VERIFIER else "worker"
         parts = [prompts.render(standing, role=role.name), role.prompt]
         if self.team:
-            roles = Role.objects.filter(name__in=self.team).values_list("name", "description")
-            parts.append(prompts.render("team", roles="\n".join(f"- {name}: {what}" for name, what in roles)))
+            roles = [f"- {each.name}: {each.description}" for each in queries.roles() if each.name in self.team]
+            parts.append(prompts.render("team", roles="\n".join(roles)))
         if self.small and (self.team or not self.task.is_root):
             parts.append(prompts.render(f"{standing}-examples"))
         return {"role": "system", "content": "\n\n".join(filter(None, parts))}
 
     def room(self) -> int:
         """The tokens left for the conversation and the transcript."""
-        return max(self.window - llm.estimate_tokens([self.system], self._schemas(True)), self.window // 4)
+        return max(self.window - llm.estimate_tokens([self.system]) - _tokens(self._offer(True)), self.window // 4)
 
-    def _schemas(self, can_read_on: bool) -> list[dict[str, object]]:
+    def _offer(self, can_read_on: bool) -> Offer:
         evidence = sorted({tool for tools in self.team.values() for tool in tools})
         choices: Choices = (("role", tuple(self.team)), ("expected_evidence", tuple(evidence)))
-        return [
-            schema(tool, choices if tool.name in permissions.DELEGATING else ())
-            for tool in self.tools
-            if can_read_on or tool.name != context.READ_ON
-        ]
+        return tuple(tool.name for tool in self.tools if can_read_on or tool.name != context.READ_ON), choices
 
     def _owes_a_call(self, transcript: Transcript) -> bool:
         """Would a reply now be rejected for certain?"""
@@ -79,16 +90,16 @@ class Prompt:
         earlier = history.messages(self.history, room // 2, as_calls=self.small) if self.history else []
         current = context.fit(transcript, room - llm.estimate_tokens(earlier, []))
         messages = [self.system, *context.merged(earlier + current)]
-        tools = self._schemas(can_read_on=any(context.READ_ON in (said["content"] or "") for said in current))
+        offer = self._offer(can_read_on=any(context.READ_ON in (said["content"] or "") for said in current))
         headers = {"Run": str(task.run_id), "Role": task.role_id, "Task": quote(task.key, safe="")}
         request = Request(
             self.model,
             messages,
-            tools,
+            _schemas(offer),
             limits.max_output_tokens,
             require_tool=must_call or self._owes_a_call(transcript),
             fall_back=not task.run.model,
             headers={f"X-Jarvis-{name}": value for name, value in headers.items()},
         )
         prices = limits.input_price or 0, limits.output_price or 0
-        return request, Quote(llm.estimate_tokens(messages, tools), limits.max_output_tokens, *prices)
+        return request, Quote(llm.estimate_tokens(messages) + _tokens(offer), limits.max_output_tokens, *prices)

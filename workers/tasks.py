@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from uuid import UUID
 
 from celery.exceptions import Ignore
 from django.db import connection
@@ -11,7 +12,7 @@ from django.db import connection
 from assistant.actions import reminders
 from jarvis_project.celery import app
 from jarvis_project.secrets import redact
-from orchestration import jobs, queries
+from orchestration import jobs, queries, rows
 from orchestration.actions import failures, hooks
 from orchestration.actions.change import DATABASE_AWAY, LeaseLost
 from orchestration.models import Task
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 
 TICK = "jarvis.tick"
 _showing_events = threading.Lock()
+_verifier_of = rows.prepared(lambda round_id: Task.objects.filter(round=round_id, kind=Task.Kind.VERIFY))
 
 
 @app.task(name=jobs.WORK)
@@ -29,7 +31,7 @@ def work(task_id: str, round_id: str | None) -> None:
     """A request, or a member of a chord. Returning is what the chord counts, so only an ended task returns."""
     ended = False
     with _contained():
-        found = Task.objects.filter(pk=task_id).first()
+        found = rows.find(Task, UUID(task_id))
         if found and (round_id is None or round_id == str(found.round_id)):
             ended = _hold(found, executor.execute).ended
     if not ended:
@@ -39,7 +41,7 @@ def work(task_id: str, round_id: str | None) -> None:
 @app.task(name=jobs.VERIFY)
 def verify(round_id: str) -> None:
     with _contained():
-        if found := Task.objects.filter(round_id=round_id, kind=Task.Kind.VERIFY).first():
+        for found in _verifier_of(UUID(round_id)):
             _hold(found, verifier.verify)
 
 

@@ -5,15 +5,19 @@ from collections import defaultdict
 from collections.abc import Hashable
 
 from orchestration.models import Task, ToolCall, Turn
+from orchestration.rows import prepared
 from orchestration.rules import repetition
 
 MAX_FAULTS = 3
 
+_turns = prepared(lambda task: Turn.objects.filter(task=task).order_by("position"))
+_calls = prepared(lambda task: ToolCall.objects.filter(task=task).order_by("position"))
+
 
 class Transcript:
     def __init__(self, task: Task) -> None:
-        self.turns = list(task.turns.order_by("position"))
-        self.calls = list(task.calls.order_by("position"))
+        self.turns = _turns(task.id)
+        self.calls = _calls(task.id)
         self._by_turn: dict[int | None, list[ToolCall]] = defaultdict(list)
         for call in self.calls:
             self._by_turn[call.turn].append(call)

@@ -4,18 +4,18 @@ import asyncio
 import json
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 from uuid import UUID
 
 import redis.asyncio as redis
-from django.db import InterfaceError, OperationalError, connection
 from django.http import StreamingHttpResponse
 
+from interfaces.api.handler import in_thread
 from interfaces.api.shapes import event_json, run_json
 from jarvis_project import config
-from orchestration import events, queries
+from orchestration import events, rows
+from orchestration.actions.change import DATABASE_AWAY
 from orchestration.models import Event, Run
 from orchestration.rules.states import RunStatus
 
@@ -26,7 +26,8 @@ BATCH = 500
 MAX_DRAFTS = 1000
 GOING = (RunStatus.QUEUED, RunStatus.RUNNING)
 
-_readers = ThreadPoolExecutor(4, thread_name_prefix="reader")
+_after = rows.prepared(lambda run, seq: Event.objects.filter(run=run, seq__gt=seq).order_by("seq")[:BATCH])
+_latest = rows.prepared(lambda run, seq: Event.objects.filter(run=run, seq__lte=seq).order_by("-seq")[:1])
 
 
 class Listener:
@@ -91,19 +92,9 @@ hub = Hub()
 
 async def _read(query: Callable[[], T]) -> T:
     """Run a query off the event loop, waiting out a restart of the database."""
-
-    def attempt() -> T:
-        try:
-            return query()
-        except (OperationalError, InterfaceError):
-            connection.close()
-            raise
-        finally:
-            queries.release_connection()
-
     while True:
-        with suppress(OperationalError, InterfaceError):
-            return await asyncio.get_running_loop().run_in_executor(_readers, attempt)
+        with suppress(*DATABASE_AWAY):
+            return await in_thread(query)
         await asyncio.sleep(0.5)
 
 
@@ -111,7 +102,7 @@ def settled(run_id: UUID, seconds: float) -> StreamingHttpResponse:
     """The run, once it has ended or needs a person, or when the time is up. No thread waits for it."""
 
     def look(last_time: bool) -> str | None:
-        run = Run.objects.get(pk=run_id)
+        run = rows.get(Run, run_id)
         return json.dumps(run_json(run), ensure_ascii=False) if last_time or run.status not in GOING else None
 
     async def body() -> AsyncIterator[str]:
@@ -122,12 +113,10 @@ def settled(run_id: UUID, seconds: float) -> StreamingHttpResponse:
                 await listener.pause(min(deadline - clock(), LOOK_ANYWAY_SECONDS))
         yield text
 
-    queries.release_connection()
     return StreamingHttpResponse(body(), content_type="application/json")
 
 
 def follow(run_id: UUID, after: int) -> StreamingHttpResponse:
-    queries.release_connection()
     headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
     return StreamingHttpResponse(_stream(run_id, after), content_type="text/event-stream", headers=headers)
 
@@ -153,8 +142,8 @@ async def _stream(run_id: UUID, after: int) -> AsyncIterator[str]:
 
 def _events(run_id: UUID, after: int) -> tuple[list[dict[str, Any]], dict[str, Any] | None]:
     """The events after the cursor and, apart from them, the last of all, which carries the run."""
-    found = list(Event.objects.filter(run_id=run_id, seq__gt=after).order_by("seq")[:BATCH])
-    last = found[-1] if found else Event.objects.filter(run_id=run_id, seq__lte=after).latest("seq")
+    found = _after(run_id, after)
+    last = (found or _latest(run_id, after))[-1]
     if last.type != "run.finished":
         return [event_json(event) for event in found], None
     return [event_json(event) for event in found[:-1]], event_json(last) | {"data": run_json(last.run)}

@@ -3,19 +3,24 @@
 SQLite's own busy handler polls, which starves a heartbeat behind a crowd of writers. The lock also rules out the
 WAL-reset bug of versions before 3.51.3, which needs a checkpoint and a write to overlap on two connections:
 checkpoints run inside a commit, and so under the lock.
+
+A commit returns only once it is on the disk, as with `synchronous=FULL`. But the log is flushed here, after the lock
+is released, so that the next writer need not wait for the disk and one flush can serve several commits.
 """
 
 import fcntl
 import os
 import threading
 from collections.abc import Callable
-from functools import cache
+from contextlib import suppress
+from functools import cache, lru_cache
 from typing import Any
 
 from django.db import OperationalError
 from django.db.backends.sqlite3 import base, features
 
 WAIT_SECONDS = 30
+_sync = getattr(os, "fdatasync", os.fsync)
 
 
 class WriteLock:
@@ -44,6 +49,16 @@ class DatabaseFeatures(features.DatabaseFeatures):
     can_return_columns_from_insert = False
 
 
+class Cursor(base.SQLiteCursorWrapper):
+    def convert_query(self, query: str, *, param_names: list[str] | None = None) -> str:
+        return super().convert_query(query, param_names=param_names) if param_names else _with_marks(query)
+
+
+@lru_cache(maxsize=512)
+def _with_marks(query: str) -> str:
+    return base.FORMAT_QMARK_REGEX.sub("?", query).replace("%%", "%")
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
     features_class = DatabaseFeatures
     held: WriteLock | None = None
@@ -52,6 +67,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.execute_wrappers.append(self._lock_writes)
+
+    def create_cursor(self, name: str | None = None) -> Cursor:
+        return self.connection.cursor(factory=Cursor)
 
     def _lock_writes(self, execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
         if self.held or sql.startswith("SELECT"):
@@ -67,6 +85,15 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def _unlock_if_idle(self) -> None:
         if self.held and not self.connection.in_transaction:
             self._unlock()
+            self._flush_log()
+
+    def _flush_log(self) -> None:
+        with suppress(FileNotFoundError):
+            log = os.open(f"{self.settings_dict['NAME']}-wal", os.O_RDONLY)
+            try:
+                _sync(log)
+            finally:
+                os.close(log)
 
     def _unlock(self) -> None:
         lock, self.held = self.held, None

@@ -1,7 +1,8 @@
 """Making agents, within the run's budget and their parents' rights."""
 
-from orchestration.actions.change import Change, holding, insert
+from orchestration.actions.change import Change, holding
 from orchestration.models import Agent, Role, Task
+from orchestration.rows import insert
 from orchestration.rules import permissions
 from orchestration.rules.errors import Forbidden, OverBudget
 

@@ -4,9 +4,10 @@ from django.contrib.auth.models import User
 
 from jarvis_project.secrets import redact
 from orchestration.actions import calls
-from orchestration.actions.change import Change, change, update
+from orchestration.actions.change import Change, change
 from orchestration.actions.endings import end_task
 from orchestration.models import Approval, ToolCall
+from orchestration.rows import update
 from orchestration.rules.errors import Conflict, Refused
 from orchestration.rules.states import Status
 

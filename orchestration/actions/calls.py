@@ -3,9 +3,11 @@
 from typing import Any
 
 from jarvis_project.secrets import redact
-from orchestration.actions.change import Change, holding, insert, update
+from orchestration import rows
+from orchestration.actions.change import Change, holding
 from orchestration.actions.scheduling import park, wake
 from orchestration.models import Approval, Task, Tool, ToolCall
+from orchestration.rows import insert, update
 from orchestration.rules.states import Status, Wait
 from orchestration.rules.text import preview
 
@@ -81,7 +83,7 @@ def wait_for(task: Task, calls: list[ToolCall]) -> None:
     """Park until one of these calls can go on, unless one already can. The calls are brought up to date."""
     with holding(task) as c:
         for call in calls:
-            call.refresh_from_db()
+            rows.refresh(call)
         task.run.verification_status = c.run.verification_status  # a plan may have ended before its caller parked
         unfinished = [call for call in calls if not call.done]
         if unfinished and all(call.waits for call in unfinished):

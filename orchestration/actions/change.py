@@ -6,7 +6,7 @@ Whatever belongs to a run is written under that lock, so an action may read, dec
 import itertools
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import timedelta
@@ -14,13 +14,14 @@ from functools import partial
 from typing import Any
 from uuid import UUID
 
-from django.db import InterfaceError, InternalError, OperationalError, connection, models, transaction
+from django.db import InterfaceError, InternalError, OperationalError, connection, transaction
 from django.db.models import F, Min
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from orchestration import events, jobs
+from orchestration import events, jobs, rows
 from orchestration.models import Agent, Approval, Event, Run, Task, Worker
+from orchestration.rows import insert, prepared, update
 from orchestration.rules.states import ACTIVE, PHASES, UNFINISHED, RunStatus, live_status
 
 log = logging.getLogger(__name__)
@@ -29,21 +30,12 @@ LEASE = timedelta(seconds=3)  # of silence, after which a worker may be taken fo
 # InternalError is how PostgreSQL ends a transaction whose process was frozen, and how a demoted server refuses a write.
 DATABASE_AWAY = (OperationalError, InterfaceError, InternalError)
 
+_RUN_COLUMNS = [field.attname for field in Run._meta.concrete_fields]
+_locked = prepared(lambda pk: Run.objects.select_for_update(no_key=True).filter(pk=pk))
+
 
 class LeaseLost(Exception):
     """The task was cancelled or given to another worker. Its old holder may write nothing."""
-
-
-def insert(rows: Sequence[models.Model]) -> None:
-    if rows:
-        type(rows[0])._default_manager.bulk_create(rows)
-
-
-def update(row: models.Model, **fields: Any) -> None:
-    """Set these fields, on the object and in the database."""
-    type(row)._default_manager.filter(pk=row.pk).update(**fields)
-    for name, value in fields.items():
-        setattr(row, name, value)
 
 
 def downtime() -> timedelta:
@@ -55,10 +47,6 @@ def downtime() -> timedelta:
     return silence if silence and silence > LEASE else timedelta()
 
 
-def _columns(row: models.Model) -> dict[str, Any]:
-    return {field.attname: getattr(row, field.attname) for field in row._meta.concrete_fields}
-
-
 class Change:
     """Assign to `run`'s fields freely: they are stored at the end."""
 
@@ -66,7 +54,7 @@ class Change:
         self.run = run
         self.now = timezone.now()
         self.held: Task | None = None
-        self._stored = _columns(run)
+        self._stored = vars(run).copy()
         self._events: list[Event] = []
 
     def emit(self, type: str, about: Task | Agent | None = None, /, **data: Any) -> None:
@@ -116,7 +104,8 @@ class Change:
     def _store(self) -> None:
         if self.run.on_hold and not self.run.ended:
             self._review_hold()
-        if changed := {name: value for name, value in _columns(self.run).items() if value != self._stored[name]}:
+        now, before = vars(self.run), self._stored
+        if changed := {name: now[name] for name in _RUN_COLUMNS if now[name] != before[name]}:
             update(self.run, **changed)
         if self._events:
             insert(self._events)
@@ -134,7 +123,9 @@ def change(run_id: UUID) -> Iterator[Change]:
         return
     with transaction.atomic(savepoint=False):
         # SQLite drops FOR UPDATE, but there the transaction began by taking the one write lock.
-        opened = Change(Run.objects.select_for_update(no_key=True).get(pk=run_id))
+        if not (found := _locked(run_id)):
+            raise Run.DoesNotExist
+        opened = Change(found[0])
         token = _current.set(opened)
         try:
             yield opened
@@ -148,10 +139,10 @@ def holding(task: Task) -> Iterator[Change]:
     """A change made by the worker that claimed `task`, which is brought up to date. A stale claim is refused."""
     with change(task.run_id) as c:
         if c.held is not task:
-            stored = Task.objects.get(pk=task.pk)
+            stored = rows.get(Task, task.pk)
             if stored.lease != task.lease or not stored.running:
                 raise LeaseLost
-            vars(task).update(_columns(stored))
+            vars(task).update(vars(stored), _state=task._state)
             c.held = task
         yield c
 

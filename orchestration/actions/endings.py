@@ -2,17 +2,20 @@
 
 from datetime import timedelta
 
-from orchestration import queries
+from orchestration import queries, rows
 from orchestration.actions import agents, calls
-from orchestration.actions.change import Change, insert, update
+from orchestration.actions.change import Change
 from orchestration.actions.scheduling import fill_slots, move, wake
-from orchestration.models import Approval, Round, Task, ToolCall
+from orchestration.models import Approval, Round, Task
+from orchestration.rows import insert, update
 from orchestration.rules import dag
 from orchestration.rules.permissions import VERIFIER
 from orchestration.rules.states import UNFINISHED, RunStatus, Status, Verification
 from orchestration.rules.text import clip
 
 CALLBACK_GRACE = timedelta(seconds=2)  # after this the sweep does not wait for the chord to call the verifier
+
+_blocked_sibling = rows.prepared(lambda plan, key: Task.objects.filter(plan=plan, key=key, status=Status.BLOCKED))
 
 
 def end_task(c: Change, task: Task, status: Status, text: str) -> None:
@@ -46,7 +49,7 @@ def _stop(c: Change, task: Task, status: Status, text: str) -> None:
 
 def abandon_calls(c: Change, task: Task) -> None:
     """Close what the task left open, so that no late approval can run it and its transcript stays valid."""
-    for call in task.calls.exclude(status=ToolCall.Status.DONE):
+    for call in queries.open_calls(task.id):
         for approval in call.approvals.filter(status=Approval.Status.PENDING):
             update(approval, status=Approval.Status.CANCELLED, decided_at=c.now)
             c.emit("approval.decided", task, id=str(approval.id), status=approval.status)
@@ -55,21 +58,22 @@ def abandon_calls(c: Change, task: Task) -> None:
 
 
 def _leave_round(c: Change, task: Task) -> None:
-    siblings, leavers = Task.objects.filter(plan_id=task.plan_id), 1
+    leavers = 1
     if task.status == Status.COMPLETED:
-        for dependent in siblings.filter(key__in=task.dependents, status=Status.BLOCKED):
+        for dependent in (each for key in task.dependents for each in _blocked_sibling(task.plan_id, key)):
             update(dependent, unmet=dependent.unmet - 1)
             if not dependent.unmet:
                 wake(c, dependent)
     else:
         c.send(task)  # no worker may hold it now, and only a member that returns is counted by its chord
+        siblings = Task.objects.filter(plan_id=task.plan_id)
         doomed = dag.with_downstream(dict(siblings.values_list("key", "depends_on")), [task.key])
         for dependent in siblings.filter(key__in=doomed, status=Status.BLOCKED):
             _stop(c, dependent, Status.CANCELLED, f"It depends on {task.key}, which did not complete.")
             c.send(dependent)
             leavers += 1
     assert task.round_id
-    current = Round.objects.get(pk=task.round_id)
+    current = rows.get(Round, task.round_id)
     update(current, remaining=current.remaining - leavers)
     if not current.remaining:
         _await_verifier(c, current, task.parent)

@@ -3,8 +3,9 @@
 from django.db.models import F
 
 from jarvis_project.secrets import redact
-from orchestration.actions.change import Change, change, holding, insert, update
+from orchestration.actions.change import Change, change, holding
 from orchestration.models import Agent, Membership, Message, Task, Thread
+from orchestration.rows import insert, update
 from orchestration.rules.errors import Conflict, Forbidden, OverBudget, Refused
 from orchestration.rules.permissions import VERIFIER
 from orchestration.rules.states import UNFINISHED

@@ -4,9 +4,10 @@ from typing import Any
 
 from orchestration import jobs, queries
 from orchestration.actions import agents
-from orchestration.actions.change import Change, holding, insert, update
+from orchestration.actions.change import Change, holding
 from orchestration.actions.scheduling import move, wake
 from orchestration.models import Agent, Round, Task, ToolCall
+from orchestration.rows import insert, update
 from orchestration.rules import dag, plans
 from orchestration.rules.errors import Conflict, Forbidden
 from orchestration.rules.states import UNFINISHED, Mode, Status, Verification, Wait

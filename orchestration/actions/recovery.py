@@ -12,10 +12,11 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from orchestration import jobs
-from orchestration.actions.change import DATABASE_AWAY, LEASE, change, downtime, update
+from orchestration.actions.change import DATABASE_AWAY, LEASE, change, downtime
 from orchestration.actions.endings import end_run, end_task
 from orchestration.actions.scheduling import RESEND_AFTER, requeue, wake
 from orchestration.models import Run, Task, Worker
+from orchestration.rows import update
 from orchestration.rules.states import RunStatus, Status
 
 log = logging.getLogger(__name__)

@@ -11,10 +11,11 @@ from pydantic import ValidationError
 from jarvis_project import config
 from jarvis_project.secrets import redact
 from orchestration.actions import agents, approvals, plans
-from orchestration.actions.change import Change, change, holding, insert, update
+from orchestration.actions.change import Change, change, holding
 from orchestration.actions.endings import end_run, end_task
 from orchestration.actions.scheduling import wake
 from orchestration.models import Agent, Approval, Conversation, Run, Task
+from orchestration.rows import insert, update
 from orchestration.rules.errors import Conflict, Forbidden, Refused
 from orchestration.rules.permissions import ANY_ROLE, COORDINATOR, VERIFIER
 from orchestration.rules.plans import MAX_GOAL, ROOT_KEY

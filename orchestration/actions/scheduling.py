@@ -4,11 +4,14 @@ from datetime import timedelta
 from typing import Any
 
 from orchestration.actions import spending
-from orchestration.actions.change import Change, update
+from orchestration.actions.change import Change
 from orchestration.models import Task
+from orchestration.rows import prepared, update
 from orchestration.rules.states import Status, Wait, may_move
 
 RESEND_AFTER = timedelta(seconds=10)
+
+_next_for_a_slot = prepared(lambda run: Task.objects.filter(run=run, waiting_for=Wait.SLOT).order_by("position")[:1])
 
 
 def move(c: Change, task: Task, status: Status, **fields: Any) -> None:
@@ -53,4 +56,4 @@ def requeue(c: Change, task: Task, **fields: Any) -> None:
 
 def fill_slots(c: Change) -> None:
     while c.run.slot_waiters and c.run.slots_used < c.run.limits.max_parallel_tasks:
-        wake(c, c.run.tasks.filter(waiting_for=Wait.SLOT).order_by("position")[0])
+        wake(c, *_next_for_a_slot(c.run.id))

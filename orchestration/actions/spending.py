@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-from django.db.models import F
-
 from jarvis_project import config
-from orchestration.actions.change import Change, update
+from orchestration.actions.change import Change
 from orchestration.models import DailySpend, Task
+from orchestration.rows import prepared, update
 from orchestration.rules.budget import Quote, affordable
 from orchestration.rules.errors import OverBudget
 
@@ -18,11 +17,20 @@ class Spend:
     cost_usd: float | None  # None: the model has no known price
 
 
+_days = prepared(lambda user_id, day: DailySpend.objects.select_for_update().filter(user_id=user_id, day=day))
+
+
+def _locked_day(user_id: int, day: str) -> DailySpend:
+    if not (found := _days(user_id, day)):
+        DailySpend.objects.bulk_create([DailySpend(user_id=user_id, day=day)], ignore_conflicts=True)
+    return (found or _days(user_id, day))[0]
+
+
 def reserve(c: Change, task: Task, quote: Quote) -> int:
     """The output tokens that the call may use, or 0 if it must wait for calls in flight to give some back."""
     run, settings = c.run, config.current()
     today = c.now.astimezone(task.run.user.profile.zone).date()
-    day, _ = DailySpend.objects.select_for_update().get_or_create(user_id=run.user_id, day=today)
+    day = _locked_day(run.user_id, today.isoformat())
     tokens = {
         f"max_tokens ({run.limits.max_tokens:,})": run.limits.max_tokens - run.tokens,
         f"daily_tokens ({settings.daily_tokens:,})": settings.daily_tokens - day.tokens,
@@ -49,7 +57,7 @@ def reserve(c: Change, task: Task, quote: Quote) -> int:
     run.held_usd += held_usd
     update(day, held_tokens=day.held_tokens + held_tokens, held_usd=day.held_usd + held_usd)
     prompt = [quote.prompt_tokens, 0, quote.cost(0)]
-    update(task, reservation={"day": day.id, "tokens": held_tokens, "usd": held_usd, "prompt": prompt})
+    update(task, reservation={"day": today.isoformat(), "tokens": held_tokens, "usd": held_usd, "prompt": prompt})
     return wanted
 
 
@@ -64,10 +72,12 @@ def settle(c: Change, task: Task, spend: Spend | None = None) -> None:
     run.output_tokens += spend.output_tokens
     run.cost_usd += spend.cost_usd or 0
     run.cost_known &= spend.cost_usd is not None
-    DailySpend.objects.filter(pk=held["day"]).update(
-        tokens=F("tokens") + spend.input_tokens + spend.output_tokens,
-        cost_usd=F("cost_usd") + (spend.cost_usd or 0),
-        held_tokens=F("held_tokens") - held["tokens"],
-        held_usd=F("held_usd") - held["usd"],
+    day = _locked_day(run.user_id, held["day"])
+    update(
+        day,
+        tokens=day.tokens + spend.input_tokens + spend.output_tokens,
+        cost_usd=day.cost_usd + (spend.cost_usd or 0),
+        held_tokens=day.held_tokens - held["tokens"],
+        held_usd=day.held_usd - held["usd"],
     )
     update(task, reservation=None)

@@ -4,12 +4,14 @@ from typing import Any
 from uuid import UUID
 
 from jarvis_project.secrets import redact
+from orchestration import rows
 from orchestration.actions import calls, spending
-from orchestration.actions.change import change, holding, insert, update
+from orchestration.actions.change import change, holding
 from orchestration.actions.endings import end_run, end_task
 from orchestration.actions.scheduling import move, park, requeue
 from orchestration.actions.spending import Spend
-from orchestration.models import Role, Task, ToolCall, Turn
+from orchestration.models import Profile, Role, Task, ToolCall, Turn
+from orchestration.rows import insert, update
 from orchestration.rules.budget import Quote
 from orchestration.rules.errors import OverBudget
 from orchestration.rules.states import RunStatus, Status, Wait
@@ -24,7 +26,7 @@ def claim(found: Task, worker_id: UUID, *, hook_events: bool = False) -> Task | 
     if found.status != Status.PENDING:
         return None
     with change(found.run_id) as c:
-        task = Task.objects.select_related("run__user__profile", "agent", "role").get(pk=found.pk)
+        task = rows.get(Task, found.pk)
         if task.status != Status.PENDING or task.round_id != found.round_id:
             return None
         if task.interrupted:
@@ -41,6 +43,8 @@ def claim(found: Task, worker_id: UUID, *, hook_events: bool = False) -> Task | 
         move(c, task, Status.IN_PROGRESS, worker_id=worker_id, lease=task.lease + 1)
         if task.kind == Task.Kind.VERIFY and task.lease == 1:
             c.emit("agent.verify.started", task)
+    task.run = c.run
+    task.run.user.profile = rows.get(Profile, c.run.user_id)
     task.agent.role = task.role
     return task
 

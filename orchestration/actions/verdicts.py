@@ -1,10 +1,12 @@
 """Accepting or rejecting work: by code at the end of each task, and by the verifier at the end of each round."""
 
+from orchestration import queries, rows
 from orchestration.actions import calls, plans
-from orchestration.actions.change import Change, holding, update
+from orchestration.actions.change import Change, holding
 from orchestration.actions.endings import abandon_calls, end_task, fail_plan
 from orchestration.actions.scheduling import move, park
 from orchestration.models import Round, Task, ToolCall
+from orchestration.rows import update
 from orchestration.rules.errors import Refused
 from orchestration.rules.states import Status, Verification, Wait
 from orchestration.rules.text import clip
@@ -30,7 +32,7 @@ def hand_in(task: Task, summary: str, findings: list[str]) -> None:
 def members(verifier: Task) -> list[Task]:
     """Every task of the plan under review, with those that earlier rounds accepted."""
     assert verifier.round
-    return list(Task.objects.filter(plan_id=verifier.round.plan_id).order_by("position"))
+    return queries.members(verifier.round.plan_id)
 
 
 def judge(verifier: Task, accepted: bool, reason: str, redo: dict[str, str], missing: str) -> None:
@@ -61,8 +63,10 @@ def accept(verifier: Task, reason: str, by: str, missing: str = "") -> None:
             return calls.answer(c, call, True, result | {"not_covered": missing, "next": "Plan what is not covered."})
         if caller.uncovered and _is_whole_job(call):
             update(caller, uncovered="")
-        other_plans = caller.calls.filter(status=ToolCall.Status.DELEGATED).exclude(pk=call.pk)
-        if caller.is_root and not caller.uncovered and not other_plans.exists():
+        other_plans = [
+            each for each in queries.open_calls(caller.id) if each.status == each.Status.DELEGATED and each != call
+        ]
+        if caller.is_root and not caller.uncovered and not other_plans:
             c.run.verification_status, c.run.verification_summary = Verification.PASSED, reason
             c.checkpoint("collaboration.verified")
         return calls.answer(c, call, True, result | {"verified": True})
@@ -89,4 +93,4 @@ def _conclude(c: Change, verifier: Task, accepted: bool, reason: str, by: str, *
     c.emit("agent.verify.completed", verifier, accept=accepted, reason=reason, by=by, **details)
     abandon_calls(c, verifier)
     end_task(c, verifier, Status.COMPLETED, reason)
-    return Round.objects.select_related("plan__task").get(pk=verifier.round_id)
+    return rows.get(Round, verifier.round_id)

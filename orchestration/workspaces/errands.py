@@ -14,8 +14,9 @@ from redis import RedisError
 
 from jarvis_project.secrets import redact
 from orchestration import events, hosts, queries
-from orchestration.actions.change import DATABASE_AWAY, LeaseLost, holding, insert
+from orchestration.actions.change import DATABASE_AWAY, LeaseLost, holding
 from orchestration.models import Errand, Task
+from orchestration.rows import insert
 from orchestration.rules.errors import Refused
 
 log = logging.getLogger(__name__)

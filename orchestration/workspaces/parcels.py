@@ -8,8 +8,9 @@ from django.utils import timezone
 
 from orchestration import queries
 from orchestration.actions import calls
-from orchestration.actions.change import holding, update
+from orchestration.actions.change import holding
 from orchestration.models import Task, ToolCall, Workspace
+from orchestration.rows import update
 from orchestration.rules import sensitive
 from orchestration.rules.errors import Conflict, Refused
 from orchestration.rules.text import some

@@ -6,8 +6,9 @@ from itertools import islice
 from pathlib import Path
 from uuid import UUID
 
-from orchestration.actions.change import holding, insert
+from orchestration.actions.change import holding
 from orchestration.models import FileChange, Run, Task, ToolCall
+from orchestration.rows import insert
 from orchestration.workspaces import disk, trees
 from orchestration.workspaces.errands import errand
 from orchestration.workspaces.scanning import Source

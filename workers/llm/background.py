@@ -7,6 +7,8 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from functools import cache
 from typing import Any, TypeVar
 
+import uvloop
+
 from workers.llm.types import Stopped
 
 T = TypeVar("T")
@@ -18,7 +20,7 @@ _starting = threading.Lock()
 
 @cache
 def _loop() -> asyncio.AbstractEventLoop:
-    loop = asyncio.new_event_loop()
+    loop = uvloop.new_event_loop()
     threading.Thread(target=loop.run_forever, name="model-calls", daemon=True).start()
     return loop
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
-import openai
+import aiohttp
 
 from jarvis_project import secrets
 
@@ -36,11 +36,13 @@ class Failure(Exception):
 
     @classmethod
     def of(cls, error: Exception) -> "Failure":
-        """LiteLLM's exceptions extend the `openai` package's, so one reading serves both."""
+        """From one of LiteLLM's exceptions, or the network's."""
         if isinstance(error, Failure):
             return error
-        if isinstance(error, openai.APITimeoutError):
+        if isinstance(error, TimeoutError) or type(error).__name__ == "Timeout":
             return cls("timed out", timed_out=True)
+        if isinstance(error, aiohttp.ClientConnectorError):
+            return cls(f"Connection to {error.host}:{error.port} failed ({error.os_error})")
         body, status = getattr(error, "body", None), getattr(error, "status_code", None)
         if status is None and isinstance(body, dict):
             return cls.in_band(body)
@@ -49,6 +51,10 @@ class Failure(Exception):
         headers = getattr(error, "litellm_response_headers", None)
         headers = headers or getattr(getattr(error, "response", None), "headers", None) or {}
         return cls(_words(body) if body else _LITELLM_PREFIX.sub("", str(error)), status, _retry_after(headers))
+
+    @classmethod
+    def of_response(cls, status: int, body: Any, headers: Mapping[str, str]) -> "Failure":
+        return cls(_words(body.get("error", body) if isinstance(body, dict) else body), status, _retry_after(headers))
 
     @classmethod
     def in_band(cls, error: Any) -> "Failure":

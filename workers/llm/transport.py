@@ -4,20 +4,18 @@ import os
 import threading
 import urllib.request
 from collections.abc import AsyncIterator, Generator
-from functools import cache, lru_cache
+from functools import cache
 from types import ModuleType
 from typing import Any
 
-import openai
-
 from workers import local
-from workers.llm import background
+from workers.llm import background, direct
 from workers.llm.failures import Failure
-from workers.llm.models import OPENAI_API, Model, is_loopback
+from workers.llm.models import Model, is_loopback
 from workers.llm.types import ModelError
 
 CONNECT_SECONDS = 10
-NO_KEY = "none"  # in place of an empty key, for which both libraries would substitute OPENAI_API_KEY
+NO_KEY = "none"  # in place of an empty key, for which LiteLLM would substitute OPENAI_API_KEY
 LITELLM_SWITCHES = {  # without these it fetches files as it is imported, and loads any .env it finds
     "LITELLM_OFFLINE_MODE": "true",
     "LITELLM_LOCAL_MODEL_COST_MAP": "true",
@@ -27,11 +25,12 @@ LITELLM_SWITCHES = {  # without these it fetches files as it is imported, and lo
 
 def send(model: Model, body: dict[str, Any], headers: dict[str, str], stop: threading.Event) -> Generator[Any]:
     """Raises Failure, or Stopped. Closing the generator abandons the request."""
+    timeouts = CONNECT_SECONDS, _silence_allowed(model, body)
     try:
         if model.is_local:
-            source = _direct(model, *background.call(local.endpoint, stop), body, headers)
+            source = direct.post(*background.call(local.endpoint, stop), body, headers, timeouts)
         elif model.direct:
-            source = _direct(model, model.api_base, model.api_key, body, headers)
+            source = direct.post(model.api_base, model.api_key, body, headers, timeouts)
         else:
             source = _through_litellm(background.call(_litellm, stop), model, body, headers)
         yield from background.iterate(source, stop)
@@ -48,43 +47,6 @@ def _silence_allowed(model: Model, body: dict[str, Any]) -> float:
     if model.is_local or model.provider == "ollama_chat" or is_loopback(model.api_base):
         return 1800
     return 300 if body.get("stream") else 600
-
-
-@lru_cache(maxsize=32)
-def _client(api_base: str, api_key: str) -> openai.AsyncOpenAI:
-    http = openai.DefaultAsyncHttpxClient(trust_env=not is_loopback(api_base))
-    client = openai.AsyncOpenAI(base_url=api_base, api_key=api_key or NO_KEY, max_retries=0, http_client=http)
-    if api_base != OPENAI_API:
-        client.organization = client.project = client.admin_api_key = None  # read from the environment, for OpenAI
-    return client
-
-
-async def _direct(
-    model: Model, api_base: str, api_key: str, body: dict[str, Any], headers: dict[str, str]
-) -> AsyncIterator[Any]:
-    options: openai.RequestOptions = {
-        "headers": headers if api_key else {**headers, "Authorization": openai.omit},
-        "timeout": openai.Timeout(_silence_allowed(model, body), connect=CONNECT_SECONDS),
-    }
-    # `post` skips the SDK's typed request and response models, which cost more CPU than the rest of the call.
-    stream = await _client(api_base, api_key).post(
-        "/chat/completions", body=body, options=options, cast_to=object, stream=True, stream_cls=openai.AsyncStream[Any]
-    )
-    async with stream:
-        kind = stream.response.headers.get("content-type", "")
-        if "event-stream" in kind or (body.get("stream") and "json" not in kind and "html" not in kind):
-            async for chunk in stream:
-                yield chunk
-        else:
-            await stream.response.aread()
-            yield _whole(stream.response)
-
-
-def _whole(response: Any) -> Any:
-    try:
-        return response.json()
-    except ValueError:
-        raise Failure(f"the response is not a chat completion: {response.text[:2000]}") from None
 
 
 @cache

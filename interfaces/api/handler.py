@@ -1,0 +1,67 @@
+"""Django behind ASGI, with one hop to a thread for each request.
+
+The stock handler starts a thread and a database connection for every request, crosses to that thread and back for
+each middleware, and keeps it for as long as a stream lasts. Here a few threads serve all views, and a stream has none.
+"""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from io import BytesIO
+from typing import Any, TypeVar
+
+from django.conf import settings
+from django.core.handlers.asgi import ASGIHandler
+from django.db import connection
+from django.http import HttpResponseBase
+
+from interfaces.api import errors
+from orchestration import queries
+
+T = TypeVar("T")
+
+_threads = ThreadPoolExecutor(12, thread_name_prefix="view")
+
+
+async def in_thread(work: Callable[[], T]) -> T:
+    """Run something that uses the database."""
+
+    def run() -> T:
+        try:
+            return work()
+        finally:
+            if connection.errors_occurred:
+                connection.close()
+            queries.release_connection()
+
+    return await asyncio.get_running_loop().run_in_executor(_threads, run)
+
+
+class Handler(ASGIHandler):
+    def __init__(self) -> None:
+        self.load_middleware(is_async=False)
+
+    async def __call__(self, scope: dict[str, Any], receive: Any, send: Any) -> None:
+        body, message = BytesIO(), {"more_body": True}
+        while message.get("more_body"):
+            if (message := await receive())["type"] == "http.disconnect":
+                return
+            body.write(message.get("body", b""))
+            if body.tell() > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+                return await self.send_response(errors.too_large(), send)
+        response = await in_thread(lambda: self._respond(scope, body))
+        if not response.streaming:
+            return await self.send_response(response, send)
+        sending, leaving = asyncio.ensure_future(self.send_response(response, send)), asyncio.ensure_future(receive())
+        leaving.add_done_callback(lambda _: sending.cancel())
+        try:
+            await asyncio.wait([sending])
+        finally:
+            leaving.cancel()
+        if not sending.cancelled():
+            sending.result()
+
+    def _respond(self, scope: dict[str, Any], body: BytesIO) -> HttpResponseBase:
+        body.seek(0)
+        request, refusal = self.create_request(scope, body)
+        return refusal or self.get_response(request)

@@ -1,0 +1,147 @@
+"""The ORM's statements, compiled once.
+
+Building and compiling a queryset costs ten times as much as running it, and a run makes the same few hundred queries
+every time. Django still writes the SQL and converts the values; only the repetition is taken out. No signal is sent.
+"""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from functools import cache
+from typing import Any, Generic, TypeVar
+from uuid import UUID
+
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.models import Expression, Field, JSONField, Model, QuerySet
+from django.db.models.base import ModelState
+
+M = TypeVar("M", bound=Model)
+R = TypeVar("R")
+
+_PLAIN = {str, int, float, bool, type(None)}
+
+
+class _Parameter(Expression):
+    def __init__(self, position: int) -> None:
+        super().__init__()
+        self.position = position
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+        return "%s", [self]
+
+
+class prepared(Generic[R]):
+    """Wraps a function that makes a queryset from ids, names, numbers or times. Calling it gives the rows, as a list.
+
+    The function runs once, on placeholders, so it may use its arguments only as the values of lookups.
+    The queryset gives whole rows of one model, or is a `values_list` of tuples.
+    """
+
+    def __init__(self, query: Callable[..., "QuerySet[Any, R]"]) -> None:
+        self.query = query
+        self.compiled: Callable[..., list[R]] | None = None
+
+    def __call__(self, *values: Any) -> list[R]:
+        if self.compiled is None:
+            self.compiled = _compile(self.query(*map(_Parameter, range(len(values)))))
+        return self.compiled(values)
+
+
+def _compile(queryset: "QuerySet[Any, Any]") -> Callable[..., list[Any]]:
+    compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
+    sql, template = compiler.as_sql()
+    columns = [column for column, _, _ in compiler.select]
+    converters = [
+        (i, convert, column) for i, (each, column) in compiler.get_converters(columns).items() for convert in each
+    ]
+    names = None if queryset.query.values_select else [column.target.attname for column in columns]
+
+    def run(values: tuple[Any, ...]) -> list[Any]:
+        database = connections[DEFAULT_DB_ALIAS]
+        bound = [_adapt(values[slot.position], database) if isinstance(slot, _Parameter) else slot for slot in template]
+        with database.cursor() as cursor:
+            cursor.execute(sql, bound)
+            found = [list(row) for row in cursor.fetchall()]
+        for row in found:
+            for i, convert, column in converters:
+                if row[i] is not None:
+                    row[i] = convert(row[i], column, database)
+        return [_instance(queryset.model, names, row) if names else tuple(row) for row in found]
+
+    return run
+
+
+def _adapt(value: Any, database: Any) -> Any:
+    if isinstance(value, UUID):
+        return value if database.features.has_native_uuid_field else value.hex
+    return database.ops.adapt_datetimefield_value(value) if isinstance(value, datetime) else value
+
+
+def _instance(model: type[M], names: list[str], values: list[Any]) -> M:
+    row = model.__new__(model)
+    vars(row).update(zip(names, values, strict=True), _state=ModelState())
+    row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+    return row
+
+
+@cache
+def _by_key(model: type[Model]) -> prepared[Any]:
+    return prepared(lambda pk: model._base_manager.filter(pk=pk).order_by())
+
+
+def find(model: type[M], pk: Any) -> M | None:
+    return next(iter(_by_key(model)(pk)), None)
+
+
+def get(model: type[M], pk: Any) -> M:
+    if (row := find(model, pk)) is None:
+        raise model.DoesNotExist(f"There is no {model._meta.verbose_name} {pk}.")  # type: ignore[attr-defined]
+    return row
+
+
+def refresh(row: Model) -> None:
+    """Read the row's columns again. The related objects that it holds stay."""
+    vars(row).update(vars(get(type(row), row.pk)), _state=row._state)
+
+
+def insert(rows: Sequence[Model]) -> None:
+    """Store new rows of one model. They are not told an id that the database chooses."""
+    if rows:
+        _execute(*_insert_statement(type(rows[0])), rows)
+        for row in rows:
+            row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+
+
+def update(row: Model, **fields: Any) -> None:
+    """Set these fields, on the object and in the database."""
+    for name, value in fields.items():
+        setattr(row, name, value)
+    _execute(*_update_statement(type(row), tuple(fields)), [row])
+
+
+@cache
+def _insert_statement(model: type[Model]) -> tuple[str, list["Field[Any, Any]"]]:
+    fields = [field for field in model._meta.concrete_fields if field is not model._meta.auto_field]
+    columns = ", ".join(f'"{field.column}"' for field in fields)
+    return f'INSERT INTO "{model._meta.db_table}" ({columns}) VALUES ({", ".join(["%s"] * len(fields))})', fields
+
+
+@cache
+def _update_statement(model: type[Model], names: tuple[str, ...]) -> tuple[str, list[Any]]:
+    fields: list[Any] = [model._meta.get_field(name) for name in names]
+    columns, key = ", ".join(f'"{field.column}" = %s' for field in fields), model._meta.pk
+    return f'UPDATE "{model._meta.db_table}" SET {columns} WHERE "{key.column}" = %s', [*fields, key]
+
+
+def _execute(sql: str, fields: list[Any], rows: Sequence[Model]) -> None:
+    database = connections[DEFAULT_DB_ALIAS]
+    values = [
+        [
+            value
+            if type(value := vars(row)[field.attname]) in _PLAIN and not isinstance(field, JSONField)
+            else field.get_db_prep_save(value, database)
+            for field in fields
+        ]
+        for row in rows
+    ]
+    with database.cursor() as cursor:
+        cursor.executemany(sql, values) if len(values) > 1 else cursor.execute(sql, values[0])

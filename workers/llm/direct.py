@@ -1,0 +1,98 @@
+"""The plain OpenAI protocol, which is one POST. The makers' client takes four times the CPU to send it."""
+
+import asyncio
+import atexit
+import json
+import os
+import ssl
+import urllib.request
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from functools import cache
+from typing import Any
+from urllib.parse import urlsplit
+
+import aiohttp
+import truststore
+from aiohttp_socks import ProxyConnector
+from pydantic_core import to_json
+
+from workers.llm.failures import Failure
+from workers.llm.models import OPENAI_API, is_loopback
+
+LONGEST_LINE = 2**24
+
+
+@cache
+def _session(api_base: str) -> aiohttp.ClientSession:
+    address, proxies = urlsplit(api_base), urllib.request.getproxies()
+    is_near = is_loopback(api_base) or urllib.request.proxy_bypass(address.netloc)
+    proxy = None if is_near else proxies.get(address.scheme) or proxies.get("all")
+    options: dict[str, Any] = {"limit": 0, "ssl": _trusted() if address.scheme == "https" else True}
+    if proxy and proxy.startswith("socks"):
+        connector: aiohttp.TCPConnector = ProxyConnector.from_url(proxy.replace("socks5h:", "socks5:"), **options)
+        proxy = None
+    else:
+        connector = aiohttp.TCPConnector(**options)
+    proxy = f"http://{proxy}" if proxy and "://" not in proxy else proxy
+    session = aiohttp.ClientSession(connector=connector, proxy=proxy, cookie_jar=aiohttp.DummyCookieJar())
+    atexit.register(
+        lambda loop: asyncio.run_coroutine_threadsafe(session.close(), loop).result(), asyncio.get_running_loop()
+    )
+    return session
+
+
+@cache
+def _trusted() -> ssl.SSLContext:
+    return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
+async def post(
+    api_base: str, api_key: str, body: dict[str, Any], headers: dict[str, str], timeouts: tuple[float, float]
+) -> AsyncIterator[Any]:
+    """A stream's chunks, or the one whole response. `timeouts` are for connecting, and for silence."""
+    request = _session(api_base).post(
+        f"{api_base}/chat/completions",
+        data=to_json(body),
+        headers={"Content-Type": "application/json", **_credentials(api_base, api_key), **headers},
+        timeout=aiohttp.ClientTimeout(sock_connect=timeouts[0], sock_read=timeouts[1]),
+        read_bufsize=LONGEST_LINE,
+    )
+    async with request as response:
+        if response.status >= 400:
+            raise Failure.of_response(response.status, await _json_or_text(response), response.headers)
+        kind = response.content_type
+        if "event-stream" in kind or (body.get("stream") and "json" not in kind and "html" not in kind):
+            async for data in _events(response):
+                yield json.loads(data)
+        elif isinstance(whole := await _json_or_text(response), str):
+            raise Failure(f"the response is not a chat completion: {whole[:2000]}")
+        else:
+            yield whole
+
+
+def _credentials(api_base: str, api_key: str) -> dict[str, str]:
+    found = {"Authorization": api_key and f"Bearer {api_key}"}
+    if api_base == OPENAI_API:
+        found["OpenAI-Organization"] = os.environ.get("OPENAI_ORG_ID", "")
+        found["OpenAI-Project"] = os.environ.get("OPENAI_PROJECT_ID", "")
+    return {name: value for name, value in found.items() if value}
+
+
+async def _json_or_text(response: aiohttp.ClientResponse) -> Any:
+    text = await response.text("utf-8", errors="replace")
+    with suppress(ValueError):
+        return json.loads(text)
+    return text
+
+
+async def _events(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
+    """The data of each server-sent event. The body is read to its end, so that the connection can be used again."""
+    data = b""
+    async for line in response.content:
+        if line.startswith(b"data:"):
+            data += line[5:]
+        elif not line.strip():
+            if data.strip() not in (b"", b"[DONE]"):
+                yield data
+            data = b""
