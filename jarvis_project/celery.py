@@ -4,6 +4,7 @@ from typing import Any
 
 from celery import Celery
 from celery.backends.redis import RedisBackend
+from kombu.transport.redis import Channel
 
 from jarvis_project import config
 
@@ -26,6 +27,8 @@ def _celery_url(url: str) -> str:
 
 _url = _celery_url(config.current().effective_redis_url)
 
+Channel.do_restore = False  # or kombu tries to put messages back into a Redis that is gone, and dumps them in /tmp
+
 app = Celery("jarvis", fixups=[])  # Django's fix-up would reconnect to the database around every task
 app.conf.update(
     broker_url=_url,
@@ -47,6 +50,7 @@ app.conf.update(
     task_default_queue=CONTROL_QUEUE,
     task_ignore_result=True,
     worker_prefetch_multiplier=0,  # a full worker must still receive the tick and verifiers
+    worker_cancel_long_running_tasks_on_connection_loss=True,  # none is acknowledged late: this only ends a warning
     worker_hijack_root_logger=False,
     worker_redirect_stdouts=False,
     beat_scheduler="celery.beat:Scheduler",

@@ -17,7 +17,7 @@ from tests.support.scripted import ScriptedModel
 from tests.support.service import until
 
 CLIENTS = 32
-SECONDS_A_RUN = 180  # after which it counts as stuck
+STUCK_AFTER = 90  # seconds with no new event: less than the longest pause before the sweep sends a task again
 
 
 class Monkey:
@@ -77,7 +77,7 @@ class Monkey:
 
 
 def insist(cluster, method, path, **options):
-    deadline = time.monotonic() + SECONDS_A_RUN
+    deadline = time.monotonic() + STUCK_AFTER
     while time.monotonic() < deadline:
         with suppress(httpx.TransportError):
             reply = cluster.http.request(method, path, **options)
@@ -91,9 +91,10 @@ def insist(cluster, method, path, **options):
 def see_through(cluster, number, shape):
     body = {"goal": f"Shape: {shape}", "folder": str(cluster.folder)}
     run = insist(cluster, "POST", "/api/runs", json=body, headers={"Idempotency-Key": f"run-{number}"})
-    deadline = time.monotonic() + SECONDS_A_RUN
+    reached = {}
     while run["status"] not in ("completed", "failed"):
-        assert time.monotonic() < deadline, f"stuck: {run}"
+        idle = time.monotonic() - reached.setdefault(run["last_seq"], time.monotonic())
+        assert idle < STUCK_AFTER, ("stuck", run["id"], cluster.tasks(run["id"], "key, status, waiting_for, wake_at"))
         if run["status"] == "waiting":
             time.sleep(0.3)
         run = insist(cluster, "GET", f"/api/runs/{run['id']}?wait=5")

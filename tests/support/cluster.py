@@ -53,8 +53,9 @@ class Cluster(Service):
 
     def launch(self, name, *arguments):
         with (self.home / "logs" / f"{name}.log").open("a") as log:
+            options = {"env": self.env, "cwd": self.home / "empty", "stdout": log, "stderr": log}
             self.children[name] = subprocess.Popen(
-                [*self.commands[name], *arguments], env=self.env, cwd=self.home / "empty", stdout=log, stderr=log
+                [*self.commands[name], *arguments], start_new_session=True, **options
             )
 
     def is_up(self, name):
