@@ -69,6 +69,7 @@ class Cluster(Service):
             if not self.is_up(name):
                 self.launch(name)
         self.await_workers()
+        assert all(map(self.is_up, self.commands)), self.log()
 
     def await_workers(self):
         def ready():
