@@ -15,6 +15,15 @@ def require(condition: object, fault: str) -> None:
         raise Broken(fault)
 
 
+class Stopwatch:
+    def __enter__(self) -> "Stopwatch":
+        self._start = time.perf_counter()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.seconds = time.perf_counter() - self._start
+
+
 @dataclass
 class Load:
     wall: float

@@ -12,7 +12,7 @@ from typing import Any
 import uvloop
 from aiohttp import web
 
-from benchmarks.workloads import ANSWER, Workload
+from benchmarks.workloads import ANSWER, STEP, Workload
 
 Json = dict[str, Any]
 USAGE = {"prompt_tokens": 50, "completion_tokens": 50, "total_tokens": 100}
@@ -54,8 +54,7 @@ class MockModel:
             return _call("add_todo", title=run)
         if self.workload.ask:
             return _call("ask_user", question="Which one?")
-        step = {"role": "executor", "goal": "Add an item to the list.", "expected_evidence": ["add_todo"]}
-        tasks = [{"id": task, "depends_on": needs, **step} for task, needs in self.workload.plan.items()]
+        tasks = [{"id": task, "depends_on": needs, **STEP} for task, needs in self.workload.plan.items()]
         return _call("collaborate", tasks=tasks) if tasks else _say()
 
 

@@ -6,18 +6,12 @@ import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 import psycopg
 
 from benchmarks.load import until
-from benchmarks.processes import free_port, output, spawned
+from benchmarks.processes import Server, free_port, output, spawned
 from tests.support.postgres import ACCOUNT, programs
-
-
-class Server(NamedTuple):
-    url: str
-    pid: int
 
 
 @asynccontextmanager

@@ -8,7 +8,7 @@ import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import psutil
 
@@ -27,6 +27,11 @@ ENVIRONMENT = {
 
 Command = Sequence[object]
 Process = asyncio.subprocess.Process
+
+
+class Server(NamedTuple):
+    url: str
+    pid: int
 
 
 def free_port() -> int:
@@ -93,12 +98,13 @@ class Meter:
 
     def __init__(self, parts: dict[str, int]) -> None:
         self.parts = parts
-        self.before = self._read()
+        self.before = self._read() | {"client": time.process_time()}
 
     def _read(self) -> dict[str, float]:
         machine = psutil.cpu_times()
         busy = machine.user + machine.nice + machine.system
-        return cpu_seconds(self.parts) | {"client": time.process_time(), "machine": busy}
+        return cpu_seconds(self.parts) | {"machine": busy}
 
     def used(self) -> dict[str, float]:
-        return {name: seconds - self.before[name] for name, seconds in self._read().items()}
+        now = {"client": time.process_time()} | self._read()  # in this order, the readings' own cost is left out
+        return {name: seconds - self.before[name] for name, seconds in now.items()}

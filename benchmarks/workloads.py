@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 from functools import cache
 
 CALLS, EFFECTS = 11, 4  # of a run with four subtasks: plan, 4 x (model, tool, model), verify, answer
-ANSWER = "All done. " + "Some words. " * 16
+GOAL = "Add four items to my list."
+STEP = {"role": "executor", "goal": "Add an item to the list.", "expected_evidence": ["add_todo"]}
+ANSWER = "All done." + " Some words." * 16
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Each measure takes a warm runtime that is its alone, and returns figures."""

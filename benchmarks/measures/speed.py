@@ -1,11 +1,14 @@
 """The measures that every runtime takes."""
 
+import os
+import signal
 from dataclasses import replace
 from statistics import median
 from typing import Any
 
-from benchmarks.runtimes.base import Metered, Runtime
-from benchmarks.workloads import FAN4, UNEVEN
+from benchmarks.load import Stopwatch, until
+from benchmarks.runtimes.base import Metered, Runtime, require_each
+from benchmarks.workloads import CALLS, EFFECTS, FAN4, UNEVEN
 
 Figures = dict[str, Any]
 IN_FLIGHT = 32
@@ -34,6 +37,26 @@ async def uneven(runtime: Runtime, quick: bool) -> Figures:
     """Uneven graphs: a run's time over its critical path."""
     ratios = {}
     for name, workload in UNEVEN.items():
-        load = await runtime.checked(workload, each=1 if quick else 2)
-        ratios[name] = median(load.runs.values()) / workload.critical_path
+        load = await runtime.checked(workload)
+        ratios[name] = load.wall / workload.critical_path
     return {"worst_ratio": max(ratios.values()), "ratios": ratios}
+
+
+async def kill(runtime: Runtime, quick: bool) -> Figures:
+    """From `kill -9` of the worker that has four calls in flight until the run ends, with a second worker alive."""
+    await runtime.model.play(replace(FAN4, stall=True))
+    run_id = await runtime.submit()
+
+    async def all_stalled() -> bool:
+        return (await runtime.model.calls())[run_id] == CALLS - 2
+
+    await until(all_stalled, "the subtasks' second calls")
+    victim = (await runtime.parts())["worker"]
+    await runtime.add_worker()
+    await runtime.model.play(replace(FAN4, seconds=1))
+    os.kill(victim, signal.SIGKILL)
+    with Stopwatch() as watch:
+        await runtime.finish(run_id)
+    require_each(await runtime.model.calls(), [run_id], len(FAN4.plan) + 2, "model calls after the kill")
+    require_each(runtime.effects(), [run_id], EFFECTS, "effects")
+    return {"seconds": watch.seconds}

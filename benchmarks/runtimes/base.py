@@ -35,6 +35,18 @@ class Runtime(ABC):
     def effects(self) -> Counter[str]:
         """How many items each run has added to the list, read from where they are stored."""
 
+    @abstractmethod
+    async def submit(self) -> str:
+        """Start a run that is to outlive its worker, and return its id."""
+
+    @abstractmethod
+    async def add_worker(self) -> None:
+        """Return once it is ready for work."""
+
+    @abstractmethod
+    async def finish(self, run_id: str) -> None:
+        """Wait for the run to end. Raises Broken unless it gave the model's answer."""
+
     async def checked(self, workload: Workload, lanes: int = 1, each: int = 1, seconds: float = 0) -> Metered:
         await self.model.play(workload)
         meter = Meter(await self.parts() | {"model": self.model.pid})

@@ -14,14 +14,13 @@ import aiohttp
 import psycopg
 
 from benchmarks import postgres
-from benchmarks.load import Load, drive, require
+from benchmarks.load import Broken, Load, drive, require, until
 from benchmarks.model import Model
-from benchmarks.processes import ENVIRONMENT, free_port, output
+from benchmarks.processes import ENVIRONMENT, Server, free_port, output, spawned
 from benchmarks.runtimes.base import Runtime
-from benchmarks.workloads import ANSWER
+from benchmarks.workloads import ANSWER, GOAL
 
 PROGRAM = Path(sys.executable).with_name("jarvis")
-GOAL = "Add four items to my list."
 
 Json = dict[str, Any]
 
@@ -30,7 +29,8 @@ Json = dict[str, Any]
 class Jarvis(Runtime):
     env: dict[str, str]
     http: aiohttp.ClientSession
-    database: postgres.Server | None
+    database: Server | None
+    stack: AsyncExitStack
 
     @property
     def home(self) -> Path:
@@ -38,6 +38,15 @@ class Jarvis(Runtime):
 
     async def cli(self, *arguments: str) -> str:
         return await output([PROGRAM, *arguments], env=self.env, cwd=self.folder)
+
+    async def seed(self, *arguments: object) -> None:
+        env = self.env | {"DJANGO_SETTINGS_MODULE": "jarvis_project.settings"}
+        await output([sys.executable, "-m", "benchmarks.seed", *arguments], env=env)
+
+    async def text(self, path: str, headers: dict[str, str] | None = None) -> str:
+        async with self.http.get(path, headers=headers) as reply:
+            require(reply.ok and "/login" not in reply.url.path, f"GET {path} gave {reply.status} at {reply.url}.")
+            return await reply.text()
 
     async def call(self, method: str, path: str, **body: Any) -> Json:
         async with self.http.request(method, path, json=body or None) as reply:
@@ -51,15 +60,22 @@ class Jarvis(Runtime):
     async def settled(self, run_id: str) -> Json:
         return await self.call("GET", f"/api/runs/{run_id}?wait=300")
 
-    async def verified(self, run_id: str) -> str:
+    async def finish(self, run_id: str) -> None:
         run = await self.settled(run_id)
-        outcome = run["status"], run["verification_status"], run["answer"].strip()
-        require(outcome == ("completed", "passed", ANSWER.strip()), f"Run {run_id} gave {outcome}. {run['error']}")
-        return run_id
+        outcome = run["status"], run["verification_status"], run["answer"]
+        require(outcome == ("completed", "passed", ANSWER), f"Run {run_id} gave {outcome}. {run['error']}")
+
+    async def add_worker(self) -> None:
+        async def has_joined() -> bool:
+            return len((await self.call("GET", "/api/status"))["workers"]) > 1
+
+        await self.stack.enter_async_context(spawned([PROGRAM, "worker"], self.folder / "worker.log", env=self.env))
+        await until(has_joined, "a second worker")
 
     async def load(self, lanes: int, each: int, seconds: float) -> Load:
         async def run() -> str:
-            return await self.verified(await self.submit())
+            await self.finish(run_id := await self.submit())
+            return run_id
 
         return await drive(run, lanes, each, seconds)
 
@@ -76,6 +92,14 @@ class Jarvis(Runtime):
 
     def effects(self) -> Counter[str]:
         return Counter(dict(self.rows("SELECT title, COUNT(*) FROM assistant_todo GROUP BY title")))
+
+
+async def read_until(stream: aiohttp.ClientResponse, kind: str) -> Json:
+    """The data of the next server-sent event of this kind."""
+    while line := await stream.content.readline():
+        if line.startswith(b"data: ") and (event := json.loads(line.removeprefix(b"data: ")))["type"] == kind:
+            return event["data"]
+    raise Broken(f"The stream at {stream.url} ended without {kind}.")
 
 
 @asynccontextmanager
@@ -99,7 +123,7 @@ async def started(model: Model, folder: Path, *, on_postgres: bool = False) -> A
             timeout=aiohttp.ClientTimeout(total=600),
             cookie_jar=aiohttp.CookieJar(unsafe=True),  # or it keeps no cookie from a bare address
         )
-        jarvis = Jarvis(model, folder, env, await stack.enter_async_context(http), database)
+        jarvis = Jarvis(model, folder, env, await stack.enter_async_context(http), database, stack)
         stack.push_async_callback(jarvis.cli, "rest")
         await jarvis.cli("start")
         http.headers["Authorization"] = f"Bearer {(jarvis.home / 'secrets/owner-token').read_text()}"

@@ -1,0 +1,25 @@
+from xml.etree import ElementTree
+
+from benchmarks import report
+
+
+def fan4(runs_per_s, latency_ms):
+    return {"runs_per_s": runs_per_s, "latency_ms": latency_ms, "cpu_ms": 10}
+
+
+def test_a_ratio_above_one_always_means_that_jarvis_is_ahead():
+    table = report.tables({"fan4": {"jarvis": fan4(30, 100), "dbos": fan4(10, 50)}})
+    assert "| 30.0 | 10.0 (3.00×) |" in table and "| 100 | 50.0 (0.50×) |" in table
+
+
+def test_publishing_replaces_a_measure_whole_and_keeps_the_rest_of_the_page(monkeypatch, tmp_path):
+    written = report.PAGE.read_text()
+    for name in "PAGE", "FIGURES", "CHART":
+        monkeypatch.setattr(report, name, tmp_path / name)
+    report.PAGE.write_text(written)
+    report.publish({"fan4": {"jarvis": fan4(7771, 1), "dbos": fan4(7772, 1)}, "kill": {"jarvis": {"seconds": 7773}}})
+    report.publish({"fan4": {"jarvis": fan4(7774, 1)}})
+    page, chart = report.PAGE.read_text(), "".join(ElementTree.parse(report.CHART).getroot().itertext())
+    for shown in page, chart:
+        assert [figure for figure in range(7771, 7775) if f"{figure:,}" in shown] == [7773, 7774]
+    assert page.partition("<!-- /growth -->")[2] == written.partition("<!-- /growth -->")[2] != ""
