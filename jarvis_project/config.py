@@ -110,6 +110,9 @@ class Config(Section):
     daily_cost_usd: float = Field(20.0, ge=0)
     requests_per_minute: int = Field(6000, ge=1)
 
+    prune_events_after_days: float = Field(0, ge=0, le=36_500)  # 0: never
+    prune_workspaces_after_days: float = Field(0, ge=0, le=36_500)
+
     @cached_property
     def local_url(self) -> str:
         """Where this machine reaches the web server."""

@@ -13,7 +13,7 @@ from assistant.actions import reminders
 from jarvis_project.celery import app
 from jarvis_project.secrets import redact
 from orchestration import jobs, queries, rows
-from orchestration.actions import failures, hooks
+from orchestration.actions import failures, hooks, pruning
 from orchestration.actions.change import DATABASE_AWAY, LeaseLost
 from orchestration.models import Task
 from tools import registry
@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 TICK = "jarvis.tick"
 _showing_events = threading.Lock()
 _verifier_of = rows.prepared(lambda round_id: Task.objects.filter(round=round_id, kind=Task.Kind.VERIFY))
+_pruner = pruning.Pruner()
 
 
 @app.task(name=jobs.WORK)
@@ -53,6 +54,7 @@ def tick() -> None:
             with _showing_events:
                 for event in hooks.take_new_events():
                     registry.loaded().notify("on_event", event)
+        _pruner.step()
 
 
 def _hold(found: Task, act: Callable[[claims.Claim], None]) -> Task:

@@ -19,7 +19,6 @@ from orchestration.rules.errors import Conflict, Refused
 
 OWNER = "owner"
 SIGN_IN_LIFE = timedelta(minutes=15)
-KEY_LIFE = timedelta(days=7)
 
 
 @transaction.atomic
@@ -107,7 +106,6 @@ def authenticate(secret: str, *kinds: str) -> User | None:
 @transaction.atomic
 def once(user: User, key: str, fingerprint: str, act: Callable[[], Any]) -> Any:
     """Do `act` the first time that the user gives this key, and return the same JSON outcome every time."""
-    IdempotencyKey.objects.filter(user=user, created_at__lt=now() - KEY_LIFE).delete()
     record, first = IdempotencyKey.objects.get_or_create(user=user, key=key, defaults={"fingerprint": fingerprint})
     if record.fingerprint != fingerprint:
         raise Conflict("This Idempotency-Key was used for a different request. Use a new key.")
