@@ -7,13 +7,13 @@ from django.http import HttpRequest
 
 from assistant.actions import reminders, todos
 from assistant.models import Notification, Post, Reminder, Todo
+from orchestration.browsing import Browser
 from orchestration.rules.errors import Refused
 
 
-class Rows(admin.ModelAdmin):
+class Rows(Browser):
     """Rows are changed by actions, which hold the rules, and so not by forms."""
 
-    list_select_related = ["user"]
     ordering = ["-id"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
@@ -65,5 +65,5 @@ class TodoAdmin(Rows):
 @admin.register(Post)
 class PostAdmin(Rows):
     list_display = ["id", "__str__", "user", "author", "parent_id", "created_at"]
-    list_filter = ["role", ("parent", admin.EmptyFieldListFilter), "created_at", "user"]
+    list_filter = [("role", admin.EmptyFieldListFilter), ("parent", admin.EmptyFieldListFilter), "created_at", "user"]
     search_fields = ["title", "body", "user__username"]

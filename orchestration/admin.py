@@ -1,5 +1,6 @@
 """Django admin. Roles, tools and accounts are edited here; a run's records are read here and changed by actions."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +13,7 @@ from django.http import HttpRequest
 
 from orchestration import models
 from orchestration.actions import accounts, approvals, catalog, runs
+from orchestration.browsing import Browser
 from orchestration.models.catalog import validate_names
 from orchestration.rules.errors import Refused
 
@@ -46,10 +48,8 @@ class NamesField(forms.JSONField):
 NAMES: Any = {JSONField: {"form_class": NamesField}}
 
 
-class Ledger(admin.ModelAdmin):
+class Ledger(Browser):
     """Editing these rows by hand would break a run, or forge its evidence."""
-
-    show_full_result_count = False
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
@@ -63,8 +63,8 @@ class Ledger(admin.ModelAdmin):
 
 def ledger(model: Any, columns: str, filters: str, search: str, ordering: str = "-created_at", **more: Any) -> None:
     lists = {"list_display": columns.split(), "list_filter": filters.split(), "search_fields": search.split()}
-    relations = [name for name in columns.split() if name != "__str__" and model._meta.get_field(name).is_relation]
-    admin.site.register(model, Ledger, **lists, ordering=[ordering], list_select_related=relations, **more)
+    to_run = re.search(r"\^(\w*runs?)__id", search)
+    admin.site.register(model, Ledger, **{"through": to_run[1] if to_run else ""} | lists | more, ordering=[ordering])
 
 
 ledger(
@@ -83,6 +83,7 @@ ledger(
     "__str__ call reason status run created_at",
     "status kind",
     "^run__id reason call__tool",
+    through="",  # one may be waiting on a run of any age
     readonly_fields=["arguments"],
     arguments=lambda page, approval: approval.call.arguments,
     actions=[
@@ -90,16 +91,16 @@ ledger(
         button("deny", lambda approval, user: approvals.decide(approval, user, False)),
     ],
 )
-ledger(models.Conversation, "title user folder created_at", "user", "^id title")
+ledger(models.Conversation, "title user folder created_at", "user", "^id ^runs__id title")
 ledger(models.Task, "key title role status waiting_for attempt run", "status kind role", "^run__id key goal summary")
 ledger(models.Agent, "__str__ parent depth run", "role", "^id ^run__id guidance")
-ledger(models.Round, "id number remaining created_at", "created_at", "^id ^plan__run__id")
+ledger(models.Round, "id number remaining created_at", "created_at", "^id ^plan__run__id plan__tool")
 ledger(models.Turn, "__str__ task model tokens cost_usd", "created_at", "^task__id ^task__run__id message")
 ledger(models.ToolCall, "tool status ok task run created_at", "status kind ok", "^run__id tool arguments")
 ledger(models.FileChange, "path call undone", "undone", "path ^call__run__id", "-id")
 ledger(models.Event, "seq type run at", "at", "^run__id type", "-id")
-ledger(models.Thread, "__str__ run created_at", "kind", "^id ^run__id")
-ledger(models.Membership, "agent thread", "thread__kind", "^agent__id ^thread__id", "-id")
+ledger(models.Thread, "__str__ run created_at", "kind", "^id ^run__id kind")
+ledger(models.Membership, "agent thread", "thread__kind", "^agent__id ^thread__id ^thread__run__id thread__kind", "-id")
 ledger(models.Message, "__str__ sender thread created_at", "thread__kind", "content ^thread__run__id", "-id")
 ledger(models.Worker, "name alive queues seen_at", "alive", "name")
 ledger(models.DailySpend, "day user tokens cost_usd", "user day", "user__username", "-day")
@@ -108,6 +109,7 @@ ledger(models.IdempotencyKey, "key user created_at", "user", "key")
 
 @admin.register(models.Token)
 class TokenAdmin(Ledger):
+    ordering = ["-id"]
     list_display = ["hint", "user", "kind", "created_at"]
     list_filter = ["kind", "user"]
     search_fields = ["hint", "user__username"]

@@ -37,14 +37,23 @@ def release_connection() -> None:
         connection.close()
 
 
-def by_id(rows: QuerySet[M], text: str) -> M:
-    """The row whose id is this, or begins with this."""
-    name, digits = rows.model._meta.verbose_name, text.strip().replace("-", "")
+def beginning(rows: QuerySet[M], text: str, shortest: int = SHORTEST_PREFIX) -> QuerySet[M]:
+    """The rows whose ids begin with this text."""
+    digits = text.strip().replace("-", "")
     try:
         lowest, highest = UUID(digits.ljust(32, "0")), UUID(digits.ljust(32, "f"))
-        found = list(rows.filter(pk__range=(lowest, highest)).order_by()[:2]) if len(digits) >= SHORTEST_PREFIX else []
     except ValueError:
-        found = []
+        return rows.none()
+    if lowest == highest:
+        return rows.filter(pk=lowest)
+    # In two steps: given the range beside `user = ?`, SQLite would read all of that user's rows.
+    ids = rows.model._default_manager.filter(pk__range=(lowest, highest)).values_list("pk", flat=True)
+    return rows.filter(pk__in=list(ids)) if len(digits) >= shortest else rows.none()
+
+
+def by_id(rows: QuerySet[M], text: str) -> M:
+    """The row whose id is this, or begins with this."""
+    name, found = rows.model._meta.verbose_name, list(beginning(rows, text).order_by()[:2])
     if not found:
         raise NotFound(f"There is no {name} with the id {text[:40]!r}.")
     if len(found) > 1:

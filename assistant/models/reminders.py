@@ -15,7 +15,7 @@ class Reminder(models.Model):
         DONE = "done"
         CANCELLED = "cancelled"
 
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="reminders")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="reminders", db_index=False)
     text = models.TextField(max_length=LONGEST_TEXT)
     at = models.DateTimeField(help_text="The next occurrence; once done, the last.")
     cron = models.CharField(max_length=cron.LONGEST, blank=True, help_text="Empty for a one-off.")
@@ -35,8 +35,9 @@ class Reminder(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        # The tick's two questions: what is due, and whose run is under way.
         indexes = [
+            models.Index(fields=["user", "status", "id"], name="reminder_listed"),
+            # The tick's two questions: what is due, and whose run is under way.
             models.Index(fields=["status", "at"], name="reminder_due"),
             models.Index(fields=["run"], condition=Q(run__isnull=False), name="reminder_running"),
         ]

@@ -20,10 +20,10 @@ class Owned(viewsets.GenericViewSet):
         rows = super().get_queryset()
         if getattr(self, "swagger_fake_view", False):
             return rows
-        rows = rows.filter(**{self.owner: user_of(self.request)})
-        if self.owner == "run__user" and (run := self.request.query_params.get("run")):
-            return rows.filter(run=queries.by_id(Run.objects.filter(user=user_of(self.request)), run))
-        return rows
+        user = user_of(self.request)
+        if hasattr(rows.model, "run") and (run := self.request.query_params.get("run")):
+            return rows.filter(run=queries.by_id(Run.objects.filter(user=user), run))
+        return rows.filter(**{self.owner: user})
 
     def get_object(self) -> Any:
         return queries.by_id(self.get_queryset(), self.kwargs["pk"])

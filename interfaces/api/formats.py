@@ -42,9 +42,10 @@ class Pages(pagination.CursorPagination):
     page_size = 100
     max_page_size = 1000
     page_size_query_param = "limit"
+    offset_cutoff = LARGEST_ID  # rows that tie are paged by offset, and one run can have over 1,000 agents
 
     def get_ordering(self, request: Any, queryset: Any, view: Any) -> tuple[str, ...]:
-        return (getattr(view, "ordering", "-id"),)
+        return tuple(getattr(view, "ordering", "-id").split())
 
     def get_paginated_response(self, data: Any) -> Response:
         return Response({"results": data, "next": self.get_next_link()})

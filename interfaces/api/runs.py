@@ -87,7 +87,9 @@ class Runs(mixins.ListModelMixin, Owned):
 
     def filter_queryset(self, rows: QuerySet[Any]) -> QuerySet[Any]:
         asked = RunFilter.read(self.request.query_params.dict())
-        return rows.filter(**{name: asked[name] for name in ("status", "conversation_id") if name in asked})
+        if "conversation_id" in asked:  # with no `user` beside it, the conversation's index is the one used
+            rows = Run.objects.filter(conversation=asked["conversation_id"], conversation__user=user_of(self.request))
+        return rows.filter(status=asked["status"]) if "status" in asked else rows
 
     @extend_schema(request=NewRun, responses={202: shapes.RunSerializer})
     @idempotent

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
 from rest_framework import mixins, permissions, viewsets
 from rest_framework import serializers as s
@@ -36,6 +36,7 @@ class Letter(Strict):
 class Approvals(mixins.ListModelMixin, mixins.RetrieveModelMixin, Owned):
     queryset = Approval.objects.select_related("call")
     serializer_class = shapes.ApprovalSerializer
+    owner = "user"
 
     def filter_queryset(self, rows: QuerySet[Any]) -> QuerySet[Any]:
         status = self.request.query_params.get("status")
@@ -52,6 +53,12 @@ class Approvals(mixins.ListModelMixin, mixins.RetrieveModelMixin, Owned):
 class Agents(mixins.ListModelMixin, mixins.RetrieveModelMixin, Owned):
     queryset = queries.with_work(Agent.objects.all())
     serializer_class = shapes.AgentSerializer
+
+    def filter_queryset(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        """Run by run, so that the index of a user's runs serves this list too."""
+        if not self.request.query_params.get("run"):
+            self.ordering = "-run_began -run_id -created_at"
+        return rows.annotate(run_began=F("run__created_at"))
 
     @extend_schema(request=Letter, responses={201: shapes.MessageSerializer})
     @action(["POST"], detail=True)
@@ -79,6 +86,7 @@ class Agents(mixins.ListModelMixin, mixins.RetrieveModelMixin, Owned):
 class Threads(mixins.ListModelMixin, mixins.RetrieveModelMixin, Owned):
     queryset = Thread.objects.prefetch_related("members", "messages")
     serializer_class = shapes.ThreadSerializer
+    owner = "user"
 
 
 class Catalog(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.UpdateModelMixin, viewsets.GenericViewSet):

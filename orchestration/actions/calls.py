@@ -71,7 +71,7 @@ def rouse(c: Change, task: Task) -> None:
 
 def ask_person(task: Task, call: ToolCall, kind: Approval.Kind, reason: str = "") -> None:
     with holding(task) as c:
-        approval = Approval(run=c.run, call=call, kind=kind, reason=redact(reason))
+        approval = Approval(run=c.run, user_id=c.run.user_id, call=call, kind=kind, reason=redact(reason))
         insert([approval])
         update(call, status=ToolCall.Status.WAITING)
         c.run.on_hold = True

@@ -79,7 +79,7 @@ def _direct_thread(c: Change, sender: Agent, receiver: Agent) -> Thread:
 
 
 def _new_thread(c: Change, kind: str, members: set[Agent]) -> Thread:
-    thread = Thread(run=c.run, kind=kind)
+    thread = Thread(run=c.run, user_id=c.run.user_id, kind=kind)
     insert([thread])
     insert([Membership(thread=thread, agent=agent) for agent in members])
     return thread

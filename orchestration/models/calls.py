@@ -59,7 +59,6 @@ class ToolCall(Record):
     changed = models.JSONField(default=dict, blank=True)
 
     class Meta:
-        indexes = [models.Index(fields=["created_at"])]
         constraints = [models.UniqueConstraint(fields=["task", "key"], name="one_call_a_position")]
 
     def __str__(self) -> str:
@@ -90,6 +89,7 @@ class Approval(Record):
         CANCELLED = "cancelled"
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="approvals")
+    user = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)  # the run's, for lists to index
     call = models.ForeignKey(ToolCall, models.CASCADE, related_name="approvals")
     kind = models.CharField(max_length=16, choices=Kind)
     reason = models.TextField(blank=True)
@@ -99,7 +99,11 @@ class Approval(Record):
     decided_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
-        indexes = [models.Index(fields=["status", "created_at"])]
+        indexes = [
+            models.Index(fields=["created_at"]),
+            models.Index(fields=["user", "created_at"]),
+            models.Index(fields=["status", "user", "created_at"]),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["call"], condition=Q(status="pending"), name="one_open_approval")
         ]

@@ -35,9 +35,6 @@ class Agent(Record):
     delegable = models.JSONField(help_text="The roles that its ancestors were allowed to put to work.")
     dismissed = models.BooleanField(default=False)
 
-    class Meta:
-        indexes = [models.Index(fields=["created_at"])]
-
     def __str__(self) -> str:
         return f"{self.role_id} {str(self.id)[:8]}"
 
@@ -114,7 +111,6 @@ class Task(Record):
 
     class Meta:
         indexes = [
-            models.Index(fields=["created_at"]),
             models.Index(fields=["run", "waiting_for", "position"]),
             models.Index(fields=["wake_at"], condition=Q(wake_at__isnull=False), name="task_with_an_alarm"),
             models.Index(fields=["worker_id"], condition=Q(worker_id__isnull=False), name="task_on_a_worker"),

@@ -1,3 +1,4 @@
+from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
 
@@ -13,10 +14,14 @@ class Thread(Record):
         PERSON = "person"  # between the run's user and one agent
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="threads")
+    user = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)  # the run's, for lists to index
     kind = models.CharField(max_length=8, choices=Kind)
     members: "models.ManyToManyField[Agent, Membership]" = models.ManyToManyField(
         Agent, through="Membership", related_name="threads"
     )
+
+    class Meta:
+        indexes = [models.Index(fields=["user", "created_at"])]
 
     def __str__(self) -> str:
         return f"{self.kind} {str(self.id)[:8]}"

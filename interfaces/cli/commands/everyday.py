@@ -6,11 +6,13 @@ import typer
 
 from interfaces.cli.api import path
 from interfaces.cli.connection import connect
-from interfaces.cli.output import AsJson, Limit, created, listing, result
+from interfaces.cli.output import AsJson, Json, Limit, created, listing, note, result
 
 app = typer.Typer()
 reminders = typer.Typer(help="List and cancel reminders.")
 todos = typer.Typer(help="List, add and finish to-dos.")
+
+PAGE = 200
 
 Id = Annotated[str, typer.Argument(help="An id from the list.")]
 Words = Annotated[list[str], typer.Argument()]
@@ -34,16 +36,23 @@ def notifications(limit: Limit = 20, as_json: AsJson = False) -> None:
     listing(connect().rows("/api/notifications", limit), as_json, "No notifications.", at=created, text="text")
 
 
+def _newest(kind: str, limit: int) -> list[Json]:
+    rows = connect().rows(f"/api/{kind}", limit + 1)
+    if len(rows) > limit:
+        note(f"These are the newest {limit:,}. For more, use `jarvis {kind} list --limit N`.")
+    return rows[:limit]
+
+
 @reminders.callback(invoke_without_command=True)
 def _reminders(context: typer.Context, as_json: AsJson = False) -> None:
     if not context.invoked_subcommand:
-        list_reminders(as_json)
+        list_reminders(as_json=as_json)
 
 
 @reminders.command("list")
-def list_reminders(as_json: AsJson = False) -> None:
+def list_reminders(limit: Limit = PAGE, as_json: AsJson = False) -> None:
     """List the reminders still to come."""
-    listing(connect().rows("/api/reminders"), as_json, "No reminders.", id="id", due="due", text="text")
+    listing(_newest("reminders", limit), as_json, "No reminders.", id="id", due="due", text="text")
 
 
 @reminders.command()
@@ -56,13 +65,13 @@ def cancel(reminder: Id, as_json: AsJson = False) -> None:
 @todos.callback(invoke_without_command=True)
 def _todos(context: typer.Context, as_json: AsJson = False) -> None:
     if not context.invoked_subcommand:
-        list_todos(as_json)
+        list_todos(as_json=as_json)
 
 
 @todos.command("list")
-def list_todos(as_json: AsJson = False) -> None:
+def list_todos(limit: Limit = PAGE, as_json: AsJson = False) -> None:
     """List to-dos."""
-    rows = connect().rows("/api/todos")
+    rows = _newest("todos", limit)
     listing(rows, as_json, "No to-dos.", id="id", done=lambda row: "✓" if row["done"] else "", title="title")
 
 
