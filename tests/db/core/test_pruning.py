@@ -17,9 +17,10 @@ def ago(days):
 
 
 @pytest.fixture
-def make(owner, configure):
+def make(owner, configure, monkeypatch):
     """A run that ended so many days ago, or with None a live one that began long ago, and a file in its folder."""
     configure()
+    monkeypatch.setattr("orchestration.hosts.on_server", lambda: True)
 
     def run(days, **options):
         made = runs.submit(owner, "Work.", tasks=PLAN, **options)
