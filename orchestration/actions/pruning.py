@@ -15,7 +15,7 @@ from uuid import UUID, uuid4
 from django.contrib.sessions.models import Session
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, TextField, Value
-from django.db.models.functions import Cast, Concat, Replace
+from django.db.models.functions import Concat, Replace
 from django.utils import timezone
 
 from jarvis_project import config
@@ -110,7 +110,7 @@ def _prune_workspaces(conversations: list[UUID], since: datetime) -> Steps:
 
 def _named_within(root: Path) -> set[Path]:
     """The owner can name any folder, and so also a workspace, a part of one, or the folder that holds them."""
-    own = Concat(Value(f"{root}/"), Cast("user_id", TextField()), Value("/"), Cast("conversation_id", TextField()))
+    own = Concat(Value(f"{root}/"), "user_id", Value("/"), "conversation_id", output_field=TextField())
     runs = Run.objects.filter(folder__startswith=str(root.resolve()))
     others = runs.alias(given=_undashed(F("folder")), own=_undashed(own)).exclude(given=F("own"))
     return set(map(Path, others.values_list("folder", flat=True).distinct()))
