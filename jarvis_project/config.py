@@ -102,6 +102,9 @@ class Config(Section):
     concurrency: int = Field(256, ge=1, le=4096)
     flower_port: int = Field(0, ge=0, le=65535)
 
+    hermes_url: HttpUrl = ""
+    hermes_key: str = Field("", repr=False, pattern="^[ -~]*$")
+
     search_url: HttpUrl = ""
     fetch_allow: Names = []
 
@@ -122,6 +125,13 @@ class Config(Section):
     @cached_property
     def effective_redis_url(self) -> str:
         return self.redis_url or f"unix://{redis_socket()}"
+
+    @property
+    def hermes_lacks(self) -> str:
+        """What must be set before Hermes can be used, as a sentence; or ""."""
+        if not self.hermes_url:
+            return "Hermes is not set up. Set JARVIS_HERMES_URL and JARVIS_HERMES_KEY on the server."
+        return "" if self.hermes_key else "Hermes has no key. Set JARVIS_HERMES_KEY to its API_SERVER_KEY."
 
     def settings_for(self, model: str) -> ModelSettings:
         """The top-level address and key serve `model`, and others of its provider that name no address or key."""

@@ -46,11 +46,11 @@ _patterns: list[tuple[config.Config, re.Pattern[str]]] = []
 def _pattern() -> re.Pattern[str]:
     settings = config.current()
     if not _patterns or _patterns[0][0] is not settings:
-        urls = [settings.database_url, settings.redis_url, settings.api_base, settings.search_url]
+        urls = [settings.database_url, settings.redis_url, settings.api_base, settings.search_url, settings.hermes_url]
         urls += [model.api_base for model in settings.models.values()]
         passwords = [urlsplit(url).password or "" for url in urls]
         known = {settings.api_key, settings.token, *(model.api_key for model in settings.models.values())}
-        known |= {*passwords, *map(unquote, passwords)}
+        known |= {settings.hermes_key, *passwords, *map(unquote, passwords)}
         known |= {value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)}
         longest_first = sorted((s for s in known - _PLACEHOLDERS if len(s) >= SHORTEST_SECRET), key=len, reverse=True)
         _patterns[:] = [(settings, re.compile("|".join([_GENERATED, *map(re.escape, longest_first)])))]

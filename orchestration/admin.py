@@ -70,7 +70,7 @@ def ledger(model: Any, columns: str, filters: str, search: str, ordering: str = 
 ledger(
     models.Run,
     "__str__ user status execution_mode verification_status model_calls cost_usd created_at",
-    "status execution_mode verification_status scheduled user",
+    "status execution_mode verification_status runtime scheduled user",
     "^id goal answer error",
     actions=[
         button("cancel", lambda run, _: runs.cancel(run)),
@@ -97,6 +97,7 @@ ledger(models.Agent, "__str__ parent depth run", "role", "^id ^run__id guidance"
 ledger(models.Round, "id number remaining created_at", "created_at", "^id ^plan__run__id plan__tool")
 ledger(models.Turn, "__str__ task model tokens cost_usd", "created_at", "^task__id ^task__run__id message")
 ledger(models.ToolCall, "tool status ok task run created_at", "status kind ok", "^run__id tool arguments")
+ledger(models.Handoff, "__str__ outcome task created_at", "outcome", "^task__run__id remote_id request")
 ledger(models.FileChange, "path call undone", "undone", "path ^call__run__id", "-id")
 ledger(models.Event, "seq type run at", "at", "^run__id type", "-id")
 ledger(models.Thread, "__str__ run created_at", "kind", "^id ^run__id kind")

@@ -25,7 +25,7 @@ _checkpoints = prepared(
 
 
 def receipt(call: ToolCall, task_key: str, limit: int) -> dict[str, Any]:
-    shown = {"arguments": preview(call.arguments, limit), "result": preview(call.result, limit)}
+    shown = {"arguments": preview(call.arguments, limit), "result": preview(call.result, limit), **call.provenance}
     return {"id": call.id, "tool": call.tool, "ok": call.ok, "changed": call.changed, "task": task_key, **shown}
 
 

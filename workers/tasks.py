@@ -17,7 +17,7 @@ from orchestration.actions import failures, hooks, pruning
 from orchestration.actions.change import DATABASE_AWAY, LeaseLost
 from orchestration.models import Task
 from tools import registry
-from workers import claims, executor, llm, verifier
+from workers import claims, llm, runtimes, verifier
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ def work(task_id: str, round_id: str | None) -> None:
     with _contained():
         found = rows.find(Task, UUID(task_id))
         if found and (round_id is None or round_id == str(found.round_id)):
-            ended = _hold(found, executor.execute).ended
+            ended = _hold(found, runtimes.execute).ended
     if not ended:
         raise Ignore
 
@@ -54,6 +54,7 @@ def tick() -> None:
             with _showing_events:
                 for event in hooks.take_new_events():
                     registry.loaded().notify("on_event", event)
+        runtimes.tend()
         _pruner.step()
 
 

@@ -21,7 +21,7 @@ from interfaces.api.idempotency import idempotent, once
 from orchestration import queries, reports
 from orchestration.actions import runs
 from orchestration.models import Conversation, Run, ToolCall
-from orchestration.rules.states import Mode, RunStatus
+from orchestration.rules.states import Mode, RunStatus, Runtime
 from orchestration.workspaces import undo
 
 LONGEST_WAIT = 3600
@@ -37,7 +37,7 @@ def one_of(values: list[str], **options: Any) -> s.ChoiceField:
 class RequestOptions(Strict):
     conversation_id = s.CharField(required=False)
     mode = one_of(list(Mode), required=False)
-    runtime = one_of(["jarvis"], required=False, allow_null=True)
+    runtime = one_of(list(Runtime), required=False, allow_null=True)
     budget = s.DictField(required=False)
     folder = s.CharField(required=False, help_text="The owner's choice only. By default, a private workspace.")
     model = s.CharField(required=False, max_length=200, help_text="The owner's choice only. No other model is used.")
@@ -70,7 +70,6 @@ class Cursor(Strict):
 
 def _options(request: Request, body: type[RequestOptions]) -> dict[str, Any]:
     options = body.read(request.data)
-    options.pop("runtime", None)
     if conversation_id := options.pop("conversation_id", None):
         options["conversation"] = queries.by_id(user_of(request).conversations.all(), conversation_id)
     return options

@@ -35,6 +35,8 @@ class ReceiptSerializer(s.Serializer):
     result = s.JSONField(help_text="Long values are cut. The whole receipt is at /api/calls/{id}.")
     changed = s.JSONField()
     task = s.CharField()
+    gated = s.BooleanField(default=True, help_text="False if Jarvis did not run the call, and only has a report of it.")
+    reported_by = s.CharField(default="", help_text="Whose report that is.")
 
 
 class TaskSerializer(s.Serializer):
@@ -65,7 +67,6 @@ class EvidenceSerializer(s.Serializer):
 
 
 class RunSerializer(RunSummarySerializer):
-    runtime = s.CharField(default="jarvis")
     actions = ReceiptSerializer(many=True, source="report.actions")
     tasks = TaskSerializer(many=True, source="report.tasks")
     verification_evidence = EvidenceSerializer(many=True, source="report.evidence")

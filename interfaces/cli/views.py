@@ -86,6 +86,8 @@ def _actions(actions: list[Json]) -> None:
     for action in actions:
         mark, style = MARKS["completed" if action["ok"] else "failed"]
         say(Text.assemble((f"  {mark} ", style), call(action["tool"], action["arguments"], max(out.width - 4, 40))))
+        if not action["gated"]:
+            say(line(f"    as reported by {action['reported_by']}", "dim"))
         if not action["ok"]:
             say(Text("    ").append(line(action["result"], "dim", 200)))
 

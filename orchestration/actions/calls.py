@@ -31,9 +31,17 @@ def start(task: Task, call: ToolCall, *, alone: bool = False) -> bool:
         elif alone and _in_use(call):
             park(c, task, Wait.DELAY, BUSY_SECONDS)
         else:
-            update(call, status=ToolCall.Status.STARTED, started_at=c.now)
-            c.emit("agent.tool.start", task, call=call.key, tool=call.tool, arguments=preview(call.arguments))
+            mark_started(c, task, call)
     return task.running
+
+
+def mark_started(c: Change, task: Task, call: ToolCall) -> None:
+    update(call, status=ToolCall.Status.STARTED, started_at=c.now)
+    c.emit("agent.tool.start", task, **_named(call), arguments=preview(call.arguments))
+
+
+def _named(call: ToolCall) -> dict[str, Any]:
+    return {"call": call.key, "tool": call.tool, **call.provenance}
 
 
 def _in_use(call: ToolCall) -> bool:
@@ -53,7 +61,7 @@ def finish(task: Task, call: ToolCall, ok: bool, result: Any, changed: dict[str,
 
 def close(c: Change, task: Task, call: ToolCall, ok: bool, result: Any, **fields: Any) -> None:
     update(call, status=ToolCall.Status.DONE, ended_at=c.now, ok=ok, result=redact(result), **fields)
-    c.emit("agent.tool.result", task, call=call.key, tool=call.tool, ok=ok, result=preview(call.result))
+    c.emit("agent.tool.result", task, **_named(call), ok=ok, result=preview(call.result))
 
 
 def answer(c: Change, call: ToolCall, ok: bool, result: Any) -> None:

@@ -58,6 +58,8 @@ class Change:
         self._events: list[Event] = []
 
     def emit(self, type: str, about: Task | Agent | None = None, /, **data: Any) -> None:
+        if self._stored["status"] in Run.ENDED:
+            return  # readers rely on `run.finished` being the last event
         self.run.last_seq += 1
         event = Event(run_id=self.run.id, seq=self.run.last_seq, type=type, at=self.now, data=data)
         if isinstance(about, Task):

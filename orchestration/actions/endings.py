@@ -6,7 +6,7 @@ from orchestration import queries, rows
 from orchestration.actions import agents, calls
 from orchestration.actions.change import Change
 from orchestration.actions.scheduling import fill_slots, move, wake
-from orchestration.models import Approval, Round, Task
+from orchestration.models import Approval, Round, Task, ToolCall
 from orchestration.rows import insert, update
 from orchestration.rules import dag
 from orchestration.rules.permissions import VERIFIER
@@ -50,11 +50,15 @@ def _stop(c: Change, task: Task, status: Status, text: str) -> None:
 def abandon_calls(c: Change, task: Task) -> None:
     """Close what the task left open, so that no late approval can run it and its transcript stays valid."""
     for call in queries.open_calls(task.id):
-        for approval in call.approvals.filter(status=Approval.Status.PENDING):
-            update(approval, status=Approval.Status.CANCELLED, decided_at=c.now)
-            c.emit("approval.decided", task, id=str(approval.id), status=approval.status)
+        withdraw_approvals(c, task, call)
         outcome = "It was cut off, and its outcome is unknown." if call.started_at else "It did not run."
         calls.close(c, task, call, False, f"The task ended. {outcome}")
+
+
+def withdraw_approvals(c: Change, task: Task, call: ToolCall) -> None:
+    for approval in call.approvals.filter(status=Approval.Status.PENDING):
+        update(approval, status=Approval.Status.CANCELLED, decided_at=c.now)
+        c.emit("approval.decided", task, id=str(approval.id), status=approval.status)
 
 
 def _leave_round(c: Change, task: Task) -> None:

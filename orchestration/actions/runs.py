@@ -17,9 +17,9 @@ from orchestration.actions.scheduling import wake
 from orchestration.models import Agent, Approval, Conversation, Run, Task
 from orchestration.rows import insert, update
 from orchestration.rules.errors import Conflict, Forbidden, Refused
-from orchestration.rules.permissions import ANY_ROLE, COORDINATOR, VERIFIER
+from orchestration.rules.permissions import ANY_ROLE, COORDINATOR, VERIFIER, runtime_refusal
 from orchestration.rules.plans import MAX_GOAL, ROOT_KEY
-from orchestration.rules.states import UNFINISHED, Mode, RunStatus, Status, Verification, Wait
+from orchestration.rules.states import UNFINISHED, Mode, RunStatus, Runtime, Status, Verification, Wait
 from orchestration.rules.text import explain
 
 
@@ -28,6 +28,7 @@ def submit(
     goal: str,
     *,
     mode: str = Mode.AUTO,
+    runtime: str | None = None,
     tasks: list[Any] | None = None,
     budget: dict[str, Any] | None = None,
     folder: str = "",
@@ -41,6 +42,9 @@ def submit(
     limits = _checked_budget(user, budget or {})
     folder = folder and _checked_folder(user, folder)
     run = Run(user=user, goal=goal, mode=mode, model=_checked_model(user, model), scheduled=scheduled)
+    if runtime == Runtime.HERMES:
+        run.runtime = runtime
+        _check_hermes(run, planned=tasks is not None)
     run.budget, run.seconds_left = limits.model_dump(), limits.max_seconds
     if mode == Mode.COLLABORATION:
         run.execution_mode, run.verification_status = Mode.COLLABORATION, Verification.PENDING
@@ -111,6 +115,17 @@ def _checked_model(user: User, model: str) -> str:
     if model and not user.is_superuser:
         raise Forbidden("Only the owner may choose a run's model.")
     return model
+
+
+def _check_hermes(run: Run, *, planned: bool) -> None:
+    if reason := runtime_refusal(run.runtime, run.user.is_superuser, run.user.profile.grants):
+        raise Forbidden(reason)
+    if planned or run.mode == Mode.COLLABORATION:
+        raise Refused("Hermes can neither follow a plan nor be verified. Leave out the runtime to collaborate.")
+    if run.model:
+        raise Refused("Hermes uses the model in its own settings. Leave out the model or the runtime.")
+    if reason := config.current().hermes_lacks:
+        raise Refused(reason)
 
 
 def chat(user: User, message: str, conversation: Conversation | None = None, **options: Any) -> tuple[Run, int]:

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+from django.contrib.auth.models import User
+
 from jarvis_project import config
 from orchestration.actions.change import Change
-from orchestration.models import DailySpend, Task
+from orchestration.models import DailySpend, Run, Task
 from orchestration.rows import prepared, update
 from orchestration.rules.budget import Quote, affordable
 from orchestration.rules.errors import OverBudget
@@ -26,11 +28,13 @@ def _locked_day(user_id: int, day: str) -> DailySpend:
     return (found or _days(user_id, day))[0]
 
 
-def reserve(c: Change, task: Task, quote: Quote) -> int:
-    """The output tokens that the call may use, or 0 if it must wait for calls in flight to give some back."""
-    run, settings = c.run, config.current()
-    today = c.now.astimezone(task.run.user.profile.zone).date()
-    day = _locked_day(run.user_id, today.isoformat())
+def _today(c: Change, user: User) -> DailySpend:
+    return _locked_day(user.pk, c.now.astimezone(user.profile.zone).date().isoformat())
+
+
+def _left(run: Run, day: DailySpend) -> tuple[dict[str, int], dict[str, float]]:
+    """The tokens and the dollars that each limit has left, by the limit's name."""
+    settings = config.current()
     tokens = {
         f"max_tokens ({run.limits.max_tokens:,})": run.limits.max_tokens - run.tokens,
         f"daily_tokens ({settings.daily_tokens:,})": settings.daily_tokens - day.tokens,
@@ -39,6 +43,13 @@ def reserve(c: Change, task: Task, quote: Quote) -> int:
         f"max_cost_usd (${run.limits.max_cost_usd:g})": run.limits.max_cost_usd - run.cost_usd,
         f"daily_cost_usd (${settings.daily_cost_usd:g})": settings.daily_cost_usd - day.cost_usd,
     }
+    return tokens, dollars
+
+
+def reserve(c: Change, task: Task, quote: Quote) -> int:
+    """The output tokens that the call may use, or 0 if it must wait for calls in flight to give some back."""
+    run, day = c.run, _today(c, task.run.user)
+    tokens, dollars = _left(run, day)
     wanted = affordable(quote, min(tokens.values()), min(dollars.values()))
     if not wanted:
         short = tokens if min(tokens.values()) < quote.prompt_tokens + quote.least_output else dollars
@@ -57,7 +68,7 @@ def reserve(c: Change, task: Task, quote: Quote) -> int:
     run.held_usd += held_usd
     update(day, held_tokens=day.held_tokens + held_tokens, held_usd=day.held_usd + held_usd)
     prompt = [quote.prompt_tokens, 0, quote.cost(0)]
-    update(task, reservation={"day": today.isoformat(), "tokens": held_tokens, "usd": held_usd, "prompt": prompt})
+    update(task, reservation={"day": day.day.isoformat(), "tokens": held_tokens, "usd": held_usd, "prompt": prompt})
     return wanted
 
 
@@ -65,19 +76,30 @@ def settle(c: Change, task: Task, spend: Spend | None = None) -> None:
     """Replace the task's reservation by what was used. A call that was cut off is charged for its prompt."""
     if not (held := task.reservation):
         return
-    run, spend = c.run, spend or Spend(*held["prompt"])
+    run, day = c.run, _locked_day(c.run.user_id, held["day"])
     run.held_tokens -= held["tokens"]
     run.held_usd -= held["usd"]
+    released = {"held_tokens": day.held_tokens - held["tokens"], "held_usd": day.held_usd - held["usd"]}
+    _add(run, day, spend or Spend(*held["prompt"]), **released)
+    update(task, reservation=None)
+
+
+def charge(c: Change, spend: Spend) -> None:
+    """Count what another runtime has spent, which it did without reserving."""
+    _add(c.run, _today(c, c.run.user), spend)
+
+
+def overrun(c: Change) -> str:
+    """The limit that has been passed, as a sentence; or ""."""
+    tokens, dollars = _left(c.run, _today(c, c.run.user))
+    passed = [limit for limit, left in [*tokens.items(), *dollars.items()] if left < 0]
+    return f"The budget {passed[0]} is used up. Raise it to go further." if passed else ""
+
+
+def _add(run: Run, day: DailySpend, spend: Spend, **also: object) -> None:
     run.input_tokens += spend.input_tokens
     run.output_tokens += spend.output_tokens
     run.cost_usd += spend.cost_usd or 0
     run.cost_known &= spend.cost_usd is not None
-    day = _locked_day(run.user_id, held["day"])
-    update(
-        day,
-        tokens=day.tokens + spend.input_tokens + spend.output_tokens,
-        cost_usd=day.cost_usd + (spend.cost_usd or 0),
-        held_tokens=day.held_tokens - held["tokens"],
-        held_usd=day.held_usd - held["usd"],
-    )
-    update(task, reservation=None)
+    tokens = day.tokens + spend.input_tokens + spend.output_tokens
+    update(day, tokens=tokens, cost_usd=day.cost_usd + (spend.cost_usd or 0), **also)

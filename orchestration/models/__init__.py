@@ -1,6 +1,7 @@
 from orchestration.models.accounts import DailySpend, IdempotencyKey, Profile, Token
 from orchestration.models.calls import Approval, FileChange, ToolCall, Turn
 from orchestration.models.catalog import Role, Tool
+from orchestration.models.handoffs import Handoff
 from orchestration.models.runs import Conversation, Event, Run
 from orchestration.models.tasks import Agent, Round, Task, Worker
 from orchestration.models.threads import Membership, Message, Thread
@@ -15,6 +16,7 @@ __all__ = [
     "Errand",
     "Event",
     "FileChange",
+    "Handoff",
     "IdempotencyKey",
     "Membership",
     "Message",

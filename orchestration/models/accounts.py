@@ -25,7 +25,7 @@ class Profile(models.Model):
         default=list,
         blank=True,
         validators=[validate_names],
-        help_text='Tools that need a grant, as in ["run_command"].',
+        help_text='Tools and runtimes that need a grant, as in ["run_command", "hermes"].',
     )
 
     def __str__(self) -> str:

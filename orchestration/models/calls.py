@@ -57,6 +57,7 @@ class ToolCall(Record):
     ok = models.BooleanField(default=False)
     result = models.JSONField(null=True, blank=True)
     changed = models.JSONField(default=dict, blank=True)
+    reported_by = models.CharField(max_length=100, blank=True, help_text="Who says so, if the gate did not run it.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["task", "key"], name="one_call_a_position")]
@@ -67,6 +68,11 @@ class ToolCall(Record):
     @property
     def done(self) -> bool:
         return self.status == self.Status.DONE
+
+    @property
+    def provenance(self) -> dict[str, object]:
+        """What its events and its receipt add, if it is only hearsay."""
+        return {"reported_by": self.reported_by, "gated": False} if self.reported_by else {}
 
     @property
     def waits(self) -> bool:

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from jarvis_project.config import Budget
 from orchestration.models.base import Record, choices
-from orchestration.rules.states import Mode, RunStatus, Verification
+from orchestration.rules.states import Mode, RunStatus, Runtime, Verification
 
 
 class Conversation(Record):
@@ -33,6 +33,7 @@ class Run(Record):
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="runs", db_index=False)
     goal = models.TextField()
     mode = models.CharField(max_length=16, choices=choices(Mode), default=Mode.AUTO)
+    runtime = models.CharField(max_length=16, choices=choices(Runtime), default=Runtime.JARVIS)
     model = models.CharField(max_length=200, blank=True, help_text="Used by every role, with no fallback.")
     folder = models.TextField()
     scheduled = models.BooleanField(default=False)

@@ -50,6 +50,13 @@ def refusal(tool: ToolRow, caller: Caller) -> str:
     return ""
 
 
+def runtime_refusal(runtime: str, is_owner: bool, grants: Collection[str]) -> str:
+    """Why this user may not choose a runtime that runs its own tools, outside the gate; or "" if they may."""
+    if is_owner or runtime in grants:
+        return ""
+    return f'The runtime {runtime} runs its own tools, unchecked. Ask the owner to add "{runtime}" to your grants.'
+
+
 def needs_approval(tool: ToolRow) -> bool:
     return tool.requires_confirmation or tool.permission_class == "dangerous"
 

@@ -19,6 +19,11 @@ class Mode(StrEnum):
     COLLABORATION = "collaboration"
 
 
+class Runtime(StrEnum):
+    JARVIS = "jarvis"
+    HERMES = "hermes"
+
+
 class Verification(StrEnum):
     SKIPPED = "skipped"
     PENDING = "pending"

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from orchestration.models import FileChange, Run, ToolCall
 from orchestration.rules.errors import Conflict, Refused
+from orchestration.rules.states import Runtime
 from orchestration.workspaces import disk
 
 
@@ -35,6 +36,8 @@ def undo(run: Run) -> Undone:
     commands = run.calls.filter(tool="run_command", kind=ToolCall.Kind.ACTION, task__isolation="")
     for call in commands.filter(started_at__isnull=False):
         undone.kept.append({"path": run.folder, "reason": f"a command cannot be undone: {call.arguments['command']}"})
+    for call in run.calls.filter(run__runtime=Runtime.HERMES, started_at__isnull=False):
+        undone.kept.append({"path": run.folder, "reason": f"{call.reported_by} ran {call.tool}, so Jarvis has no copy"})
     return undone
 
 

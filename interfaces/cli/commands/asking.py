@@ -19,7 +19,7 @@ Mode = Annotated[
     Literal["auto", "direct", "collaboration"] | None,
     typer.Option(help="direct never forms a team; collaboration always does, and is verified."),
 ]
-Runtime = Annotated[str | None, typer.Option(help="The agent runtime.")]
+Runtime = Annotated[Literal["jarvis", "hermes"] | None, typer.Option(help="hermes hands the request to Hermes Agent.")]
 Local = Annotated[bool, typer.Option("--local", help="Use the local model, downloading it if need be.")]
 
 
@@ -36,7 +36,7 @@ def ask(
     if not goal:
         raise Failure('The request is empty. Say what you want, as in: jarvis ask "summarise notes.md"')
     api = connect()
-    run = api.post("/api/runs", goal=goal, mode=mode, runtime=runtime, **request_setting(api, local))
+    run = api.post("/api/runs", goal=goal, mode=mode, **request_setting(api, local, runtime))
     raise following.exit_as(following.follow_own(api, run, as_json))
 
 
@@ -46,7 +46,7 @@ def chat(mode: Mode = None, runtime: Runtime = None, local: Local = False, as_js
     from interfaces.cli import conversation  # the line editor is slow to import
 
     api = connect()
-    last = conversation.hold(api, {"mode": mode, "runtime": runtime} | request_setting(api, local), as_json)
+    last = conversation.hold(api, {"mode": mode} | request_setting(api, local, runtime), as_json)
     if last:
         raise following.exit_as(last)
 
@@ -64,14 +64,20 @@ def run(
     raise following.exit_as(following.follow_own(api, api.post("/api/runs", **body), as_json))
 
 
-def request_setting(api: Api, local: bool) -> Json:
-    """The folder and model of a request, once there is a model to answer it."""
+def request_setting(api: Api, local: bool, runtime: str | None) -> Json:
+    """The folder, model and runtime of a request, once there is a model to answer it."""
     status = api.get("/api/status")
+    if runtime != "hermes":  # which has a model of its own
+        _ensure_model(api, status, local)
+    folder = str(Path.cwd()) if _is_owner_here(api, status) else None
+    return {"folder": folder, "model": LOCAL_MODEL if local else None, "runtime": runtime}
+
+
+def _ensure_model(api: Api, status: Json, local: bool) -> None:
     if api.local:
         models.ensure(status["model"], local=local)
     elif not (status["model"] or local):
         raise Failure(f"{api.url} has no model. Its owner can choose one with `jarvis setup`.")
-    return {"folder": str(Path.cwd()) if _is_owner_here(api, status) else None, "model": LOCAL_MODEL if local else None}
 
 
 def _is_owner_here(api: Api, status: Json) -> bool:

@@ -36,6 +36,7 @@ def run(owner, client, tmp_path):
     shared.record_change(call, tmp_path / "a", b"old", b"new")
     calls.ask_person(task, call, models.Approval.Kind.TOOL, TEXT)
     messages.send_as_person(task.agent, TEXT)
+    models.Handoff.objects.create(task=task, request=TEXT)
     accounts.once(owner, "key", "fingerprint", dict)
     return run
 
