@@ -10,6 +10,7 @@ os.environ["DJANGO_SETTINGS_MODULE"] = "jarvis_project.settings"
 django.setup()
 
 from interfaces.api import handler, live  # noqa: E402 (needs Django set up)
+from orchestration.workspaces import errands  # noqa: E402
 
 _http = handler.Handler()
 
@@ -18,6 +19,7 @@ async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
     if scope["type"] == "http":
         return await _http(scope, receive, send)
     await receive()
+    errands.serve()
     listening = asyncio.create_task(live.hub.run())
     get_resolver().resolve("/health")  # imports every view, which the first request would otherwise wait for
     gc.freeze()  # all that is loaded so far lives for ever, and need not be searched for garbage again

@@ -92,10 +92,14 @@ def upstream(task: Task) -> list[Task]:
     """All that the task depends on, however indirectly, each after its own dependencies."""
     if not task.depends_on:
         return []
-    by_key = {member.key: member for member in members(task.plan_id)}
-    graph = {key: member.depends_on for key, member in by_key.items()}
-    needed = dag.with_downstream(dag.dependents(graph), task.depends_on)
-    return [by_key[key] for key in dag.in_order(graph) if key in needed]
+    ordered = members_in_order(task.plan_id)
+    needed = dag.with_downstream(dag.dependents({one.key: one.depends_on for one in ordered}), task.depends_on)
+    return [member for member in ordered if member.key in needed]
+
+
+def members_in_order(plan_id: UUID | None) -> list[Task]:
+    by_key = {member.key: member for member in members(plan_id)}
+    return [by_key[key] for key in dag.in_order({key: member.depends_on for key, member in by_key.items()})]
 
 
 @prepared

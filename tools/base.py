@@ -16,6 +16,7 @@ from orchestration.rules.errors import Refused
 
 if TYPE_CHECKING:
     from orchestration.models import Run, Task, ToolCall
+    from orchestration.workspaces.desks import Desk
 
 PermissionClass = Literal["read", "write", "external", "dangerous"]
 Scope = Literal["none", "local_state", "remote_state"]
@@ -41,6 +42,7 @@ class Context:
     task: "Task"
     call: "ToolCall"
     stop: threading.Event  # set when the run is cancelled or interrupted
+    desk: "Desk"
 
     @property
     def run(self) -> "Run":
@@ -48,7 +50,8 @@ class Context:
 
     @property
     def folder(self) -> Path:
-        return Path(self.run.folder)
+        """Where the call works: the run's folder, a mirror of it, or the task's own tree."""
+        return self.desk.folder
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,9 @@ from tools.base import ToolError
 
 
 class Folder:
-    def __init__(self, root: Path) -> None:
-        self.root = root.resolve()
+    def __init__(self, root: Path, original: str = "") -> None:
+        """If `root` is a copy, a path in the `original` means the same file in the copy."""
+        self.root, self._original = root.resolve(), original or str(root)
         self._state = [] if sensitive.is_workspace(self.root) else sensitive.state_folders()
 
     def locate(self, name: str, *, blind: bool = False) -> Path:
@@ -36,11 +37,7 @@ class Folder:
             self.locate(name, blind=True)
         except ToolError:
             return ""  # the write is refused anyway, so nobody need be asked
-        if any(map(sensitive.runs_later, self._spellings(name))):
-            return f"What is written to {name} can run later, outside the sandbox."
-        if sensitive.within(Path.home().resolve(), self.root):
-            return f"The working folder, {self.root}, takes in the whole home folder."
-        return ""
+        return sensitive.concern(self.root, name, self._spellings(name))
 
     def name_of(self, path: Path) -> str:
         return str(path.relative_to(self.root))
@@ -72,6 +69,8 @@ class Folder:
 
     def _spellings(self, name: str) -> tuple[Path, Path]:
         """The path as written and with links followed. A link's own name counts too: `.env` may point anywhere."""
+        if name == self._original or name.startswith(f"{self._original}/"):
+            name = f".{name.removeprefix(self._original)}"
         try:
             written = self.root / (Path(name).expanduser() if name.partition("/")[0] == "~" else name)
             return Path(os.path.normpath(written)), Path(os.path.realpath(written))

@@ -115,9 +115,20 @@ def _run_outside(tool: Tool, row: models.Tool, context: Context, arguments: dict
         raise
     except (Exception, SystemExit) as error:
         result = _failure(context.call, error)
+    if tool.permission_class != "read" and context.desk.is_open:
+        result = _kept(context, result)
     if context.stop.is_set() and not result.ok and context.call.turn is None:
         return  # a plan's step that was stopped has not failed: it is left as a crash would leave it
     persist(lambda: _store(row, context, result))
+
+
+def _kept(context: Context, result: Result) -> Result:
+    """No receipt may speak of a file that only this host has."""
+    try:
+        persist(context.desk.keep)
+    except Refused as error:
+        return Result({"error": str(error), "before_that": result.value}, ok=False)
+    return Result(result.value, result.ok, context.desk.portable(result.changed))
 
 
 def _failure(call: ToolCall, error: BaseException) -> Result:

@@ -7,6 +7,7 @@ from workers import context
 from workers.claims import Claim
 
 REQUEST_AS_BACKGROUND = 4000
+ISOLATED = "Your working folder is your own copy. Use relative paths. Its changes are merged once they are accepted."
 
 
 def for_coordinator(claim: Claim) -> str:
@@ -32,6 +33,7 @@ def for_worker(claim: Claim) -> str:
         *_inputs(claim),
         f"Your task: {task.goal}",
         task.expected_evidence and f"It is not done until you have used: {', '.join(task.expected_evidence)}.",
+        task.isolation and ISOLATED,
         task.check_command and f"It will be checked by running: {task.check_command}",
     ]
     return "\n\n".join(filter(None, parts))

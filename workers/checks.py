@@ -8,7 +8,7 @@ from orchestration import queries, rows
 from orchestration.models import FileChange, Task, ToolCall
 from orchestration.rules.states import Verification
 from orchestration.rules.text import as_text, clip
-from orchestration.workspaces import shared
+from orchestration.workspaces import isolation, shared
 from workers.transcript import Transcript
 
 
@@ -25,7 +25,8 @@ def findings(task: Task, transcript: Transcript, summary: str) -> list[str]:
     ]
     if not summary.strip() and not receipts:
         found.append("There is neither a result nor a tool call.")
-    return found + vanished(receipts) + _unplanned(task, transcript)
+    found += isolation.hand_in(task) if task.isolation else []
+    return found + vanished(task, receipts) + _unplanned(task, transcript)
 
 
 def successes(calls: list[ToolCall]) -> list[ToolCall]:
@@ -33,10 +34,11 @@ def successes(calls: list[ToolCall]) -> list[ToolCall]:
     return sorted(done, key=lambda call: call.ended_at or call.created_at)
 
 
-def vanished(receipts: list[ToolCall]) -> list[str]:
+def vanished(holder: Task, receipts: list[ToolCall]) -> list[str]:
     """Read back what was written."""
-    last_writes = {call.changed["file"]: call for call in receipts if "file" in call.changed}
-    found = [f"{path} no longer holds what you wrote." for path, call in last_writes.items() if not _still_there(call)]
+    last = {call.changed.get("file") or call.changed.get("deleted"): call for call in receipts}
+    writes = [call for call in last.values() if "file" in call.changed]
+    found = [f"{path} no longer holds what you wrote." for path in _lost_files(holder, writes)]
     # Making the same call again mends a row that was lost.
     last_rows = {(call.tool, as_text(call.arguments)): call for call in receipts if "model" in call.changed}
     for call in last_rows.values():
@@ -45,10 +47,19 @@ def vanished(receipts: list[ToolCall]) -> list[str]:
     return found
 
 
-def _still_there(write: ToolCall) -> bool:
-    path = Path(write.run.folder, write.changed["file"])
-    if (now := shared.digest(path)) is None:
-        return False
+def _lost_files(holder: Task, writes: list[ToolCall]) -> list[str]:
+    in_own_tree = [call for call in writes if "isolation" in call.changed]
+    in_folder = {call.changed["file"]: call for call in writes if "isolation" not in call.changed}
+    digests = shared.digests(holder, list(in_folder)) if in_folder else []
+    return (isolation.lost(in_own_tree) if in_own_tree else []) + [
+        name
+        for (name, call), now in zip(in_folder.items(), digests, strict=True)
+        if not (now and _accounts_for(call, Path(holder.run.folder, name), now))
+    ]
+
+
+def _accounts_for(write: ToolCall, path: Path, now: str) -> bool:
+    """Is the file's content this write's, or that of later work in the same run?"""
     later = ToolCall.objects.filter(run_id=write.run_id, started_at__gte=write.started_at)
     return (
         now == write.changed.get("sha256", now)

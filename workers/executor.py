@@ -6,12 +6,15 @@ from orchestration.actions import calls, verdicts
 from orchestration.actions.plans import WRITTEN
 from orchestration.models import Tool, ToolCall
 from orchestration.rules.text import as_text, clip
+from orchestration.workspaces import isolation
 from workers import briefs, checks, loop
 from workers.claims import Claim
 
 
 def execute(claim: Claim) -> None:
     """Work and hand in, and work again if the code checks send it back."""
+    if claim.task.isolation:
+        isolation.begin(claim.task)
     while claim.may_go_on():
         if (summary := _work(claim)) is not None and (findings := _inspect(claim, summary)) is not None:
             verdicts.hand_in(claim.task, summary, findings)
@@ -36,7 +39,7 @@ def _work(claim: Claim) -> str | None:
 def _standing(claim: Claim) -> ToolCall | None:
     """A step's success in an earlier round, if running it again could only repeat its effect."""
     earlier = checks.successes(claim.transcript.calls)[-1:]
-    if not earlier or earlier[0].tool == "run_command" or checks.vanished(earlier):
+    if not earlier or earlier[0].tool == "run_command" or checks.vanished(claim.task, earlier):
         return None  # a command works on files, which the new round may have changed
     return None if Tool.objects.get(pk=earlier[0].tool).idempotent else earlier[0]
 

@@ -19,6 +19,7 @@ from orchestration import events, jobs
 from orchestration.actions import recovery
 from orchestration.actions.change import LEASE
 from orchestration.models import Role, Task, Worker
+from orchestration.workspaces import scratch
 from tools import registry
 from workers import claims
 
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 BEAT_SECONDS = 1.0
 SWEEP_SECONDS = 0.5
 WATCH_SECONDS = 0.2
+TIDY_SECONDS = 2.0
 BUSY_LEASE = timedelta(seconds=30)  # for a process that can be seen to be running, and so is most likely just slow
 SENTINEL = "jarvis:sentinel"
 
@@ -48,7 +50,8 @@ class Liveness:
 
     def start(self) -> None:
         self.row.alive = True
-        for job, seconds in (self.beat, BEAT_SECONDS), (self.sweep, SWEEP_SECONDS), (self.watch, WATCH_SECONDS):
+        duties = (self.beat, BEAT_SECONDS), (self.sweep, SWEEP_SECONDS), (self.watch, WATCH_SECONDS)
+        for job, seconds in *duties, (scratch.tidy, TIDY_SECONDS):
             threading.Thread(target=self._repeat, args=(job, seconds), name=job.__name__, daemon=True).start()
 
     def stop(self) -> None:

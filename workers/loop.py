@@ -11,6 +11,7 @@ from orchestration.actions.change import holding, persist
 from orchestration.actions.spending import Spend
 from orchestration.models import ToolCall
 from orchestration.rules.states import Verification
+from orchestration.workspaces.desks import desk_for
 from tools import gate
 from tools.base import Context
 from workers import briefs, llm, replies
@@ -44,7 +45,7 @@ def run_calls(claim: Claim, open_calls: list[ToolCall]) -> None:
     for call in open_calls:
         if not call.waits and claim.may_go_on():
             call.task = claim.task
-            gate.run(Context(claim.task, call, claim.stop))
+            gate.run(Context(claim.task, call, claim.stop, desk_for(claim.task, call)))
     if claim.task.running and any(call.waits for call in open_calls):
         calls.wait_for(claim.task, [call for call in open_calls if not call.done])
 

@@ -16,6 +16,7 @@ from orchestration import jobs, queries, rows
 from orchestration.actions import failures, hooks, pruning
 from orchestration.actions.change import DATABASE_AWAY, LeaseLost
 from orchestration.models import Task
+from orchestration.rules.errors import Refused
 from tools import registry
 from workers import claims, llm, runtimes, verifier
 
@@ -66,7 +67,7 @@ def _hold(found: Task, act: Callable[[claims.Claim], None]) -> Task:
             act(claim)
         except (LeaseLost, *DATABASE_AWAY):
             raise
-        except llm.ModelError as error:
+        except (llm.ModelError, Refused) as error:
             failures.fail(claim.task, str(error))
         except Exception as error:
             log.exception("Task %s failed", found.id)

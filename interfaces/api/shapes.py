@@ -51,6 +51,7 @@ class TaskSerializer(s.Serializer):
     depends_on = s.ListField(child=s.CharField())
     expected_evidence = s.ListField(child=s.CharField())
     check = s.CharField(source="check_command")
+    isolation = s.CharField()
     status = s.CharField()
     waiting_for = s.CharField()
     attempt = s.IntegerField()

@@ -90,6 +90,7 @@ def _await_verifier(c: Change, finished: Round, caller: Task | None) -> None:
     verifier = Task(run=c.run, kind=Task.Kind.VERIFY, key="verify", role_id=VERIFIER, agent=agent, parent=caller)
     verifier.round, verifier.created_by, verifier.interrupted = finished, str(caller.agent_id), c.run.interrupted
     verifier.status, verifier.wake_at = Status.PENDING, c.now + CALLBACK_GRACE
+    verifier.isolation = finished.isolation
     insert([verifier])
     if caller.is_root:
         c.checkpoint("collaboration.task_result_collected")
@@ -108,10 +109,10 @@ def fail_plan(c: Change, last: Round, reason: str) -> None:
 def end_run(c: Change, status: RunStatus, text: str) -> None:
     run = c.run
     if status == RunStatus.COMPLETED:
-        run.answer = text
+        run.answer = f"{text}\n\n{run.caveat}" if run.caveat else text
     else:
         _stop(c, run.tasks.get(kind=Task.Kind.ROOT), Status(status), text)
-        run.error = " ".join(filter(None, [text, queries.progress_report(run)]))
+        run.error = " ".join(filter(None, [text, queries.progress_report(run), run.caveat]))
         if run.verification_status == Verification.PENDING:
             run.verification_status = Verification.FAILED if status == RunStatus.FAILED else Verification.SKIPPED
             run.verification_summary = run.verification_summary or text

@@ -1,15 +1,16 @@
 """Turning a plan into tasks, and sending them out as a round."""
 
+from pathlib import Path
 from typing import Any
 
-from orchestration import jobs, queries
+from orchestration import hosts, jobs, queries
 from orchestration.actions import agents
 from orchestration.actions.change import Change, holding
 from orchestration.actions.scheduling import move, wake
-from orchestration.models import Agent, Round, Task, ToolCall
+from orchestration.models import Agent, Round, Run, Task, ToolCall
 from orchestration.rows import insert, update
 from orchestration.rules import dag, plans
-from orchestration.rules.errors import Conflict, Forbidden
+from orchestration.rules.errors import Conflict, Forbidden, Refused
 from orchestration.rules.states import UNFINISHED, Mode, Status, Verification, Wait
 
 WRITTEN = "plan"  # the key of the call that stands for a plan which the user wrote
@@ -50,9 +51,11 @@ def _open(c: Change, caller: Task, call: ToolCall, steps: list[plans.Step], agen
         c.run.execution_mode, c.run.verification_status = Mode.COLLABORATION, Verification.PENDING
         c.checkpoint("collaboration.tasks_planning")
     written = call.key == WRITTEN
+    isolation = plans.isolation_of(steps, caller.isolation)
+    _check_repository(c.run, [key for key, kind in isolation.items() if kind == plans.WORKTREE])
     owners = [agent] if agent else agents.spawn(c, caller.agent, [step.role for step in steps])
     dependents = dag.dependents({step.id: step.depends_on for step in steps})
-    first = Round(plan=call, number=1, remaining=len(steps))
+    first = Round(plan=call, number=1, remaining=len(steps), isolation=max(isolation.values()))
     members = [
         Task(
             run=c.run,
@@ -70,6 +73,7 @@ def _open(c: Change, caller: Task, call: ToolCall, steps: list[plans.Step], agen
             dependents=dependents[step.id],
             expected_evidence=step.expected_evidence,
             check_command=step.check,
+            isolation=isolation[step.id],
             tool_step={"tool": step.tool, "arguments": step.arguments} if step.tool else None,
             preapproved=written and c.run.user.is_superuser,
             round=first,
@@ -89,10 +93,31 @@ def _open(c: Change, caller: Task, call: ToolCall, steps: list[plans.Step], agen
     _dispatch(c, caller, first, members)
 
 
+def _check_repository(run: Run, keys: list[str]) -> None:
+    if not keys:
+        return
+    fix = "or use `isolation: directory`."
+    if not run.user.is_superuser:  # a `.git` file in their workspace could name anyone's repository
+        raise Forbidden(f"Task {keys[0]!r}: only the owner may use a worktree. Leave isolation out, {fix}")
+    if hosts.on_server() and not Path(run.folder, ".git").exists():
+        raise Refused(
+            f"Task {keys[0]!r} wants a worktree, but {run.folder} is not the top of a git repository. Name one, {fix}"
+        )
+
+
+def follow(members: list[Task], rivals: dict[str, list[str]]) -> None:
+    """Make tasks depend on those whose work is in conflict with theirs, so that they start from it next time."""
+    for task in members:
+        needs = list(dict.fromkeys([*task.depends_on, *rivals.get(task.key, [])]))
+        needed_by = list(dict.fromkeys([*task.dependents, *(key for key, keys in rivals.items() if task.key in keys)]))
+        if (needs, needed_by) != (task.depends_on, task.dependents):
+            update(task, depends_on=needs, dependents=needed_by)
+
+
 def reopen(c: Change, last: Round, members: list[Task], feedback: dict[str, str]) -> None:
     """A new round of the tasks that have feedback, and of all that depend on them."""
     again = dag.with_downstream({task.key: task.depends_on for task in members}, feedback)
-    following = Round(plan_id=last.plan_id, number=last.number + 1, remaining=len(again))
+    following = Round(plan_id=last.plan_id, number=last.number + 1, remaining=len(again), isolation=last.isolation)
     insert([following])
     chosen = [task for task in members if task.key in again]
     for task in chosen:

@@ -1,12 +1,9 @@
 """Deleting what has outlived its use, a small batch at a time. Any number of workers may prune at once."""
 
 import logging
-import os
-import shutil
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -19,7 +16,7 @@ from django.db.models.functions import Concat, Replace
 from django.utils import timezone
 
 from jarvis_project import config
-from orchestration import hosts
+from orchestration import folders, hosts
 from orchestration.models import Conversation, Event, IdempotencyKey, Run, Token
 
 log = logging.getLogger(__name__)
@@ -138,11 +135,5 @@ def _bin() -> Path:
 
 
 def _empty_bin() -> None:
-    """Build tools leave read-only folders, which cannot be emptied as they are. No link is followed."""
-    for parent, names, _ in os.walk(_bin()):
-        for folder in (Path(parent, name) for name in names):
-            with suppress(OSError):
-                if not folder.is_symlink():
-                    folder.chmod(0o700)
     for discarded in _bin().glob("*"):
-        shutil.rmtree(discarded, ignore_errors=True)
+        folders.remove(discarded)

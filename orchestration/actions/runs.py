@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from jarvis_project import config
 from jarvis_project.secrets import redact
+from orchestration import hosts
 from orchestration.actions import agents, approvals, plans
 from orchestration.actions.change import Change, change, holding
 from orchestration.actions.endings import end_run, end_task
@@ -74,7 +75,7 @@ def _begin(c: Change, tasks: list[Any] | None) -> None:
 
 def _new_conversation(user: User, goal: str, folder: str) -> Conversation:
     conversation = Conversation(user=user, title=goal.partition("\n")[0][:100])
-    conversation.folder = folder or str(config.home() / "workspaces" / str(user.pk) / str(conversation.id))
+    conversation.folder = folder or str(hosts.server_home() / "workspaces" / str(user.pk) / str(conversation.id))
     insert([conversation])
     return conversation
 

@@ -4,7 +4,7 @@ from orchestration import queries, rows
 from orchestration.actions import calls, plans
 from orchestration.actions.change import Change, holding
 from orchestration.actions.endings import abandon_calls, end_task, fail_plan
-from orchestration.actions.scheduling import move, park
+from orchestration.actions.scheduling import move, park, requeue
 from orchestration.models import Round, Task, ToolCall
 from orchestration.rows import update
 from orchestration.rules.errors import Refused
@@ -23,7 +23,7 @@ def hand_in(task: Task, summary: str, findings: list[str]) -> None:
             return end_task(c, task, Status.COMPLETED, summary)
         reason = " ".join(findings)
         c.emit("agent.verify.completed", task, accept=False, reason=reason, by="code")
-        if task.tool_step or task.rejections + 1 >= c.run.limits.max_verify_rounds:
+        if task.tool_step or _is_last_try(c, task):
             return end_task(c, task, Status.FAILED, reason)
         update(task, rejections=task.rejections + 1, attempt=task.attempt + 1, feedback=f"Not accepted. {reason}")
         c.emit("agent.task.progress", task, id=task.key, status=task.status, waiting_for="", attempt=task.attempt)
@@ -53,11 +53,15 @@ def _is_whole_job(plan: ToolCall) -> bool:
 
 def accept(verifier: Task, reason: str, by: str, missing: str = "") -> None:
     with holding(verifier) as c:
+        if _awaits_merge(c, verifier, missing):
+            assert verifier.round
+            update(verifier.round, acceptance={"reason": reason, "by": by, "missing": missing})
+            return requeue(c, verifier)  # no transaction can merge files, so that is the verifier's next turn
         judged = _conclude(c, verifier, not missing, reason, by, missing=missing)
         call, caller = judged.plan, judged.plan.task
         result: dict[str, object] = {"results": {task.key: task.summary for task in members(verifier)}}
         if missing:
-            if caller.rejections + 1 >= c.run.limits.max_verify_rounds:
+            if _is_last_try(c, caller):
                 return fail_plan(c, judged, f"No task covered this: {missing}")
             update(caller, uncovered=missing, rejections=caller.rejections + 1)
             return calls.answer(c, call, True, result | {"not_covered": missing, "next": "Plan what is not covered."})
@@ -70,6 +74,17 @@ def accept(verifier: Task, reason: str, by: str, missing: str = "") -> None:
             c.run.verification_status, c.run.verification_summary = Verification.PASSED, reason
             c.checkpoint("collaboration.verified")
         return calls.answer(c, call, True, result | {"verified": True})
+
+
+def _awaits_merge(c: Change, verifier: Task, missing: str) -> bool:
+    if not verifier.isolation:
+        return False
+    assert verifier.round and verifier.parent
+    return not verifier.round.acceptance and not (missing and _is_last_try(c, verifier.parent))
+
+
+def _is_last_try(c: Change, task: Task) -> bool:
+    return task.rejections + 1 >= c.run.limits.max_verify_rounds
 
 
 def reject(verifier: Task, reason: str, by: str, feedback: dict[str, str]) -> None:

@@ -45,6 +45,7 @@ class Round(Record):
     plan = models.ForeignKey("ToolCall", models.CASCADE, related_name="rounds", db_index=False)
     number = models.IntegerField()
     remaining = models.IntegerField(help_text="Members that have not ended.")
+    isolation = models.CharField(max_length=16, blank=True, help_text="That of its verifier.")
     acceptance = models.JSONField(null=True, blank=True, help_text="A verdict that stands once the work is merged.")
 
     class Meta:

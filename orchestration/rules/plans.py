@@ -1,7 +1,7 @@
 """What a plan is, and why one is refused before anything runs."""
 
 from collections.abc import Collection, Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
@@ -12,6 +12,7 @@ from orchestration.rules.text import explain
 MAX_TASKS = 1000
 MAX_GOAL = 200_000
 ROOT_KEY = "root"
+DIRECTORY, WORKTREE = "directory", "worktree"
 
 Abilities = Mapping[str, Collection[str]]  # the roles that may be given work, each with its tools
 
@@ -35,6 +36,7 @@ class Step(BaseModel):
     depends_on: Names = []
     expected_evidence: Names = []
     check: str = ""
+    isolation: Literal["", "directory", "worktree"] = ""
     tool: str = ""
     arguments: dict[str, Any] = {}
 
@@ -88,6 +90,15 @@ def _step(fields: Any, number: int, abilities: Abilities) -> Step:
 def _holders(tool: str, abilities: Abilities) -> list[str]:
     holders = [role for role, tools in abilities.items() if tool in tools]
     return sorted(holders, key=lambda role: (role != "executor", role == "coordinator"))
+
+
+def isolation_of(steps: list[Step], callers: str) -> dict[str, str]:
+    """Work that builds on isolated work, or is done for it, is isolated too. Of two kinds, a worktree prevails."""
+    by_id, kinds = {step.id: step for step in steps}, dict[str, str]()
+    for key in dag.in_order({step.id: step.depends_on for step in steps}):
+        step = by_id[key]
+        kinds[key] = callers or step.isolation or max((kinds[need] for need in step.depends_on), default="")
+    return kinds
 
 
 def _check_graph(steps: list[Step]) -> None:

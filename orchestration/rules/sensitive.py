@@ -1,6 +1,7 @@
 """Which paths hold secrets, and which hold something that runs later. File tools and the sandbox share these rules."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from jarvis_project import config
@@ -55,3 +56,12 @@ def state_folders() -> list[Path]:
 
 def is_workspace(folder: Path) -> bool:
     return config.home() / "workspaces" in folder.parents
+
+
+def concern(folder: Path, name: str, spellings: Iterable[Path]) -> str:
+    """Why a write needs a person's approval, or ""."""
+    if any(map(runs_later, spellings)):
+        return f"What is written to {name} can run later, outside the sandbox."
+    if within(Path.home().resolve(), folder):
+        return f"The working folder, {folder}, takes in the whole home folder."
+    return ""

@@ -59,7 +59,7 @@ def read(path: Path) -> tuple[Entry | None, bytes]:
     return Entry(mode, sha256(content).hexdigest()), content
 
 
-def replace_file(path: Path, content: bytes, mode: int | None = None) -> None:
+def replace_file(path: Path, content: bytes, mode: int | None = None, *, durable: bool = True) -> None:
     """Write so that a crash leaves the old content or the new, never a part. With no `mode`, the old one stays."""
     draft = f".jarvis-{uuid4().hex}.draft"
     with parent_of(path, create=True) as parent:
@@ -67,14 +67,14 @@ def replace_file(path: Path, content: bytes, mode: int | None = None) -> None:
             if mode == LINK:
                 os.symlink(content, draft, dir_fd=parent)
             else:
-                _write_draft(parent, draft, path.name, content, mode)
+                _write_draft(parent, draft, path.name, content, mode, durable)
             os.replace(draft, path.name, src_dir_fd=parent, dst_dir_fd=parent)
         finally:
             with suppress(FileNotFoundError):
                 os.unlink(draft, dir_fd=parent)
 
 
-def _write_draft(parent: int, draft: str, name: str, content: bytes, mode: int | None) -> None:
+def _write_draft(parent: int, draft: str, name: str, content: bytes, mode: int | None, durable: bool) -> None:
     with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=parent), "wb") as file:
         bits = os.fstat(file.fileno()).st_mode
         with suppress(FileNotFoundError):
@@ -85,10 +85,11 @@ def _write_draft(parent: int, draft: str, name: str, content: bytes, mode: int |
         os.fchmod(file.fileno(), bits & 0o777)
         file.write(content)
         file.flush()
-        os.fsync(file.fileno())
+        if durable:
+            os.fsync(file.fileno())
 
 
-def put(root: Path, name: str, entry: Entry | None, content: bytes) -> None:
+def put(root: Path, name: str, entry: Entry | None, content: bytes, *, durable: bool = True) -> None:
     """Make one name what a tree says. A folder that still holds something stays."""
     path = root / name
     if not entry:
@@ -98,4 +99,4 @@ def put(root: Path, name: str, entry: Entry | None, content: bytes) -> None:
         with parent_of(path / "any", create=True):
             pass
     else:
-        replace_file(path, content, entry.mode)
+        replace_file(path, content, entry.mode, durable=durable)

@@ -84,7 +84,9 @@ def _listen() -> None:
             with events.client().pubsub(ignore_subscribe_messages=True) as bell:
                 bell.subscribe(BELL)
                 while True:
-                    if (ring := bell.get_message(timeout=30)) and (key := ring["data"].decode()) not in _in_hand:
+                    if not (ring := bell.get_message(timeout=10)):
+                        bell.ping()  # only writing shows that a connection is dead
+                    elif ring["type"] == "message" and (key := ring["data"].decode()) not in _in_hand:
                         _in_hand.add(key)
                         runners.submit(_run, key)
         except (RedisError, *DATABASE_AWAY):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from hashlib import sha256
-from pathlib import Path
+from typing import Any
 
 from django.utils import timezone
 
@@ -10,11 +10,11 @@ from orchestration import queries
 from orchestration.actions import calls
 from orchestration.actions.change import holding
 from orchestration.models import Task, ToolCall, Workspace
-from orchestration.rows import update
 from orchestration.rules import sensitive
 from orchestration.rules.errors import Conflict, Refused
+from orchestration.rules.plans import WORKTREE
 from orchestration.rules.text import some
-from orchestration.workspaces import disk, shared, trees
+from orchestration.workspaces import bases, disk, isolation, shared, trees
 from orchestration.workspaces.scanning import Source
 from orchestration.workspaces.trees import EXECUTABLE, LINK, PLAIN, Changes, Entry, Store
 
@@ -31,7 +31,9 @@ class Parcel:
 def outgoing(task: Task) -> Parcel:
     """What the holder of the task starts from. Raises `Refused` if it cannot be given that."""
     store = Store(task.run_id)
-    workspace = _lend(task, store)
+    workspace = isolation.begin(task) if task.isolation else _lend(task, store)
+    if task.isolation == WORKTREE:
+        return Parcel(bundle=store.get(bases.bundle(task, workspace.commit, workspace.end)))
     files = {name: one for name, one in trees.files_of(store.load(workspace.end)).items() if one.mode != LINK}
     executable = {name for name, entry in files.items() if entry.mode == EXECUTABLE}
     return Parcel({name: store.content(entry) for name, entry in files.items()}, executable)
@@ -54,7 +56,7 @@ def incoming(task: Task, files: dict[str, bytes | None], executable: set[str]) -
         return
     store, folder = Store(task.run_id), shared.source(task.run)
     _check(folder, files)
-    workspace = workspace or _lend(task, store)
+    workspace = isolation.begin(task) if task.isolation else workspace or _lend(task, store)
     given = store.load(workspace.end)
     entries = {name: _entry(content, name in executable) for name, content in files.items()}
     tree = trees.updated(given, entries.items())
@@ -63,9 +65,13 @@ def incoming(task: Task, files: dict[str, bytes | None], executable: set[str]) -
     changes = {name: (given.get(name), entry) for name, entry in entries.items() if entry or name in given}
     _check_harmless(folder, [name for name, (before, after) in changes.items() if before != after])
     store.put_all([content for content in files.values() if content is not None])
-    _deliver(task, folder, _over_older_files(folder, workspace, changes))
+    if not task.isolation:
+        _deliver(task, folder, _over_older_files(folder, workspace, changes))
     with holding(task):
-        update(workspace, end=store.save(tree))
+        isolation.amend(task, task, trees.changes(given, tree))
+        if task.isolation and (names := sorted(name for name, entry in entries.items() if entry)):
+            receipt = _start_receipt(task, "write_file", {"paths": names}, entries)
+            calls.finish(task, receipt, True, f"Saved {some(names)}.")
 
 
 def _entry(content: bytes | None, executable: bool) -> Entry | None:
@@ -83,9 +89,9 @@ def _check(folder: Source, files: dict[str, bytes | None]) -> None:
 
 def _check_harmless(folder: Source, names: list[str]) -> None:
     """A local agent would need approval for these, and an upload cannot wait for one."""
-    is_home = sensitive.within(Path.home().resolve(), folder.root)
-    if risky := [name for name in names if is_home or sensitive.runs_later(folder.root / name)]:
-        raise Refused(f"A remote agent may not change {some(risky)}, which could run later. Leave that out.")
+    for name in names:
+        if reason := sensitive.concern(folder.root, name, [folder.root / name]):
+            raise Refused(f"{reason} So a remote agent may not change {name}. Leave it out.")
 
 
 def _over_older_files(folder: Source, workspace: Workspace, changes: Changes) -> Changes:
@@ -99,8 +105,9 @@ def _over_older_files(folder: Source, workspace: Workspace, changes: Changes) ->
 
 def _deliver(task: Task, folder: Source, changes: Changes) -> None:
     _refuse_stale(shared.in_the_way(folder, changes))
-    for name in shared.in_order(changes):
-        call = _start_receipt(task, name, after := changes[name][1])
+    for name in trees.in_order(changes):
+        after = changes[name][1]
+        call = _start_receipt(task, "write_file" if after else "delete_file", {"path": name}, after)
         _refuse_stale(shared.apply(task, call, {name: changes[name]}))
         _finish_receipt(task, call, name, after)
 
@@ -110,10 +117,11 @@ def _refuse_stale(names: list[str]) -> None:
         raise Conflict(f"{some(names)} changed in the folder while you worked, or cannot be written. Leave that out.")
 
 
-def _start_receipt(task: Task, name: str, after: Entry | None) -> ToolCall:
-    key = "file:" + sha256(f"{task.lease} {name} {after}".encode()).hexdigest()[:32]
+def _start_receipt(task: Task, tool: str, arguments: dict[str, Any], outcome: object) -> ToolCall:
+    """An upload that is sent twice finds the receipt of the first time."""
+    key = "file:" + sha256(f"{task.lease} {arguments} {outcome}".encode()).hexdigest()[:32]
     with holding(task) as c:
-        fields = {"run": c.run, "tool": "write_file" if after else "delete_file", "arguments": {"path": name}}
+        fields = {"run": c.run, "tool": tool, "arguments": arguments}
         fields |= {"started_at": c.now, "status": ToolCall.Status.STARTED}
         return task.calls.get_or_create(key=key, defaults=fields)[0]
 

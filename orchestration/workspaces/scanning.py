@@ -1,12 +1,14 @@
 """Reading a folder as a tree: which of its files are carried to other places, and what they hold."""
 
 import os
+import re
 import stat
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from pathspec import GitIgnoreSpec
 
@@ -15,6 +17,7 @@ from orchestration.workspaces import disk, trees
 from orchestration.workspaces.trees import FOLDER, Entry, Store, Tree
 
 SETTLED_NS = 2 * 10**9  # a file younger than this could change again and keep its times
+NO_TEXT = re.compile("[\0\ud800-\udfff]")
 
 Found = Iterator[tuple[str, os.stat_result]]
 Rules = list[tuple[str, GitIgnoreSpec]]  # each with its folder, the innermost first
@@ -30,16 +33,20 @@ class Source:
         parts, path = name.removesuffix("/").split("/"), self.root / name
         return not (
             any(part.casefold() in ("", ".", "..", ".git", ".hg") for part in parts)
-            or any(character == "\0" or "\ud800" <= character <= "\udfff" for character in name)
+            or NO_TEXT.search(name)
             or sensitive.holds_credentials(path)
             or any(sensitive.within(path, folder) for folder in self._closed)
         )
+
+    def is_direct(self, name: str) -> bool:
+        """Is there no link on the way to it?"""
+        return os.path.realpath(self.root / name) == str(self.root / name)
 
     def walk(self, under: str = "", *, ignoring: bool = False) -> Found:
         """`under` and all below it, but for installed software and, if `ignoring`, what git would ignore."""
         if not under:
             yield from self._below("", self._rules("", ".git/info/exclude") if ignoring else None)
-        for name, found in self._stat([under]):
+        for name, found in self._named([under]):
             yield name, found
             if name.endswith("/"):
                 yield from self._below(name, None)
@@ -59,6 +66,9 @@ class Source:
                 yield name, found
                 yield from self._below(name, rules)
 
+    def _named(self, names: Iterable[str]) -> Found:
+        return self._stat(name for name in names if self.carries(name) and self.is_direct(str(Path(name).parent)))
+
     def _stat(self, names: Iterable[str]) -> Found:
         for name in filter(self.carries, names):
             with suppress(OSError):
@@ -66,7 +76,7 @@ class Source:
                 yield name.removesuffix("/") + "/" * stat.S_ISDIR(found.st_mode), found
 
     def _rules(self, folder: str, file: str) -> Rules:
-        patterns = []
+        patterns: list[Any] = []
         for line in disk.read(self.root / folder / file)[1].decode("utf-8-sig", "replace").splitlines():
             with suppress(ValueError):  # git passes over a malformed pattern too
                 patterns += GitIgnoreSpec.from_lines([line]).patterns
@@ -75,10 +85,10 @@ class Source:
     def scan(self, under: str = "", *, ignoring: bool = False, also: Iterable[str] = ()) -> Tree:
         """The names in `also` are taken even if they would be passed over."""
         found = _within_limits(self.walk(under, ignoring=ignoring))
-        return self._entries(found | _within_limits(self._stat(name for name in also if name not in found)))
+        return self._entries(found | _within_limits(self._named(name for name in also if name not in found)))
 
     def pick(self, names: Iterable[str]) -> Tree:
-        return self._entries(_within_limits(self._stat(names)))
+        return self._entries(_within_limits(self._named(names)))
 
     def _entries(self, found: dict[str, os.stat_result]) -> Tree:
         return trees.updated({}, ((name, self._entry(name, status)) for name, status in found.items()))

@@ -1,6 +1,7 @@
 """The run's real folder, which is the one truth for all the tasks that share it."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from hashlib import file_digest, sha256
 from itertools import islice
 from pathlib import Path
@@ -9,6 +10,7 @@ from uuid import UUID
 from orchestration.actions.change import holding
 from orchestration.models import FileChange, Run, Task, ToolCall
 from orchestration.rows import insert
+from orchestration.rules import sensitive
 from orchestration.workspaces import disk, trees
 from orchestration.workspaces.errands import errand
 from orchestration.workspaces.scanning import Source
@@ -25,8 +27,7 @@ def source(run: Run) -> Source:
 def survey(task: Task, under: str) -> tuple[str, str]:
     """Store a part of the folder as it is now. Returns the tree, and the part: all, if a link may lead out of it."""
     folder, store = source(task.run), Store(task.run_id)
-    if under and (folder.root / under).resolve() != folder.root / under:
-        under = ""
+    under = under if folder.is_direct(under) else ""
     return store.save(folder.upload(store, folder.scan(under))), under
 
 
@@ -34,6 +35,13 @@ def survey(task: Task, under: str) -> tuple[str, str]:
 def receive(task: Task, call_id: str, before: str, after: str) -> list[str]:
     """Repeat in the folder what a call did in a mirror. Returns the names that were left alone."""
     return apply(task, task.calls.get(pk=call_id), Store(task.run_id).changes(before, after))
+
+
+@errand
+def concern(task: Task, name: str) -> str:
+    """Why a person must approve a write to a copy of this file, given where the file really is."""
+    root = source(task.run).root
+    return sensitive.concern(root, name, [root / name])
 
 
 @errand
@@ -70,41 +78,38 @@ def in_the_way(folder: Source, changes: Changes) -> list[str]:
     return [name for name, (before, after) in trees.files_of(changes).items() if blocked(name, before, after)]
 
 
-def in_order(changes: Changes) -> list[str]:
-    """Removals first and from the inside out, so that a file can take a folder's place."""
-    gone = sorted((name for name, (_, after) in changes.items() if not after), reverse=True)
-    return gone + sorted(changes.keys() - gone)
+class Delivery:
+    """Changes that are ready to be made, with what undo needs already stored. So a cancel cannot stop them halfway."""
+
+    def __init__(self, holder: Task, call: ToolCall, changes: Changes) -> None:
+        self.folder, self.changes, store = source(holder.run), changes, Store(holder.run_id)
+        self.contents = {name: store.content(after) for name, (_, after) in changes.items()}
+        edits = []
+        for name, (before, after) in trees.files_of(changes).items():
+            now, old = disk.read(self.folder.root / name) if self.folder.carries(name) else (after, b"")
+            if now == before != after:
+                edit = FileChange(call=call, path=str(self.folder.root / name), after_sha256=after.sha if after else "")
+                edit.before, edit.before_mode = (old, now.mode) if now else (None, None)
+                edits.append(edit)
+        with holding(holder):
+            insert(edits)
+
+    def make(self) -> list[str]:
+        """Returns the names that were left alone, as when a file has changed meanwhile."""
+        return [name for name in trees.in_order(self.changes) if not (self.folder.carries(name) and self._make(name))]
+
+    def _make(self, name: str) -> bool:
+        (before, after), path = self.changes[name], self.folder.root / name
+        with suppress(OSError), disk.lock(path):
+            now = before if name.endswith("/") else disk.read(path)[0]
+            if now == before != after:
+                disk.put(self.folder.root, name, after, self.contents[name])
+            return now in (before, after)
+        return False
 
 
 def apply(holder: Task, call: ToolCall, changes: Changes) -> list[str]:
-    """Make each change unless the file has changed meanwhile, keeping what undo needs. Returns those not made."""
-    folder, store, left = source(holder.run), Store(holder.run_id), []
-    for name in in_order(changes):
-        try:
-            with disk.lock(folder.root / name):
-                made = folder.carries(name) and _make(holder, call, folder.root, name, *changes[name], store)
-        except OSError:
-            made = False
-        left += [] if made else [name]
-    return left
-
-
-def _make(
-    holder: Task, call: ToolCall, root: Path, name: str, before: Entry | None, after: Entry | None, store: Store
-) -> bool:
-    content = store.content(after)
-    if not name.endswith("/"):
-        now, old = disk.read(root / name)
-        if now == after or now != before:
-            return now == after
-        edit = FileChange(call=call, path=str(root / name), after_sha256=after.sha if after else "")
-        edit.before, edit.before_mode = (old, now.mode) if now else (None, None)
-        with holding(holder):
-            insert([edit])
-        if disk.read(root / name)[0] != before:  # the database may have kept us waiting, and an editor takes no lock
-            return False
-    disk.put(root, name, after, content)
-    return True
+    return Delivery(holder, call, changes).make()
 
 
 def made_by(run: Run, tasks: Iterable[UUID]) -> set[str]:

@@ -36,6 +36,12 @@ def changes(before: Tree, after: Tree) -> Changes:
     return {name: (before.get(name), after.get(name)) for name in names}
 
 
+def in_order(changes: Changes) -> list[str]:
+    """Removals first and from the inside out, so that a file can take a folder's place."""
+    gone = sorted((name for name, (_, after) in changes.items() if not after), reverse=True)
+    return gone + sorted(changes.keys() - gone)
+
+
 def files_of(named: dict[str, T]) -> dict[str, T]:
     return {name: value for name, value in named.items() if not name.endswith("/")}
 

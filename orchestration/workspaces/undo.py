@@ -8,7 +8,8 @@ from pathlib import Path
 from orchestration.models import FileChange, Run, ToolCall
 from orchestration.rules.errors import Conflict, Refused
 from orchestration.rules.states import Runtime
-from orchestration.workspaces import disk
+from orchestration.workspaces import disk, repository, shared
+from orchestration.workspaces.landing import MERGE
 
 
 @dataclass
@@ -33,12 +34,27 @@ def undo(run: Run) -> Undone:
             undone.kept.append({"path": path, "reason": reason})
         else:
             undone.restored.append(path)
+    for merge in run.calls.filter(tool=MERGE, changed__has_key="commit").order_by("-created_at"):
+        try:
+            _uncommit(run, merge.changed["parent"], merge.changed["commit"], merge.changed["branch"])
+        except Refused as error:
+            undone.kept.append({"path": run.folder, "reason": f"commit {merge.changed['commit'][:12]} stays: {error}"})
     commands = run.calls.filter(tool="run_command", kind=ToolCall.Kind.ACTION, task__isolation="")
     for call in commands.filter(started_at__isnull=False):
         undone.kept.append({"path": run.folder, "reason": f"a command cannot be undone: {call.arguments['command']}"})
     for call in run.calls.filter(run__runtime=Runtime.HERMES, started_at__isnull=False):
         undone.kept.append({"path": run.folder, "reason": f"{call.reported_by} ran {call.tool}, so Jarvis has no copy"})
     return undone
+
+
+def _uncommit(run: Run, parent: str, commit: str, branch: str) -> None:
+    with repository.opened(shared.source(run)) as repo:
+        if not repo.has_merged(commit):
+            return
+        if (repo.branch(), repo.head()) != (branch, commit) or repo.is_busy() or repo.staged(commit, parent):
+            raise Conflict("there is later work on top of it, so its files were put back as uncommitted changes")
+        repo.stage(commit, parent)
+        repo.update_ref("HEAD", parent, commit)
 
 
 def _rewind(path: Path, edits: list[FileChange]) -> str:

@@ -43,6 +43,7 @@ def run_command(
         raise ToolError("Only the owner can grant the network, variables or paths. Run the command without them.")
     grants = Grants(network, tuple(variables), tuple(_real(context, name) for name in paths), owner)
     _check(grants)
+    context.folder.mkdir(parents=True, exist_ok=True)  # a private workspace is made on first use
     outcome = sandbox.run(command, context.folder, context.stop, grants, timeout=timeout, allow_unconfined=approved)
     return Result(asdict(outcome), ok=outcome.exit_code == 0, changed={"exit_code": outcome.exit_code})
 

@@ -10,7 +10,9 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import Field
 
+from orchestration.workspaces import shared
 from orchestration.workspaces.disk import lock, replace_file
+from orchestration.workspaces.scanning import Source
 from orchestration.workspaces.shared import record_change
 from tools import text
 from tools.base import EVERY_ROLE, READ_ONLY, Context, Result, ToolError, tool
@@ -28,7 +30,7 @@ SEARCH_SECONDS = 10
 @tool(roles=EVERY_ROLE, **READ_ONLY)
 def read_file(context: Context, path: str, offset: Annotated[int, Field(ge=0, description="In characters")] = 0) -> str:
     """Read a text file."""
-    folder = Folder(context.folder)
+    folder = _folder(context)
     with folder.explaining(path), open_file(folder.locate(path)) as file:
         content, more = text.piece(text.reader(file), offset, PIECE_CHARACTERS)
     if more:
@@ -41,7 +43,7 @@ def list_files(
     context: Context, path: str = ".", pattern: Annotated[str, Field(description="Like *.py; searches subfolders")] = ""
 ) -> str:
     """List a folder."""
-    folder = Folder(context.folder)
+    folder = _folder(context)
     with folder.explaining(path):
         top = folder.locate(path)
         entries: Iterable[Path] = folder.children(top)
@@ -55,7 +57,7 @@ def list_files(
 @tool(roles=EVERY_ROLE, **READ_ONLY)
 def search_files(context: Context, query: Annotated[str, Field(min_length=1)], path: str = ".") -> str:
     """Find the lines in files that contain this exact text."""
-    folder = Folder(context.folder)
+    folder = _folder(context)
     with folder.explaining(path):
         top = folder.locate(path)
         top.stat()
@@ -63,13 +65,14 @@ def search_files(context: Context, query: Annotated[str, Field(min_length=1)], p
 
 
 def _write_concern(context: Context, arguments: dict[str, Any]) -> str:
-    return Folder(context.folder).concern_about_writing(arguments["path"])
+    own = _folder(context).concern_about_writing(arguments["path"])
+    return own or (shared.concern(context.task, arguments["path"]) if context.desk.is_copy else "")
 
 
 @tool(idempotent=True, returns_structured_evidence=True, concern=_write_concern)
 def write_file(context: Context, path: str, content: str) -> Result:
     """Create a file, or replace all of it."""
-    folder = Folder(context.folder)
+    folder = _folder(context)
     target = folder.locate(path, blind=True)
     if path.endswith("/"):
         raise ToolError(f"{path} names a folder. Name a file; its folders are made for you.")
@@ -81,11 +84,15 @@ def write_file(context: Context, path: str, content: str) -> Result:
 @tool(returns_structured_evidence=True, concern=_write_concern)
 def edit_file(context: Context, path: str, old: Annotated[str, Field(min_length=1)], new: str) -> Result:
     """Replace text that occurs exactly once in a file."""
-    folder = Folder(context.folder)
+    folder = _folder(context)
     target = folder.locate(path)
     with folder.explaining(path), lock(target):
         before = _content(target)
         return _save(context, folder, target, before, text.replace_once(before, old, new))
+
+
+def _folder(context: Context) -> Folder:
+    return Folder(context.folder, context.run.folder)
 
 
 def _fits(path: Path, pattern: str) -> bool:
@@ -139,9 +146,12 @@ def _small_enough(content: bytes) -> bytes:
 
 
 def _save(context: Context, folder: Folder, path: Path, before: bytes | None, after: bytes) -> Result:
-    if _small_enough(after) != before:
-        record_change(context.call, path, before, after)
-        replace_file(path, after)
     name = folder.name_of(path)
+    if context.desk.is_copy and not Source(folder.root).carries(name):
+        raise ToolError(f"{name} cannot be written from here: this task works in a copy, which leaves such files out.")
+    if _small_enough(after) != before:
+        if not context.desk.is_copy:
+            record_change(context.call, path, before, after)
+        replace_file(path, after)
     changed = {"file": name, "sha256": hashlib.sha256(after).hexdigest()}
     return Result(f"Saved {name} ({len(after)} bytes).", changed=changed)

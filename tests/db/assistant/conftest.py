@@ -51,7 +51,7 @@ def agent(user, role="coordinator", scheduled=False):
     task = SimpleNamespace(run=runs.submit(user, "Help me", scheduled=scheduled), role_id=role)
 
     def call(tool, **arguments):
-        return tool(Context(task, None, Event()), dict(tool.arguments(**arguments)))
+        return tool(Context(task, None, Event(), None), dict(tool.arguments(**arguments)))
 
     call.run = task.run
     return call

@@ -5,6 +5,7 @@ import pytest
 
 from orchestration.actions import calls, hooks, runs, steps
 from orchestration.models import Tool
+from orchestration.workspaces.desks import Desk
 from tools import gate
 from tools.base import Context
 from workers import checks
@@ -22,7 +23,7 @@ def test_a_call_that_was_cut_off_runs_again_only_if_its_row_allows(task, tmp_pat
     call = calls.dictate(task, "step:1", "write_file", {"path": "a", "content": "x"}, "action")
     calls.start(task, call)
     Tool.objects.filter(name="write_file").update(**edit)
-    gate.run(Context(task, call, Event()))
+    gate.run(Context(task, call, Event(), Desk(task, call)))
     asked = [approval.kind for approval in call.approvals.all()]
     assert (asked, (tmp_path / "a").exists()) == ((["unknown_outcome"], False) if edit else ([], True))
 
