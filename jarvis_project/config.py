@@ -100,6 +100,7 @@ class Config(Section):
     redis_url: Annotated[str, _url("redis", "rediss", "unix")] = Field("", repr=False)
     conda_channel: str = "conda-forge"
     concurrency: int = Field(256, ge=1, le=4096)
+    agent_offline_seconds: float = Field(90, ge=1, le=86_400)
     flower_port: int = Field(0, ge=0, le=65535)
 
     hermes_url: HttpUrl = ""

@@ -12,7 +12,7 @@ from django.db.models import JSONField, QuerySet
 from django.http import HttpRequest
 
 from orchestration import models
-from orchestration.actions import accounts, approvals, catalog, runs
+from orchestration.actions import accounts, approvals, catalog, roster, runs
 from orchestration.browsing import Browser
 from orchestration.models.catalog import validate_names
 from orchestration.rules.errors import Refused
@@ -104,6 +104,14 @@ ledger(models.Thread, "__str__ run created_at", "kind", "^id ^run__id kind")
 ledger(models.Membership, "agent thread", "thread__kind", "^agent__id ^thread__id ^thread__run__id thread__kind", "-id")
 ledger(models.Message, "__str__ sender thread created_at", "thread__kind", "content ^thread__run__id", "-id")
 ledger(models.Worker, "name alive queues seen_at", "alive", "name")
+ledger(
+    models.RemoteAgent,
+    "name role online seen_at description",
+    "online role",
+    "^id name description",
+    actions=[button("revoke", lambda agent, _: roster.revoke(agent))],
+)
+ledger(models.Assignment, "task agent lease created_at", "agent__role", "^task__run__id agent__name")
 ledger(models.DailySpend, "day user tokens cost_usd", "user day", "user__username", "-day")
 ledger(models.IdempotencyKey, "key user created_at", "user", "key")
 
@@ -116,19 +124,19 @@ class TokenAdmin(Ledger):
     search_fields = ["hint", "user__username"]
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return True
+        return obj is None or obj.kind != models.Token.Kind.AGENT  # revoking the agent also frees its tasks
 
 
 @admin.register(models.Role)
 class RoleAdmin(admin.ModelAdmin):
-    list_display = ["name", "category", "description", "model"]
+    list_display = ["name", "category", "remote", "description", "model"]
     list_filter = ["category"]
     search_fields = ["name", "description", "tags"]
     filter_horizontal = ["tools"]
     formfield_overrides = NAMES
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        return ["name"] if obj else []
+        return ["name", "remote"] if obj else []
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return obj is not None and obj.name not in catalog.ROLES

@@ -12,6 +12,7 @@ from redis.retry import Retry
 from jarvis_project import config
 
 CHANNEL_PREFIX = "jarvis:run:"
+OFFERED = "offered"
 
 
 @cache
@@ -22,14 +23,19 @@ def client() -> redis.Redis:
     )
 
 
-def _publish(run_id: UUID, **signal: object) -> None:
+def _publish(topic: UUID | str, **signal: object) -> None:
     with suppress(redis.RedisError):
-        client().publish(f"{CHANNEL_PREFIX}{run_id}", json.dumps(signal))
+        client().publish(f"{CHANNEL_PREFIX}{topic}", json.dumps(signal))
 
 
 def announce(run_id: UUID, status: str) -> None:
     """The run has new events."""
     _publish(run_id, status=status)
+
+
+def offer(role: str) -> None:
+    """A remote role has a task to claim."""
+    _publish(f"role:{role}", status=OFFERED)
 
 
 def stream_text(run_id: UUID, offset: int, text: str) -> None:

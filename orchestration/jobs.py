@@ -14,7 +14,7 @@ from celery import Signature
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
-from jarvis_project.celery import app
+from jarvis_project.celery import CONTROL_QUEUE, app
 from orchestration.models import Task
 from orchestration.rules.permissions import VERIFIER
 
@@ -55,7 +55,7 @@ def send(task: Task) -> None:
             app.send_task(
                 WORK,
                 [str(task.id), str(task.round_id)],
-                queue=task.role_id,
+                queue=CONTROL_QUEUE if task.remote else task.role_id,
                 task_id=str(uuid5(task.round_id, task.key)),
                 shadow=name,
                 group_id=str(task.round_id),

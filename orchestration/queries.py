@@ -2,23 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from datetime import timedelta
 from typing import Any, TypeVar
 from uuid import UUID
 
+from django.contrib.auth.models import User
 from django.db import connection
 from django.db.models import Case, Model, OuterRef, QuerySet, Subquery, Value, When
-from django.db.models.functions import Coalesce
+from django.db.models.functions import Coalesce, Now
+from django.utils import timezone
 
-from orchestration.models import Agent, Approval, Message, Profile, Role, Run, Task, Tool, ToolCall
+from orchestration.models import Agent, Approval, Message, Profile, RemoteAgent, Role, Run, Task, Tool, ToolCall, Worker
 from orchestration.rows import get, prepared
 from orchestration.rules import dag, permissions
 from orchestration.rules.errors import NotFound, Refused
-from orchestration.rules.states import UNFINISHED, Status
+from orchestration.rules.states import UNFINISHED, Status, Wait
 from orchestration.rules.text import as_text, some
 
 M = TypeVar("M", bound=Model)
 
 SHORTEST_PREFIX = 6
+SHOWN_AS_ALIVE = timedelta(seconds=5)
+JUST_SENT = timedelta(seconds=1)  # nearly every task is taken sooner, so its readers are spared a query
 
 tasks_of = prepared(lambda run: Task.objects.filter(run=run).order_by("created_at", "position"))
 members = prepared(lambda plan: Task.objects.filter(plan=plan).order_by("position"))
@@ -61,11 +66,50 @@ def by_id(rows: QuerySet[M], text: str) -> M:
     return found[0]
 
 
-def abilities(delegable: Collection[str]) -> dict[str, list[str]]:
-    """The roles that may be put to work, each with the tools that can serve as evidence."""
-    found: dict[str, list[str]] = {role.name: [] for role in roles() if permissions.may_spawn(delegable, role.name)}
+def abilities(delegable: Collection[str], user: User) -> dict[str, list[str] | None]:
+    """The roles that may be put to work, each with the tools that can serve as evidence; None for a remote one."""
+    allowed = [role for role in roles() if permissions.may_spawn(delegable, role.name)]
+    local: dict[str, list[str]] = {role.name: [] for role in allowed if not role.remote}
     for role, tool in _evidence_tools():
-        found.get(role, []).append(tool)
+        local.get(role, []).append(tool)
+    return {**local, **{role.name: None for role in allowed if role.remote and may_use_remote(user, role.name)}}
+
+
+def parameters(tool: str) -> dict[str, Any]:
+    return get(Tool, tool).parameters
+
+
+def may_use_remote(user: User, role: str) -> bool:
+    return user.is_superuser or f"role:{role}" in get(Profile, user.pk).grants
+
+
+def online_agents(roles: Collection[str]) -> QuerySet[RemoteAgent]:
+    return RemoteAgent.objects.filter(role__in=roles, online=True).order_by("name", "description")
+
+
+def live_workers() -> QuerySet[Worker]:
+    return Worker.objects.filter(alive=True, seen_at__gt=Now() - SHOWN_AS_ALIVE)
+
+
+def absent_agents(roles: Collection[str]) -> dict[str, str]:
+    """Those of these remote roles that have nobody online, each with the words to say so."""
+    absent = set(roles) - set(online_agents(roles).values_list("role", flat=True))
+    return {role: f"No {role} agent is online. Start one with `jarvis agent --role {role}`." for role in absent}
+
+
+def stalls(tasks: Collection[Task]) -> dict[UUID, str]:
+    """The tasks that are ready and that nobody is there to take, each with the reason."""
+    offered = [task for task in tasks if task.waiting_for == Wait.AGENT]
+    absent = absent_agents({task.role_id for task in offered}) if offered else {}
+    found = {task.id: absent[task.role_id] for task in offered if task.role_id in absent}
+    settled = timezone.now() - JUST_SENT
+    if sent := [task for task in tasks if task.status == Status.PENDING and task.created_at < settled]:
+        served = {queue for queues in live_workers().values_list("queues", flat=True) for queue in queues}
+        for task in sent:
+            if not served:
+                found[task.id] = "No worker is running. Start one with `jarvis worker`."
+            elif (role := task.role_id) not in served and not task.remote:
+                found[task.id] = f"No worker serves the role {role}. Start one with `jarvis worker --roles {role}`."
     return found
 
 

@@ -1,23 +1,19 @@
 """What people are shown, read from the rows: a run's whole story, and the service's vital signs."""
 
 from collections import defaultdict
-from datetime import timedelta
 from itertools import groupby
 from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.db.models.functions import Now
 from django.utils import timezone
 
 from jarvis_project import config
 from orchestration import queries
-from orchestration.models import DailySpend, Event, Run, Task, ToolCall, Worker
+from orchestration.models import DailySpend, Event, Run, Task, ToolCall
 from orchestration.rows import prepared
 from orchestration.rules.states import PHASES, RunStatus
 from orchestration.rules.text import preview
-
-SHOWN_AS_ALIVE = timedelta(seconds=5)
 
 _checkpoints = prepared(
     lambda run: Event.objects.filter(run=run, type="checkpoint").order_by("seq").values_list("data")
@@ -40,8 +36,10 @@ class Report:
             if call.started_at:
                 self.actions.append(shown)
         self.tasks: list[Any] = [task for task in every if task.kind == Task.Kind.WORK]
+        stalls = queries.stalls(every)
+        self.waiting_reason = " ".join(dict.fromkeys(stalls.values()))
         for task in self.tasks:
-            task.evidence = evidence[task.id]
+            task.evidence, task.waiting_reason = evidence[task.id], stalls.get(task.id, "")
         self.evidence = [_evidence(task) for task in self.tasks]
         self.checkpoints = [mark["name"] for (mark,) in _checkpoints(run.id)]
         self.phases = [phase for phase, _ in groupby(PHASES[name] for name in self.checkpoints)]
@@ -50,17 +48,18 @@ class Report:
 
 def _evidence(task: Any) -> dict[str, Any]:
     by_code = task.expected_evidence or task.check_command
+    checked = "self-reported, checked by code" if task.remote else "checked by code"
     return {
         "id": task.key,
         "expected": task.expected_evidence,
         "found": list(dict.fromkeys(shown["tool"] for shown in task.evidence if shown["ok"])),
-        "basis": "checked by code" if by_code else "judged by model only",
+        "basis": checked if by_code else "judged by model only",
     }
 
 
 def vital_signs(user: User) -> dict[str, Any]:
     zone = user.profile.zone
-    workers = list(Worker.objects.filter(alive=True, seen_at__gt=Now() - SHOWN_AS_ALIVE)) if user.is_superuser else []
+    workers = list(queries.live_workers()) if user.is_superuser else []
     spent = DailySpend.objects.filter(user=user, day=timezone.localdate(timezone=zone)).first() or DailySpend()
     return {
         "user": user.username,

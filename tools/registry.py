@@ -93,6 +93,7 @@ def publish() -> None:
         catalog.register_tool(
             tool.name,
             tool.description,
+            schema(tool)["function"]["parameters"],
             tool.roles,
             needs_grant=tool.permission_class == "dangerous" or not is_ours,
             **{name: getattr(tool, name) for name in columns},

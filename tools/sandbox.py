@@ -18,6 +18,7 @@ from functools import cache
 from pathlib import Path
 from typing import IO
 
+from jarvis_project import keeper
 from tools import exposure
 from tools.base import ToolError
 from tools.exposure import Access, Grants
@@ -26,7 +27,6 @@ DEFAULT_SECONDS = 300
 HEAD_BYTES, TAIL_BYTES = 6_000, 12_000
 POLL_SECONDS = 0.05
 TIMED_OUT, STOPPED = 124, 130  # as timeout(1) and Ctrl-C report them
-KEEPER = Path(__file__).with_name("keeper.py")
 SEATBELT = "/usr/bin/sandbox-exec"
 NO_GRANTS = Grants()
 
@@ -70,7 +70,7 @@ def problem() -> str:
 def _run(
     command: str, folder: Path, stop: threading.Event, grants: Grants, timeout: float, *, confined: bool
 ) -> Outcome:
-    program = ["/bin/bash" if Path("/bin/bash").exists() else "/bin/sh", "-c", command]
+    program = [keeper.shell(), "-c", command]
     environment = exposure.environment(grants)
     if not confined:
         return _supervise(program, folder, environment, stop, timeout)
@@ -134,24 +134,24 @@ def _supervise(
     deadline = time.monotonic() + timeout
     # Leaving the block closes the keeper's input, and waits until it has killed whatever is left.
     with subprocess.Popen(
-        [sys.executable, "-EP", str(KEEPER), *program],
+        [sys.executable, "-EP", keeper.__file__, *program],
         cwd=folder,
         env=environment,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         start_new_session=True,
-    ) as keeper:
-        assert keeper.stdout
-        output = _collect(keeper.stdout, lambda: stop.is_set() or time.monotonic() > deadline, keeper.poll)
-        code = keeper.poll()
+    ) as kept:
+        assert kept.stdout
+        output = _collect(kept.stdout, lambda: stop.is_set() or time.monotonic() > deadline, kept.poll)
+        code = kept.poll()
     if code is not None:
         return Outcome(code, output)
     if stop.is_set():
         return Outcome(STOPPED, f"{output}\n[Stopped before it finished.]")
     if time.monotonic() > deadline:
         return Outcome(TIMED_OUT, f"{output}\n[Killed after {timeout:g} seconds. Give a larger timeout if needed.]")
-    return Outcome(keeper.returncode, output)
+    return Outcome(kept.returncode, output)
 
 
 def _collect(pipe: IO[bytes], give_up: Callable[[], bool], exit_code: Callable[[], int | None]) -> str:

@@ -1,7 +1,7 @@
 """What an agent is told to do: at first, after a rejection, and by message."""
 
 from orchestration.actions.plans import WRITTEN
-from orchestration.models import Message, Task
+from orchestration.models import Task
 from orchestration.rules.text import as_text, clip, fair_share
 from workers import context
 from workers.claims import Claim
@@ -56,10 +56,3 @@ def circumstances(task: Task) -> str:
     now = task.created_at.astimezone(profile.zone)
     language = f" The user's language is {profile.language}." if profile.language else ""
     return f"(It is {now:%A %Y-%m-%d %H:%M} in {profile.zone.key}.{language})"
-
-
-def letter(message: Message) -> str:
-    if message.sender is None:
-        return f"Message from the user: {message.content}"
-    sender = f"agent {message.sender_id} ({message.sender.role_id}), in thread {message.thread_id}"
-    return f"Message from {sender}: {as_text({'content': message.content})}"

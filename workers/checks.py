@@ -54,17 +54,17 @@ def _lost_files(holder: Task, writes: list[ToolCall]) -> list[str]:
     return (isolation.lost(in_own_tree) if in_own_tree else []) + [
         name
         for (name, call), now in zip(in_folder.items(), digests, strict=True)
-        if not (now and _accounts_for(call, Path(holder.run.folder, name), now))
+        if not _accounts_for(call, Path(holder.run.folder, name), now or "")
     ]
 
 
 def _accounts_for(write: ToolCall, path: Path, now: str) -> bool:
-    """Is the file's content this write's, or that of later work in the same run?"""
+    """Is the file's content this write's, or that of later work in the same run? `now` is "" if there is no file."""
     later = ToolCall.objects.filter(run_id=write.run_id, started_at__gte=write.started_at)
     return (
-        now == write.changed.get("sha256", now)
+        now == write.changed.get("sha256", now or None)
         or FileChange.objects.filter(call__in=later, path=path, after_sha256=now).exists()
-        or later.filter(tool="run_command").exists()  # a formatter, say
+        or (bool(now) and later.filter(tool="run_command", reported_by="").exists())  # a formatter, say
     )
 
 

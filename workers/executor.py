@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from orchestration.actions import calls, verdicts
+from orchestration.actions import calls, failures, verdicts
 from orchestration.actions.plans import WRITTEN
 from orchestration.models import Tool, ToolCall
 from orchestration.rules.text import as_text, clip
 from orchestration.workspaces import isolation
-from workers import briefs, checks, loop
+from workers import briefs, checks, loop, remote
 from workers.claims import Claim
 
 
@@ -22,6 +22,8 @@ def execute(claim: Claim) -> None:
 
 def _work(claim: Claim) -> str | None:
     task = claim.task
+    if task.remote:
+        return remote.answer(claim)
     if task.tool_step:
         step = _standing(claim) or _dictated(claim, f"step:{task.attempt}", ToolCall.Kind.ACTION, **task.tool_step)
         return as_text(step.result) if step else None
@@ -49,13 +51,20 @@ def _inspect(claim: Claim, summary: str) -> list[str] | None:
     task = claim.task
     step = claim.transcript.dictated(f"step:{task.attempt}")
     if step and not step.ok:
-        return [f"{step.tool} failed: {clip(summary, 4000)}"]
+        return _blame(claim, step, [f"{step.tool} failed: {clip(summary, 4000)}"])
     findings = checks.findings(task, claim.transcript, summary)
     if findings or not task.check_command:
         return findings
-    key = f"check:{task.attempt}.{task.turn_count}"
-    check = _dictated(claim, key, ToolCall.Kind.CHECK, "run_command", {"command": task.check_command})
-    return checks.failed_check(check) if check else None
+    check = _dictated(claim, task.check_key, ToolCall.Kind.CHECK, "run_command", {"command": task.check_command})
+    return _blame(claim, check, checks.failed_check(check)) if check else None
+
+
+def _blame(claim: Claim, call: ToolCall, findings: list[str]) -> list[str] | None:
+    """A plan may say that a step or a check which ran and failed is the fault of the tasks before."""
+    if findings and claim.task.reworks and call.started_at:
+        failures.send_back(claim.task, " ".join(findings))
+        return None
+    return findings
 
 
 def _dictated(claim: Claim, key: str, kind: str, tool: str, arguments: dict[str, Any]) -> ToolCall | None:

@@ -46,7 +46,7 @@ class Liveness:
         self.stopped = threading.Event()
 
     def queues(self) -> list[str]:
-        return [CONTROL_QUEUE, *(self.roles or Role.objects.values_list("name", flat=True))]
+        return [CONTROL_QUEUE, *(self.roles or Role.objects.filter(remote=False).values_list("name", flat=True))]
 
     def start(self) -> None:
         self.row.alive = True

@@ -14,7 +14,7 @@ from orchestration.rules.states import Verification
 from orchestration.workspaces.desks import desk_for
 from tools import gate
 from tools.base import Context
-from workers import briefs, llm, replies
+from workers import llm, replies
 from workers.claims import Claim
 
 SMALLEST_WINDOW = 1000
@@ -54,7 +54,7 @@ def _bring_news(claim: Claim, brief: Callable[[Claim], str]) -> None:
     task = claim.task
     news = [brief(claim)] if task.feedback or not claim.transcript.turns else []
     with holding(task):
-        news += map(briefs.letter, messages.collect(task) if task.has_mail else [])
+        news += map(messages.letter, messages.collect(task) if task.has_mail else [])
         if news:
             claim.transcript.add(steps.tell(task, "\n\n".join(news)), [])
 

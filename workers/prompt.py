@@ -6,10 +6,11 @@ from urllib.parse import quote
 
 from orchestration import queries
 from orchestration.actions import agents
-from orchestration.models import Task
+from orchestration.models import Role, Task
 from orchestration.rules import permissions
 from orchestration.rules.budget import Quote
 from orchestration.rules.states import Verification
+from orchestration.rules.text import as_text
 from tools import registry
 from tools.builtin import team as team_tools
 from tools.schemas import Choices, schema
@@ -20,6 +21,7 @@ from workers.transcript import Transcript
 # A model with a small window is a small model. It chooses far better from fewer tools, and after a worked example.
 SMALL_WINDOW = 32_000
 BEYOND_A_SMALL_MODEL = team_tools.__name__
+AGENTS_SHOWN = 10
 
 Offer = tuple[tuple[str, ...], Choices]  # the names of tools, and the roles and evidence that a plan may name
 
@@ -33,6 +35,15 @@ def _schemas(offer: Offer) -> list[dict[str, Any]]:
 @lru_cache(maxsize=256)
 def _tokens(offer: Offer) -> int:
     return llm.estimate_tokens([], _schemas(offer))
+
+
+def _described(role: Role) -> str:
+    line = f"- {role.name}: {role.description}"
+    if not role.remote:
+        return line
+    online = list(queries.online_agents([role.name]).values("name", "description").distinct()[:AGENTS_SHOWN])
+    who = f"Online, in their own words: {as_text(online)}" if online else "Nobody is online, so a task would wait."
+    return f"{line} It has its own tools, so leave expected_evidence empty. {who}"
 
 
 class Prompt:
@@ -50,8 +61,8 @@ class Prompt:
         self.system = self._system()
         self.history = history.load(task.run) if task.is_root else []
 
-    def _team(self) -> dict[str, list[str]]:
-        team = queries.abilities(agents.delegable(self.task.agent))
+    def _team(self) -> dict[str, list[str] | None]:
+        team = queries.abilities(agents.delegable(self.task.agent), self.task.run.user)
         team.pop(permissions.COORDINATOR, None)  # a plan may name one, but a model should not be tempted to
         return team
 
@@ -60,7 +71,7 @@ class Prompt:
         standing = role.name if self.task.is_root or role.name == permissions.VERIFIER else "worker"
         parts = [prompts.render(standing, role=role.name), role.prompt]
         if self.team:
-            roles = [f"- {each.name}: {each.description}" for each in queries.roles() if each.name in self.team]
+            roles = [_described(each) for each in queries.roles() if each.name in self.team]
             parts.append(prompts.render("team", roles="\n".join(roles)))
         if self.small and (self.team or not self.task.is_root):
             parts.append(prompts.render(f"{standing}-examples"))
@@ -71,7 +82,7 @@ class Prompt:
         return max(self.window - llm.estimate_tokens([self.system]) - _tokens(self._offer(True)), self.window // 4)
 
     def _offer(self, can_read_on: bool) -> Offer:
-        evidence = sorted({tool for tools in self.team.values() for tool in tools})
+        evidence = sorted({tool for tools in self.team.values() for tool in tools or ()})
         choices: Choices = (("role", tuple(self.team)), ("expected_evidence", tuple(evidence)))
         return tuple(tool.name for tool in self.tools if can_read_on or tool.name != context.READ_ON), choices
 

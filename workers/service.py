@@ -19,9 +19,9 @@ log = logging.getLogger(__name__)
 
 
 def serve(roles: list[str], concurrency: int) -> None:
-    known = list(Role.objects.values_list("name", flat=True))
+    known = list(Role.objects.filter(remote=False).values_list("name", flat=True))
     if unknown := set(roles) - set(known):
-        raise SystemExit(f"There is no role {min(unknown)!r}. The roles are: {', '.join(known)}.")
+        raise SystemExit(f"There is no role {min(unknown)!r} for a worker. The roles are: {', '.join(known)}.")
     registry.publish()
     name = f"worker-{os.getpid()}@{socket.gethostname()}"
 

@@ -134,4 +134,5 @@ def _report(task: Task, receipts: list[ToolCall], cap: int) -> dict[str, Any]:
 def _receipt(call: ToolCall, cap: int) -> dict[str, Any]:
     arguments = call.arguments if len(text := as_text(call.arguments)) <= cap else clip(text, cap)
     result = call.result if len(text := as_text(call.result)) <= cap else context.excerpt(text, cap, call.id)
-    return {"tool": call.tool, "arguments": arguments, "ok": call.ok, "result": result}
+    source = {"self_reported": "by a remote agent, and not seen by the system"} if call.reported_by else {}
+    return {"tool": call.tool, "arguments": arguments, "ok": call.ok, "result": result} | source

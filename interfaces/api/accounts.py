@@ -74,11 +74,11 @@ class TokenSerializer(s.ModelSerializer):
 
     class Meta:
         model = Token
-        fields = ["id", "user", "hint", "token", "created_at"]
+        fields = ["id", "user", "kind", "roles", "hint", "token", "created_at", "expires_at"]
 
 
 class Tokens(mixins.ListModelMixin, mixins.DestroyModelMixin, viewsets.GenericViewSet):
-    queryset = Token.objects.filter(kind=Token.Kind.API).select_related("user")
+    queryset = Token.objects.filter(kind__in=[Token.Kind.API, Token.Kind.JOIN]).select_related("user")
     serializer_class = TokenSerializer
 
     def get_queryset(self) -> QuerySet[Token]:

@@ -1,6 +1,7 @@
 """Who is calling, and how often."""
 
 import time
+from collections.abc import Mapping
 from typing import Any, cast
 
 from django.contrib.auth.models import User
@@ -17,12 +18,16 @@ def user_of(request: Request) -> User:
     return cast(User, request.user)
 
 
+def bearer(headers: Mapping[str, str]) -> str:
+    scheme, _, secret = headers.get("Authorization", "").partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else ""
+
+
 class BearerAuthentication(authentication.BaseAuthentication):
-    def authenticate(self, request: Request) -> tuple[User, None] | None:
-        scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() != "bearer":
+    def authenticate(self, request: Request) -> tuple[User, Any] | None:
+        if not (secret := bearer(request.headers)):
             return None
-        if user := accounts.authenticate(secret.strip(), Token.Kind.API, Token.Kind.COMMAND_LINE):
+        if user := accounts.authenticate(secret, Token.Kind.API, Token.Kind.COMMAND_LINE):
             return user, None
         raise exceptions.AuthenticationFailed("The token is wrong or revoked. Get a new one with `jarvis token`.")
 
@@ -46,14 +51,14 @@ class IsOwner(permissions.BasePermission):
 
 
 class WriteRate(throttling.BaseThrottle):
-    """Counts each user's writes in the current minute. Reads are not limited."""
+    """Counts each user's or remote agent's writes in the current minute. Reads are not limited."""
 
-    windows: dict[int, tuple[int, int]] = {}
+    windows: dict[object, tuple[int, int]] = {}
 
     def allow_request(self, request: Request, view: Any) -> bool:
         if request.method in permissions.SAFE_METHODS:
             return True
-        user, minute = user_of(request).pk, int(time.time() // 60)
+        user, minute = request.auth or user_of(request).pk, int(time.time() // 60)
         since, count = self.windows.get(user, (minute, 0))
         self.windows[user] = minute, (count := count + 1 if since == minute else 1)
         return count <= config.current().requests_per_minute

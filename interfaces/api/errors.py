@@ -18,15 +18,15 @@ def reply(status: int, code: str, message: str, headers: dict[str, str] | None =
     return JsonResponse({"error": {"code": code, "message": redact(message)}}, status=status, headers=headers)
 
 
-def too_large() -> JsonResponse:
-    return reply(413, "too_large", f"A request may have {settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20} MiB.")
+def too_large(limit: int) -> JsonResponse:
+    return reply(413, "too_large", f"This request may have {limit // 2**20} MiB.")
 
 
 def handle(error: Exception, context: dict[str, Any]) -> JsonResponse | None:
     if isinstance(error, Refused):
         return reply(STATUS[error.code], error.code, str(error))
     if isinstance(error, RequestDataTooBig):
-        return too_large()
+        return too_large(settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
     if isinstance(error, OperationalError):
         return reply(503, "unavailable", f"The database is not available: {error}. Try again.", {"Retry-After": "1"})
     if (known := views.exception_handler(error, context)) is None:

@@ -5,7 +5,7 @@ each middleware, and keeps it for as long as a stream lasts. Here a few threads 
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
 from typing import Any, TypeVar
@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
 from django.db import connection
-from django.http import HttpResponseBase
+from django.http import HttpResponse, HttpResponseBase
 
 from interfaces.api import errors
 from orchestration import queries
@@ -37,22 +37,34 @@ async def in_thread(work: Callable[[], T]) -> T:
     return await asyncio.get_running_loop().run_in_executor(_threads, run)
 
 
+class NotYet(HttpResponse):
+    """A 204 that is held back for `seconds`, with no thread. After each `pause`, the view is asked again."""
+
+    def __init__(self, seconds: float, pause: Callable[[float], Awaitable[None]]) -> None:
+        super().__init__(status=204)
+        self.seconds, self.pause = seconds, pause
+
+
 class Handler(ASGIHandler):
-    def __init__(self) -> None:
+    def __init__(self, body_limit: Callable[[dict[str, Any]], Awaitable[int]]) -> None:
+        """`body_limit` is asked only about a body that has outgrown the general limit."""
+        self.body_limit = body_limit
         self.load_middleware(is_async=False)
 
     async def __call__(self, scope: dict[str, Any], receive: Any, send: Any) -> None:
         body, message = BytesIO(), {"more_body": True}
+        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         while message.get("more_body"):
             if (message := await receive())["type"] == "http.disconnect":
                 return
             body.write(message.get("body", b""))
-            if body.tell() > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
-                return await self.send_response(errors.too_large(), send)
+            if body.tell() > limit and body.tell() > (limit := await self.body_limit(scope)):
+                return await self.send_response(errors.too_large(limit), send)
         response = await in_thread(lambda: self._respond(scope, body))
-        if not response.streaming:
+        if not (response.streaming or isinstance(response, NotYet)):
             return await self.send_response(response, send)
-        sending, leaving = asyncio.ensure_future(self.send_response(response, send)), asyncio.ensure_future(receive())
+        sending = asyncio.ensure_future(self._send_in_time(response, lambda: self._respond(scope, body), send))
+        leaving = asyncio.ensure_future(receive())
         leaving.add_done_callback(lambda _: sending.cancel())
         try:
             await asyncio.wait([sending])
@@ -60,6 +72,14 @@ class Handler(ASGIHandler):
             leaving.cancel()
         if not sending.cancelled():
             sending.result()
+
+    async def _send_in_time(self, response: HttpResponseBase, again: Callable[[], HttpResponseBase], send: Any) -> None:
+        clock = asyncio.get_running_loop().time
+        began = clock()
+        while isinstance(response, NotYet) and (left := began + response.seconds - clock()) > 0:
+            await response.pause(left)
+            response = await in_thread(again)
+        await self.send_response(response, send)
 
     def _respond(self, scope: dict[str, Any], body: BytesIO) -> HttpResponseBase:
         body.seek(0)

@@ -9,15 +9,16 @@ from typing import Any, TypeVar
 from uuid import UUID
 
 import redis.asyncio as redis
+from django.db.models import Q
 from django.http import StreamingHttpResponse
 
 from interfaces.api.handler import in_thread
 from interfaces.api.shapes import event_json, run_json
 from jarvis_project import config
-from orchestration import events, rows
+from orchestration import events, queries, rows
 from orchestration.actions.change import DATABASE_AWAY
-from orchestration.models import Event, Run
-from orchestration.rules.states import RunStatus
+from orchestration.models import Event, Run, Task
+from orchestration.rules.states import RunStatus, Status, Wait
 
 T = TypeVar("T")
 
@@ -50,10 +51,11 @@ class Hub:
     def __init__(self) -> None:
         self.listeners: dict[str, set[Listener]] = defaultdict(set)
         self.drafts: dict[str, str] = {}  # the answer so far, kept so that a late reader misses none of it
+        self.offers = 0  # lets a claim tell whether one came while it was not listening
 
     @contextmanager
-    def listening(self, run_id: UUID, *, every_signal: bool) -> Iterator[Listener]:
-        listener, key = Listener(every_signal), str(run_id)
+    def listening(self, topic: UUID | str, *, every_signal: bool) -> Iterator[Listener]:
+        listener, key = Listener(every_signal), str(topic)
         self.listeners[key].add(listener)
         try:
             yield listener
@@ -75,6 +77,7 @@ class Hub:
 
     def _deliver(self, key: str, signal: dict[str, Any]) -> None:
         status = signal.get("status")
+        self.offers += status == events.OFFERED
         if status in Run.ENDED:
             self.drafts.pop(key, None)
         elif status is None and signal["offset"] <= len(draft := self.drafts.get(key, "")):
@@ -90,7 +93,7 @@ class Hub:
 hub = Hub()
 
 
-async def _read(query: Callable[[], T]) -> T:
+async def read(query: Callable[[], T]) -> T:
     """Run a query off the event loop, waiting out a restart of the database."""
     while True:
         with suppress(*DATABASE_AWAY):
@@ -109,7 +112,7 @@ def settled(run_id: UUID, seconds: float) -> StreamingHttpResponse:
         clock = asyncio.get_running_loop().time
         deadline = clock() + seconds
         with hub.listening(run_id, every_signal=False) as listener:
-            while (text := await _read(lambda: look(clock() >= deadline))) is None:
+            while (text := await read(lambda: look(clock() >= deadline))) is None:
                 await listener.pause(min(deadline - clock(), LOOK_ANYWAY_SECONDS))
         yield text
 
@@ -122,19 +125,21 @@ def follow(run_id: UUID, after: int) -> StreamingHttpResponse:
 
 
 async def _stream(run_id: UUID, after: int) -> AsyncIterator[str]:
-    answer = AnswerStream(resumed=after > 0)
+    answer, stalled = AnswerStream(resumed=after > 0), ""
     with hub.listening(run_id, every_signal=True) as listener:
         while True:
             frames = ""
             if listener.stale:
                 listener.stale = False
-                found, finished = await _read(lambda: _events(run_id, after))  # noqa: B023 (awaited at once)
+                found, finished = await read(lambda: _events(run_id, after))  # noqa: B023 (awaited at once)
                 after = found[-1]["seq"] if found else after
                 frames = "".join(map(_frame, found))
                 if finished:
                     yield frames + answer.finish(finished["data"]["answer"]) + _frame(finished)
                     return
                 listener.stale |= len(found) == BATCH
+                if not found and (reason := await read(lambda: _stall(run_id))) != stalled:
+                    frames += _unstored("run.stalled", {"waiting_reason": (stalled := reason)})
             yield frames + answer.follow(hub.drafts.get(str(run_id), "")) or ":\n\n"
             if not listener.stale:
                 await listener.pause()
@@ -147,6 +152,15 @@ def _events(run_id: UUID, after: int) -> tuple[list[dict[str, Any]], dict[str, A
     if last.type != "run.finished":
         return [event_json(event) for event in found], None
     return [event_json(event) for event in found[:-1]], event_json(last) | {"data": run_json(last.run)}
+
+
+def _stall(run_id: UUID) -> str:
+    ready = Task.objects.filter(Q(status=Status.PENDING) | Q(waiting_for=Wait.AGENT), run=run_id)
+    return " ".join(sorted(set(queries.stalls(list(ready)).values())))
+
+
+def _unstored(type: str, data: dict[str, Any]) -> str:
+    return _frame({"seq": None, "type": type, "at": None, "agent_id": None, "task_id": None, "data": data})
 
 
 def _frame(event: dict[str, Any]) -> str:
@@ -171,6 +185,4 @@ class AnswerStream:
         goes_on = text.startswith(self.sent) and not self.unknown
         data = {"delta": text[len(self.sent) :]} if goes_on else {"delta": text, "reset": True}
         self.sent, self.unknown = text, False
-        return _frame(
-            {"seq": None, "type": "agent.stream", "at": None, "agent_id": None, "task_id": None, "data": data}
-        )
+        return _unstored("agent.stream", data)

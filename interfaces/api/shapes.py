@@ -36,6 +36,7 @@ class ReceiptSerializer(s.Serializer):
     changed = s.JSONField()
     task = s.CharField()
     gated = s.BooleanField(default=True, help_text="False if Jarvis did not run the call, and only has a report of it.")
+    self_reported = s.BooleanField(default=False, help_text="The opposite of `gated`.")
     reported_by = s.CharField(default="", help_text="Whose report that is.")
 
 
@@ -54,6 +55,7 @@ class TaskSerializer(s.Serializer):
     isolation = s.CharField()
     status = s.CharField()
     waiting_for = s.CharField()
+    waiting_reason = s.CharField(help_text="Set while nobody is there to take it.")
     attempt = s.IntegerField()
     result_summary = s.CharField(source="summary")
     error = s.CharField()
@@ -71,6 +73,7 @@ class RunSerializer(RunSummarySerializer):
     actions = ReceiptSerializer(many=True, source="report.actions")
     tasks = TaskSerializer(many=True, source="report.tasks")
     verification_evidence = EvidenceSerializer(many=True, source="report.evidence")
+    waiting_reason = s.CharField(source="report.waiting_reason")
     current_phase = s.CharField(source="report.phase")
     phase_history = s.ListField(child=s.CharField(), source="report.phases")
     current_checkpoint = s.CharField(source="report.checkpoint")
@@ -79,7 +82,7 @@ class RunSerializer(RunSummarySerializer):
     class Meta:
         model = Run
         fields = [*RunSummarySerializer.Meta.fields, "mode", "runtime", "folder", "answer", "error", "budget"]
-        fields += ["actions", "tasks", "verification_summary", "verification_evidence", "last_seq"]
+        fields += ["actions", "tasks", "verification_summary", "verification_evidence", "waiting_reason", "last_seq"]
         fields += ["current_phase", "phase_history", "current_checkpoint", "checkpoint_history"]
 
 

@@ -118,3 +118,6 @@ class Roles(mixins.CreateModelMixin, Catalog):
 
     def perform_create(self, serializer: Any) -> None:
         catalog.equip(serializer.save())
+
+    def perform_update(self, serializer: Any) -> None:
+        serializer.save(name=serializer.instance.name, remote=serializer.instance.remote)

@@ -39,7 +39,10 @@ def start(*, flower: bool = False, foreground: bool = False) -> state.Addresses:
 
 
 def _token() -> str:
-    token = config.current().token or secrets.stored("owner-token")
+    return checked_token(config.current().token or secrets.stored("owner-token"))
+
+
+def checked_token(token: str) -> str:
     if not (token.isascii() and token.isprintable()):
         raise Failure("JARVIS_TOKEN has characters that no token has. Copy it again from `jarvis token`.")
     return token

@@ -6,7 +6,7 @@ from typing import NoReturn
 import typer
 
 from interfaces.cli import following
-from interfaces.cli.commands import accounts, asking, doctor, everyday, forum, runs, service, setup
+from interfaces.cli.commands import accounts, asking, doctor, everyday, forum, remote, runs, service, setup
 from interfaces.cli.output import Failure, line, note
 from interfaces.daemon.launch import ServiceError
 from jarvis_project.config import ConfigError
@@ -18,11 +18,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (asking, service, setup, doctor, runs, everyday):
+for commands in (asking, service, setup, doctor, runs, everyday, remote):
     app.add_typer(commands.app)
 app.add_typer(everyday.reminders, name="reminders")
 app.add_typer(everyday.todos, name="todos")
 app.add_typer(forum.app, name="forum")
+app.add_typer(remote.remote, name="remote")
 app.add_typer(accounts.users, name="user")
 app.add_typer(accounts.tokens, name="token")
 

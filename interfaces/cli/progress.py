@@ -19,6 +19,7 @@ class Progress:
     def __init__(self, *, live: bool) -> None:
         self.live = live
         self.tasks: dict[str, Json] = {}
+        self.stalls: set[str] = set()
         self.answer = ""
         self.spinner = Spinner("dots", text("Working", "dim"), style="cyan")
         self.display: Live | None = None
@@ -47,7 +48,12 @@ class Progress:
             case "agent.task.assigned":
                 self.tasks[event["task_id"]] = (task or {}) | {"task_id": event["task_id"], "status": "pending"} | data
             case "agent.task.progress" if task:
-                task.update(data)
+                task.update(data, doing=data.get("message", "").rpartition("\n")[2])
+                self._stalled(data.get("waiting_reason"))
+                if task["doing"]:
+                    self._log(line(f"  {task['id']}: {task['doing']}", "dim", 200))
+            case "run.stalled":
+                self._stalled(data["waiting_reason"])
             case "agent.task.completed" if task:
                 task.update(data, doing="")
                 self._log(views.task(task))
@@ -73,6 +79,11 @@ class Progress:
             task["doing"] = call.plain
         elif data["tool"] not in ("collaborate", "report_verdict"):
             self._now(call.plain)
+
+    def _stalled(self, reason: str | None) -> None:
+        if reason and reason not in self.stalls:
+            self.stalls.add(reason)
+            note(line(reason, "yellow"))
 
     def _now(self, activity: str) -> None:
         self.spinner.update(text=text(activity, "dim"))

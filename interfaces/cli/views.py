@@ -76,6 +76,8 @@ def outcome(run: Json) -> None:
             f"{run['status'].capitalize()}{': ' + run['error'] if run['error'] else '.'}",
             COLOURS.get(run["status"], ""),
         )
+    if run["waiting_reason"]:
+        say(run["waiting_reason"], "yellow")
     _actions(run["actions"])
     say(_verdict(run))
     say(f"Run {short_id(run)} · {cost(run['usage'])}", "dim")
@@ -87,7 +89,7 @@ def _actions(actions: list[Json]) -> None:
         mark, style = MARKS["completed" if action["ok"] else "failed"]
         say(Text.assemble((f"  {mark} ", style), call(action["tool"], action["arguments"], max(out.width - 4, 40))))
         if not action["gated"]:
-            say(line(f"    as reported by {action['reported_by']}", "dim"))
+            say(line(f"    self-reported by {action['reported_by']}", "dim"))
         if not action["ok"]:
             say(Text("    ").append(line(action["result"], "dim", 200)))
 

@@ -77,11 +77,11 @@ def _digest(secret: str) -> str:
     return sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def issue_token(user: User, kind: str = Token.Kind.API, secret: str = "") -> tuple[Token, str]:
+def issue_token(user: User, kind: str = Token.Kind.API, secret: str = "", **limits: Any) -> tuple[Token, str]:
     secret = secret or secrets.generate()
-    expires_at = now() + SIGN_IN_LIFE if kind == Token.Kind.SIGN_IN else None
-    token = Token.objects.create(user=user, kind=kind, digest=_digest(secret), hint=secret[:7], expires_at=expires_at)
-    return token, secret
+    if kind == Token.Kind.SIGN_IN:
+        limits["expires_at"] = now() + SIGN_IN_LIFE
+    return Token.objects.create(user=user, kind=kind, digest=_digest(secret), hint=secret[:7], **limits), secret
 
 
 def token_for(username: str) -> tuple[Token, str]:
@@ -92,13 +92,16 @@ def token_for(username: str) -> tuple[Token, str]:
     return issue_token(user)
 
 
-def authenticate(secret: str, *kinds: str) -> User | None:
-    """Whom the secret stands for. A sign-in link is used up by this."""
+def find_token(secret: str, *kinds: str) -> Token | None:
     tokens = Token.objects.filter(Q(expires_at=None) | Q(expires_at__gt=now()), digest=_digest(secret), kind__in=kinds)
     token = tokens.select_related("user__profile").first()
-    if token is None or not token.user.is_active:
-        return None
-    if token.kind == Token.Kind.SIGN_IN and not tokens.delete()[0]:
+    return token if token and token.user.is_active else None
+
+
+def authenticate(secret: str, *kinds: str) -> User | None:
+    """Whom the secret stands for. A sign-in link is used up by this."""
+    token = find_token(secret, *kinds)
+    if token is None or (token.kind == Token.Kind.SIGN_IN and not token.delete()[0]):
         return None
     return token.user
 

@@ -56,9 +56,8 @@ def equip(role: Role) -> None:
 
 
 @transaction.atomic
-def register_tool(name: str, description: str, roles: Iterable[str], **permissions: Any) -> None:
-    tool, new = Tool.objects.update_or_create(
-        name=name, defaults={"description": description}, create_defaults={"description": description, **permissions}
-    )
+def register_tool(name: str, description: str, parameters: Any, roles: Iterable[str], **permissions: Any) -> None:
+    from_code = {"description": description, "parameters": parameters}
+    tool, new = Tool.objects.update_or_create(name=name, defaults=from_code, create_defaults=from_code | permissions)
     if new:
         tool.roles.add(*Role.objects.filter(name__in=roles))

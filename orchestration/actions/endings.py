@@ -8,7 +8,6 @@ from orchestration.actions.change import Change
 from orchestration.actions.scheduling import fill_slots, move, wake
 from orchestration.models import Approval, Round, Task, ToolCall
 from orchestration.rows import insert, update
-from orchestration.rules import dag
 from orchestration.rules.permissions import VERIFIER
 from orchestration.rules.states import UNFINISHED, RunStatus, Status, Verification
 from orchestration.rules.text import clip
@@ -61,21 +60,26 @@ def withdraw_approvals(c: Change, task: Task, call: ToolCall) -> None:
         c.emit("approval.decided", task, id=str(approval.id), status=approval.status)
 
 
+def _blocked_dependents(task: Task) -> list[Task]:
+    return [each for key in task.dependents for each in _blocked_sibling(task.plan_id, key)]
+
+
 def _leave_round(c: Change, task: Task) -> None:
     leavers = 1
     if task.status == Status.COMPLETED:
-        for dependent in (each for key in task.dependents for each in _blocked_sibling(task.plan_id, key)):
+        for dependent in _blocked_dependents(task):
             update(dependent, unmet=dependent.unmet - 1)
             if not dependent.unmet:
                 wake(c, dependent)
     else:
         c.send(task)  # no worker may hold it now, and only a member that returns is counted by its chord
-        siblings = Task.objects.filter(plan_id=task.plan_id)
-        doomed = dag.with_downstream(dict(siblings.values_list("key", "depends_on")), [task.key])
-        for dependent in siblings.filter(key__in=doomed, status=Status.BLOCKED):
-            _stop(c, dependent, Status.CANCELLED, f"It depends on {task.key}, which did not complete.")
-            c.send(dependent)
-            leavers += 1
+        doomed = [task]
+        for gone in doomed:  # it grows, and a task joins it once however many fail
+            for dependent in _blocked_dependents(gone):
+                _stop(c, dependent, Status.CANCELLED, f"It depends on {task.key}, which did not complete.")
+                c.send(dependent)
+                doomed.append(dependent)
+        leavers = len(doomed)
     assert task.round_id
     current = rows.get(Round, task.round_id)
     update(current, remaining=current.remaining - leavers)

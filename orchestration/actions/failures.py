@@ -34,6 +34,13 @@ def report(task: Task, call: ToolCall, level: Level, reason: str) -> None:
         return park(c, task, Wait.DELAY, seconds=task.retries)
 
 
+def send_back(task: Task, reason: str) -> None:
+    """Its step or check failed, and the plan lays that at the door of the tasks that it depends on."""
+    with holding(task) as c:
+        update(task, wants_rework=True)
+        end_task(c, task, Status.FAILED, reason)
+
+
 def fail(task: Task, reason: str) -> None:
     with holding(task) as c:
         end_task(c, task, Status.FAILED, reason)

@@ -9,7 +9,7 @@ from orchestration.rows import insert, update
 from orchestration.rules.errors import Conflict, Forbidden, OverBudget, Refused
 from orchestration.rules.permissions import VERIFIER
 from orchestration.rules.states import UNFINISHED
-from orchestration.rules.text import clip
+from orchestration.rules.text import as_text, clip
 
 MAX_LENGTH = 20_000
 
@@ -57,6 +57,13 @@ def collect(task: Task) -> list[Message]:
             Membership.objects.filter(agent=task.agent_id).update(read_up_to=messages[-1].id)
         update(task, has_mail=False)
     return messages
+
+
+def letter(message: Message) -> str:
+    if message.sender is None:
+        return f"Message from the user: {message.content}"
+    sender = f"agent {message.sender_id} ({message.sender.role_id}), in thread {message.thread_id}"
+    return f"Message from {sender}: {as_text({'content': message.content})}"
 
 
 def _has_finished(agent: Agent) -> bool:

@@ -19,13 +19,17 @@ WRITTEN = "plan"  # the key of the call that stands for a plan which the user wr
 def delegate(caller: Task, call: ToolCall, tasks: Any, agent: Agent | None = None) -> None:
     """Start an agent's plan. The call waits, and gets the verified results. `agent` takes a plan of one task."""
     with holding(caller) as c:
-        steps = plans.parse(tasks, queries.abilities(agents.delegable(caller.agent)))
+        steps = _parse(caller, tasks)
         if agent:
             _check_free(agent, caller, steps[0].role)
         else:
             agents.charge_for(c, caller.agent, len(steps))
         update(call, status=ToolCall.Status.DELEGATED)
         _open(c, caller, call, steps, agent)
+
+
+def _parse(caller: Task, tasks: Any) -> list[plans.Step]:
+    return plans.parse(tasks, queries.abilities(agents.delegable(caller.agent), caller.run.user), queries.parameters)
 
 
 def _check_free(agent: Agent, caller: Task, role: str) -> None:
@@ -39,7 +43,7 @@ def _check_free(agent: Agent, caller: Task, role: str) -> None:
 
 def open_written(c: Change, root: Task, tasks: Any) -> None:
     """Start the user's own plan. Its agents are not the model's doing, so they are not counted."""
-    steps = plans.parse(tasks, queries.abilities(agents.delegable(root.agent)))
+    steps = _parse(root, tasks)
     call = ToolCall(run=c.run, task=root, key=WRITTEN, tool="collaborate", kind=ToolCall.Kind.CONTROL)
     call.status = ToolCall.Status.DELEGATED
     insert([call])
@@ -75,6 +79,8 @@ def _open(c: Change, caller: Task, call: ToolCall, steps: list[plans.Step], agen
             check_command=step.check,
             isolation=isolation[step.id],
             tool_step={"tool": step.tool, "arguments": step.arguments} if step.tool else None,
+            reworks=step.on_failure == "rework",
+            remote=step.remote,
             preapproved=written and c.run.user.is_superuser,
             round=first,
             unmet=len(step.depends_on),

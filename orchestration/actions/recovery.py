@@ -11,12 +11,13 @@ from django.db.models import F, Max, Q, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from orchestration import jobs
+from orchestration import jobs, queries
 from orchestration.actions.change import DATABASE_AWAY, LEASE, change, downtime
 from orchestration.actions.endings import end_run, end_task
 from orchestration.actions.scheduling import RESEND_AFTER, requeue, wake
 from orchestration.models import Run, Task, Worker
 from orchestration.rows import update
+from orchestration.rules.budget import how_to_raise
 from orchestration.rules.states import RunStatus, Status
 
 log = logging.getLogger(__name__)
@@ -117,7 +118,9 @@ def enforce_deadlines() -> None:
     for run_id in Run.objects.filter(deadline__lt=timezone.now()).values_list("id", flat=True)[:BATCH]:
         with _contained(), change(run_id) as c:
             if c.run.deadline and c.seconds_left() < 0:
-                end_run(c, RunStatus.FAILED, f"The budget max_seconds ({c.run.limits.max_seconds:g}) was used up.")
+                reason = f"The budget max_seconds ({c.run.limits.max_seconds:g}) was used up."
+                stalls = set(queries.stalls(list(c.run.tasks.all())).values())
+                end_run(c, RunStatus.FAILED, " ".join([reason, how_to_raise("max_seconds"), *stalls]))
 
 
 @contextmanager

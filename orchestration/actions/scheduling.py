@@ -14,7 +14,7 @@ RESEND_AFTER = timedelta(seconds=10)
 _next_for_a_slot = prepared(lambda run: Task.objects.filter(run=run, waiting_for=Wait.SLOT).order_by("position")[:1])
 
 
-def move(c: Change, task: Task, status: Status, **fields: Any) -> None:
+def move(c: Change, task: Task, status: Status, *, why: str = "", **fields: Any) -> None:
     """The only way that a task's status changes, so the slot counts and reservations stay true."""
     assert may_move(task.status, status), f"{task} cannot go from {task.status} to {status}"
     spending.settle(c, task)
@@ -27,12 +27,12 @@ def move(c: Change, task: Task, status: Status, **fields: Any) -> None:
         c.held.status = status  # its worker may know it by another object
     if not task.ended:
         progress = {"status": status, "waiting_for": task.waiting_for, "attempt": task.attempt}
-        c.emit("agent.task.progress", task, id=task.key, **progress)
+        c.emit("agent.task.progress", task, id=task.key, **progress | ({"waiting_reason": why} if why else {}))
 
 
-def park(c: Change, task: Task, reason: Wait, seconds: float | None = None) -> None:
+def park(c: Change, task: Task, reason: Wait, seconds: float | None = None, *, why: str = "") -> None:
     wake_at = None if seconds is None else c.now + timedelta(seconds=seconds)
-    move(c, task, Status.BLOCKED, waiting_for=reason, wake_at=wake_at)
+    move(c, task, Status.BLOCKED, waiting_for=reason, wake_at=wake_at, why=why)
     fill_slots(c)
 
 

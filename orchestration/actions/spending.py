@@ -8,7 +8,7 @@ from jarvis_project import config
 from orchestration.actions.change import Change
 from orchestration.models import DailySpend, Run, Task
 from orchestration.rows import prepared, update
-from orchestration.rules.budget import Quote, affordable
+from orchestration.rules.budget import Quote, affordable, how_to_raise
 from orchestration.rules.errors import OverBudget
 
 
@@ -54,7 +54,7 @@ def reserve(c: Change, task: Task, quote: Quote) -> int:
     if not wanted:
         short = tokens if min(tokens.values()) < quote.prompt_tokens + quote.least_output else dollars
         limit = min(short, key=short.__getitem__)
-        raise OverBudget(f"The budget {limit} cannot pay for another model call. Raise it to go further.")
+        raise OverBudget(f"The budget {limit} cannot pay for another model call. {how_to_raise(limit.split()[0])}")
 
     # Taking less than `wanted` could cut the reply short, when waiting a moment would not.
     held_tokens, held_usd = quote.prompt_tokens + wanted, quote.cost(wanted)

@@ -12,7 +12,7 @@ from orchestration.actions.scheduling import move, park, requeue
 from orchestration.actions.spending import Spend
 from orchestration.models import Profile, Role, Task, ToolCall, Turn
 from orchestration.rows import insert, update
-from orchestration.rules.budget import Quote
+from orchestration.rules.budget import Quote, how_to_raise
 from orchestration.rules.errors import OverBudget
 from orchestration.rules.states import RunStatus, Status, Wait
 
@@ -32,7 +32,7 @@ def claim(found: Task, worker_id: UUID, *, hook_events: bool = False) -> Task | 
         if task.interrupted:
             park(c, task, Wait.RESUME)
             return None
-        if task.crashes >= SUSPECT_AFTER and _another_suspect_runs():
+        if task.crashes >= SUSPECT_AFTER and not task.remote and _another_suspect_runs():
             park(c, task, Wait.DELAY, SOON)
             return None
         if c.run.status == RunStatus.QUEUED:
@@ -52,7 +52,7 @@ def claim(found: Task, worker_id: UUID, *, hook_events: bool = False) -> Task | 
 def _another_suspect_runs() -> bool:
     """Tasks that died together run one at a time, so that only the one which kills workers is given up."""
     Role.objects.select_for_update(no_key=True).first()  # tasks of different runs take turns to ask
-    return Task.objects.filter(worker_id__isnull=False, crashes__gte=SUSPECT_AFTER).exists()
+    return Task.objects.filter(worker_id__isnull=False, crashes__gte=SUSPECT_AFTER, remote=False).exists()
 
 
 def tell(task: Task, text: str) -> Turn:
@@ -70,9 +70,8 @@ def begin(task: Task, quote: Quote) -> int:
         if task.interrupted:
             park(c, task, Wait.RESUME)
         elif task.steps >= c.run.limits.max_steps:
-            end_task(
-                c, task, Status.FAILED, f"The budget max_steps ({task.steps}) was used up before the work was done."
-            )
+            reason = f"The budget max_steps ({task.steps}) was used up before the work was done."
+            end_task(c, task, Status.FAILED, f"{reason} {how_to_raise('max_steps')}")
         else:
             try:
                 if allowed := spending.reserve(c, task, quote):

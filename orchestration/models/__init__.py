@@ -2,6 +2,7 @@ from orchestration.models.accounts import DailySpend, IdempotencyKey, Profile, T
 from orchestration.models.calls import Approval, FileChange, ToolCall, Turn
 from orchestration.models.catalog import Role, Tool
 from orchestration.models.handoffs import Handoff
+from orchestration.models.remote import Assignment, RemoteAgent
 from orchestration.models.runs import Conversation, Event, Run
 from orchestration.models.tasks import Agent, Round, Task, Worker
 from orchestration.models.threads import Membership, Message, Thread
@@ -10,6 +11,7 @@ from orchestration.models.workspaces import Blob, Errand, Workspace
 __all__ = [
     "Agent",
     "Approval",
+    "Assignment",
     "Blob",
     "Conversation",
     "DailySpend",
@@ -21,6 +23,7 @@ __all__ = [
     "Membership",
     "Message",
     "Profile",
+    "RemoteAgent",
     "Role",
     "Round",
     "Run",

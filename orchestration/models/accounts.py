@@ -25,7 +25,7 @@ class Profile(models.Model):
         default=list,
         blank=True,
         validators=[validate_names],
-        help_text='Tools and runtimes that need a grant, as in ["run_command", "hermes"].',
+        help_text='Tools, runtimes and remote roles, as in ["run_command", "hermes", "role:coder"].',
     )
 
     def __str__(self) -> str:
@@ -43,6 +43,8 @@ class Token(models.Model):
         API = "api"
         COMMAND_LINE = "command_line"
         SIGN_IN = "sign_in"
+        JOIN = "join"  # only registers remote agents
+        AGENT = "agent"  # only makes one remote agent's calls
 
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     kind = models.CharField(max_length=16, choices=Kind, default=Kind.API)
@@ -50,6 +52,7 @@ class Token(models.Model):
     hint = models.CharField(max_length=16, editable=False)
     created_at = models.DateTimeField(default=now, editable=False)
     expires_at = models.DateTimeField(null=True, blank=True)
+    roles = models.JSONField(default=list, blank=True, help_text="Those that a join token is for.")
 
     def __str__(self) -> str:
         return self.hint

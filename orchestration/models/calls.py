@@ -26,7 +26,7 @@ class Turn(Record):
 
 
 class ToolCall(Record):
-    """A call and, once it is done, its receipt. Only the gate writes one."""
+    """A call and, once it is done, its receipt. Only the gate writes one, unless it is self-reported."""
 
     class Kind(models.TextChoices):
         ACTION = "action"
@@ -72,7 +72,7 @@ class ToolCall(Record):
     @property
     def provenance(self) -> dict[str, object]:
         """What its events and its receipt add, if it is only hearsay."""
-        return {"reported_by": self.reported_by, "gated": False} if self.reported_by else {}
+        return {"reported_by": self.reported_by, "gated": False, "self_reported": True} if self.reported_by else {}
 
     @property
     def waits(self) -> bool:

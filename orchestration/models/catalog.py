@@ -24,6 +24,7 @@ class Tool(models.Model):
 
     name = models.CharField(primary_key=True, max_length=64)
     description = models.TextField(editable=False)
+    parameters = models.JSONField(default=dict, editable=False, help_text="The JSON Schema of its arguments.")
     control = models.BooleanField(default=False, editable=False, help_text="It steers a run and changes nothing else.")
     enabled = models.BooleanField(default=True)
     permission_class = models.CharField(max_length=16, choices=Class, help_text="Dangerous tools always need approval.")
@@ -52,6 +53,7 @@ class Role(models.Model):
         validators=[RegexValidator(r"^[a-z][a-z0-9_-]*\Z", "Use lower-case letters, digits, - and _.")],
     )
     description = models.CharField(max_length=500, help_text="What a planner reads when it chooses a role.")
+    remote = models.BooleanField(default=False, help_text="Remote agents do its tasks, with tools of their own.")
     category = models.CharField(max_length=50, default="general")
     tags = models.JSONField(default=list, blank=True, validators=[validate_names], help_text="What it is suited to.")
     prompt = models.TextField(blank=True, help_text="Added to the standing instructions.")

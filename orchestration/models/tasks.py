@@ -83,6 +83,8 @@ class Task(Record):
     check_command = models.TextField(blank=True)
     isolation = models.CharField(max_length=16, blank=True, help_text="Empty if it works in the shared folder.")
     tool_step = models.JSONField(null=True, blank=True, help_text="{tool, arguments}, in place of a goal.")
+    reworks = models.BooleanField(default=False, help_text="If its step or check fails, its upstream is sent back.")
+    remote = models.BooleanField(default=False, help_text="A remote agent does it.")
     preapproved = models.BooleanField(default=False, help_text="The owner wrote its check and its tool step.")
 
     status = models.CharField(max_length=16, choices=choices(Status), default=Status.BLOCKED)
@@ -115,6 +117,9 @@ class Task(Record):
             models.Index(fields=["run", "waiting_for", "position"]),
             models.Index(fields=["wake_at"], condition=Q(wake_at__isnull=False), name="task_with_an_alarm"),
             models.Index(fields=["worker_id"], condition=Q(worker_id__isnull=False), name="task_on_a_worker"),
+            models.Index(
+                fields=["role", "created_at", "position"], condition=Q(waiting_for="agent"), name="task_on_offer"
+            ),
         ]
         constraints = [
             models.UniqueConstraint(fields=["plan", "key"], name="one_task_an_id"),
@@ -139,6 +144,11 @@ class Task(Record):
     @property
     def is_root(self) -> bool:
         return self.kind == self.Kind.ROOT
+
+    @property
+    def check_key(self) -> str:
+        """The key of the call that checks its latest answer."""
+        return f"check:{self.attempt}.{self.turn_count}"
 
     @property
     def holds_slot(self) -> bool:

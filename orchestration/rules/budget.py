@@ -29,3 +29,8 @@ def affordable(quote: Quote, tokens: int, dollars: float) -> int:
     if quote.cost(output) > max(dollars, 0):
         output = int(spare / quote.output_price) if spare > 0 else 0
     return output if output >= quote.least_output else 0
+
+
+def how_to_raise(limit: str) -> str:
+    where = "under `budget` in the plan or request" if limit.startswith("max_") else "in config.toml"
+    return f"Raise {limit} {where} to go further."

@@ -1,11 +1,11 @@
 """What a plan is, and why one is refused before anything runs."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from orchestration.rules import dag
+from orchestration.rules import arguments, dag
 from orchestration.rules.errors import Refused
 from orchestration.rules.text import explain
 
@@ -14,7 +14,8 @@ MAX_GOAL = 200_000
 ROOT_KEY = "root"
 DIRECTORY, WORKTREE = "directory", "worktree"
 
-Abilities = Mapping[str, Collection[str]]  # the roles that may be given work, each with its tools
+Abilities = Mapping[str, Collection[str] | None]  # the roles that may be given work, with their tools; None if remote
+Parameters = Callable[[str], Mapping[str, Any]]  # a tool's JSON Schema
 
 
 def _listed(value: Any) -> Any:
@@ -37,8 +38,14 @@ class Step(BaseModel):
     expected_evidence: Names = []
     check: str = ""
     isolation: Literal["", "directory", "worktree"] = ""
+    on_failure: Literal["rework"] | None = None
     tool: str = ""
     arguments: dict[str, Any] = {}
+    _remote: bool = False
+
+    @property
+    def remote(self) -> bool:
+        return self._remote
 
     @model_validator(mode="before")
     @classmethod
@@ -51,13 +58,19 @@ class Step(BaseModel):
             raise ValueError("give either a goal or a tool, not both")
         if not self.tool and not (self.role and self.goal):
             raise ValueError("it needs a role and a goal")
+        if self.arguments and not self.tool:
+            raise ValueError("only a task with a tool takes arguments")
+        if self.on_failure and not (self.depends_on and (self.tool or self.check)):
+            raise ValueError(
+                "on_failure needs a tool or a check that can fail, and depends_on to say whom to send back"
+            )
         if self.id == ROOT_KEY:
             raise ValueError(f"the id {ROOT_KEY!r} stands for the request itself; choose another")
         self.depends_on = list(dict.fromkeys(self.depends_on))
         return self
 
 
-def parse(tasks: Any, abilities: Abilities) -> list[Step]:
+def parse(tasks: Any, abilities: Abilities, parameters: Parameters | None = None) -> list[Step]:
     """The steps of a sound plan, each with its role. Raises `Refused`, naming the task and the cause."""
     if not isinstance(tasks, list) or not tasks:
         raise Refused("A plan is a list of at least one task.")
@@ -65,6 +78,8 @@ def parse(tasks: Any, abilities: Abilities) -> list[Step]:
         raise Refused(f"A plan may have {MAX_TASKS} tasks, and this has {len(tasks)}. Split it.")
     steps = [_step(fields, number, abilities) for number, fields in enumerate(tasks, 1)]
     _check_graph(steps)
+    if parameters:
+        _check_arguments(steps, parameters)
     return steps
 
 
@@ -78,17 +93,35 @@ def _step(fields: Any, number: int, abilities: Abilities) -> Step:
         step.expected_evidence = [step.tool]
         step.role = step.role or next(iter(_holders(step.tool, abilities)), "executor")
     if step.role not in abilities:
-        raise Refused(f"Task {step.id!r}: {step.role!r} is not a role for it. Use one of: {', '.join(abilities)}.")
-    for tool in step.expected_evidence:
-        if tool not in abilities[step.role]:
-            holders = _holders(tool, abilities)
-            fix = f"Give the task to {holders[0]}." if holders else f"Its tools: {', '.join(abilities[step.role])}."
-            raise Refused(f"Task {step.id!r}: the {step.role} has no tool {tool!r}. {fix}")
+        fix = f"Use one of: {', '.join(abilities)}. A remote role needs the owner's invitation, or grant."
+        raise Refused(f"Task {step.id!r}: {step.role!r} is not a role for it. {fix}")
+    if (tools := abilities[step.role]) is not None:
+        _check_tools(step, tools, abilities)
+    elif step.tool:
+        raise Refused(f"Task {step.id!r}: a remote role runs no tool step. Give it a goal, and a check to run there.")
+    step._remote = tools is None
     return step
 
 
+def _check_tools(step: Step, tools: Collection[str], abilities: Abilities) -> None:
+    for tool in step.expected_evidence:
+        if tool not in tools:
+            holders = _holders(tool, abilities)
+            fix = f"Give the task to {holders[0]}." if holders else f"Its tools: {', '.join(tools)}."
+            raise Refused(f"Task {step.id!r}: the {step.role} has no tool {tool!r}. {fix}")
+
+
+def _check_arguments(steps: list[Step], parameters: Parameters) -> None:
+    forms = {tool: arguments.Form(tool, parameters(tool)) for tool in {step.tool for step in steps if step.tool}}
+    for step in (step for step in steps if step.tool):
+        try:
+            step.arguments = forms[step.tool].read(step.arguments)
+        except ValidationError as error:
+            raise Refused(f"Task {step.id!r}: wrong arguments: {explain(error)} {forms[step.tool]}") from None
+
+
 def _holders(tool: str, abilities: Abilities) -> list[str]:
-    holders = [role for role, tools in abilities.items() if tool in tools]
+    holders = [role for role, tools in abilities.items() if tool in (tools or ())]
     return sorted(holders, key=lambda role: (role != "executor", role == "coordinator"))
 
 

@@ -50,6 +50,7 @@ class Wait(StrEnum):
     DELAY = "delay"
     BUDGET = "budget"
     RESUME = "resume"
+    AGENT = "agent"  # a remote one, to claim it
 
 
 ACTIVE = (Status.PENDING, Status.IN_PROGRESS)

@@ -39,7 +39,7 @@ def undo(run: Run) -> Undone:
             _uncommit(run, merge.changed["parent"], merge.changed["commit"], merge.changed["branch"])
         except Refused as error:
             undone.kept.append({"path": run.folder, "reason": f"commit {merge.changed['commit'][:12]} stays: {error}"})
-    commands = run.calls.filter(tool="run_command", kind=ToolCall.Kind.ACTION, task__isolation="")
+    commands = run.calls.filter(tool="run_command", kind=ToolCall.Kind.ACTION, task__isolation="", reported_by="")
     for call in commands.filter(started_at__isnull=False):
         undone.kept.append({"path": run.folder, "reason": f"a command cannot be undone: {call.arguments['command']}"})
     for call in run.calls.filter(run__runtime=Runtime.HERMES, started_at__isnull=False):

@@ -66,6 +66,22 @@ def enable(name: Name, as_json: AsJson = False) -> None:
     result(connect().request("PATCH", path("users", name), {"is_active": True}), as_json, f"Enabled {name}.")
 
 
+@users.command()
+def grant(
+    name: Name,
+    grants: Annotated[list[str], typer.Argument(help="Tools, or remote roles as role:NAME.")],
+    withdraw: Annotated[bool, typer.Option("--withdraw", help="Take these away.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Let a user use a guarded tool or a remote role."""
+    api = connect()
+    held = set(api.get(path("users", name))["grants"])
+    user = api.request(
+        "PATCH", path("users", name), {"grants": sorted(held - {*grants} if withdraw else held | {*grants})}
+    )
+    result(user, as_json, f"{name} may use: {', '.join(user['grants']) or 'nothing that needs a grant'}.")
+
+
 def _new_password(question: str) -> str:
     password = prompts.secret(question)
     if password and prompts.at_terminal() and prompts.secret("Again:") != password:
@@ -87,7 +103,8 @@ def _new_token(
 @tokens.command("list")
 def list_tokens(as_json: AsJson = False) -> None:
     """List tokens."""
-    listing(connect().rows("/api/tokens"), as_json, "No tokens.", id="id", made=created, hint="hint", user="user")
+    rows = connect().rows("/api/tokens")
+    listing(rows, as_json, "No tokens.", id="id", made=created, kind="kind", hint="hint", user="user")
 
 
 @tokens.command()

@@ -1,7 +1,5 @@
 """Commands that start a run."""
 
-import json
-from datetime import date
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -57,7 +55,9 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Run a written plan."""
-    body = _read_plan(plan)
+    from interfaces.cli import plan_file  # YAML is slow to import
+
+    body = plan_file.read(plan)
     api = connect()
     if _is_owner_here(api, api.get("/api/status")):
         body["folder"] = str(Path(str(body.get("folder") or ".")).expanduser().resolve())
@@ -82,20 +82,3 @@ def _ensure_model(api: Api, status: Json, local: bool) -> None:
 
 def _is_owner_here(api: Api, status: Json) -> bool:
     return api.local and status["is_owner"]
-
-
-def _read_plan(file: Path) -> Json:
-    import charset_normalizer  # these two are slow to import
-    import yaml
-
-    source = str(charset_normalizer.from_path(file).best() or "")
-    try:
-        plan = json.loads(source) if file.suffix.lower() == ".json" else yaml.safe_load(source)
-        plan = json.loads(json.dumps(plan, default=lambda day: day.isoformat() if isinstance(day, date) else str(day)))
-    except (ValueError, TypeError, RecursionError, yaml.YAMLError) as error:
-        mark = getattr(error, "problem_mark", None)
-        cause = f"line {mark.line + 1}: {getattr(error, 'problem', '')}" if mark else error
-        raise Failure(f"Cannot read {file}: {cause}. Mend the file and run it again.") from None
-    if not isinstance(plan, dict):
-        raise Failure(f"{file} is not a plan. It needs a `goal`, and usually a list of `tasks`.")
-    return plan

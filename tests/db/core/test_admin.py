@@ -12,7 +12,7 @@ from django.utils import timezone
 from drf_spectacular.management.commands import spectacular
 
 from orchestration import models
-from orchestration.actions import accounts, calls, messages, runs, steps
+from orchestration.actions import accounts, calls, messages, roster, runs, steps
 from orchestration.rules.budget import Quote
 from orchestration.workspaces import shared
 from tools import registry
@@ -37,6 +37,8 @@ def run(owner, client, tmp_path):
     calls.ask_person(task, call, models.Approval.Kind.TOOL, TEXT)
     messages.send_as_person(task.agent, TEXT)
     models.Handoff.objects.create(task=task, request=TEXT)
+    agent, _ = roster.register(owner, None, TEXT, "coder", TEXT)
+    models.Assignment.objects.create(agent=agent, task=task, lease=1)
     accounts.once(owner, "key", "fingerprint", dict)
     return run
 

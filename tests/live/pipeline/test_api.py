@@ -68,7 +68,7 @@ def test_a_body_that_is_malformed_deep_or_large_is_refused(jarvis, content, stat
 
 
 def test_arguments_as_deep_as_a_body_may_be_do_not_break_a_run(jarvis):
-    run = jarvis.run(tasks=[step("a", "list_files", path=json.loads('{"a":' * 190 + "1" + "}" * 190))])
+    run = jarvis.run(tasks=[step("a", "run_command", command="true", paths=json.loads("[" * 190 + "]" * 190))])
     assert run["status"] == "failed" and "Wrong arguments" in run["error"]
 
 

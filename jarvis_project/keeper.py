@@ -1,10 +1,11 @@
 """Runs a program, and kills all that it started once it exits or this script's standard input closes.
 
-The worker holds the other end of that input, and the kernel closes it however the worker dies.
+A worker or a remote agent holds the other end of that input, and the kernel closes it however that dies.
 """
 
 import ctypes
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -16,6 +17,10 @@ import psutil
 
 PR_SET_CHILD_SUBREAPER = 36
 GRACE_SECONDS = 5
+
+
+def shell() -> str:
+    return shutil.which("bash", path="/bin") or "/bin/sh"
 
 
 def _kill_when_released(program: subprocess.Popen[bytes]) -> None:

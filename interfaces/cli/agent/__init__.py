@@ -1,0 +1,1 @@
+"""`jarvis agent`: any command-line program as a remote agent."""
