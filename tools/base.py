@@ -88,6 +88,10 @@ class Tool:
         return self.function.__name__
 
     @property
+    def is_built_in(self) -> bool:
+        return self.function.__module__.startswith("tools.builtin.")
+
+    @property
     def description(self) -> str:
         return " ".join((self.function.__doc__ or "").split())
 

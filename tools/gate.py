@@ -48,6 +48,13 @@ def run(context: Context) -> None:
     return None
 
 
+def is_instant(call: ToolCall) -> bool:
+    """Is it all our own code and our own rows, so that it can share a transaction with the reply that made it?"""
+    known = registry.loaded()
+    tool = known.tools.get(call.tool)
+    return tool is not None and tool.transactional and tool.is_built_in and not known.hooks
+
+
 def _permitted(context: Context) -> tuple[Tool, models.Tool]:
     task, call, known = context.task, context.call, registry.loaded().tools
     # A check belongs to the plan and not to the agent, so the role need not have the tool.
@@ -90,19 +97,19 @@ def _concern(tool: Tool, row: models.Tool, context: Context, arguments: dict[str
 def _run_in_transaction(tool: Tool, row: models.Tool, context: Context, arguments: dict[str, Any]) -> None:
     """The effect and the receipt commit together, so the call happens exactly once."""
     task, call = context.task, context.call
-    try:
-        with holding(task):
-            if calls.start(task, call, alone=not row.safe_for_parallel_use):
+    with holding(task) as c:
+        if not calls.start(task, call, alone=not row.safe_for_parallel_use):
+            return
+        try:
+            with c.undoable():
                 result = _as_json(tool(context, arguments))
-                # A control tool may have closed its call, or left it waiting.
-                if call.status == ToolCall.Status.STARTED:
-                    _store(row, context, result)
-    except NOT_THE_TOOLS_FAULT:
-        raise
-    except (Exception, SystemExit) as error:
-        with holding(task):
-            if calls.start(task, call):
-                _store(row, context, _failure(call, error))
+        except NOT_THE_TOOLS_FAULT:
+            raise
+        except (Exception, SystemExit) as error:
+            rows.refresh(call)
+            result = _failure(call, error)
+        if call.status == ToolCall.Status.STARTED:  # a control tool may have closed its call, or left it waiting
+            _store(row, context, result)
 
 
 def _run_outside(tool: Tool, row: models.Tool, context: Context, arguments: dict[str, Any]) -> None:

@@ -89,12 +89,11 @@ def publish() -> None:
     """Give every tool its permission row."""
     columns = {column.name for column in models.Tool._meta.concrete_fields} & {each.name for each in fields(Tool)}
     for tool in loaded().tools.values():
-        is_ours = tool.function.__module__.startswith(f"{builtin.__name__}.")
         catalog.register_tool(
             tool.name,
             tool.description,
             schema(tool)["function"]["parameters"],
             tool.roles,
-            needs_grant=tool.permission_class == "dangerous" or not is_ours,
+            needs_grant=tool.permission_class == "dangerous" or not tool.is_built_in,
             **{name: getattr(tool, name) for name in columns},
         )

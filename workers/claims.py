@@ -32,6 +32,10 @@ class Claim:
     def prompt(self) -> Prompt:
         return Prompt(self.task)
 
+    def forget(self) -> None:
+        """A transaction failed, so what is in memory may not be what is stored."""
+        vars(self).pop("transcript", None)
+
     def may_go_on(self) -> bool:
         """False once the task has parked or ended. If it was told to stop, this is where it lets go."""
         if self.task.running and (self.stop.is_set() or draining.is_set()):

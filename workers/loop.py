@@ -1,4 +1,7 @@
-"""The one agent loop. Each reply and each result is stored before the next step."""
+"""The one agent loop. It does all that needs only the database in one transaction, then one slow thing, and so on.
+
+So each reply and each result is stored before the next model call, and before any effect outside the database.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -17,26 +20,52 @@ from tools.base import Context
 from workers import llm, replies
 from workers.claims import Claim
 
-SMALLEST_WINDOW = 1000
+Brief = Callable[[Claim], str]
 
 
-def converse(claim: Claim, brief: Callable[[Claim], str], *, must_call: str = "") -> str | None:
+def converse(claim: Claim, brief: Brief, *, must_call: str = "") -> str | None:
     """Work until the agent replies without a call, and return that reply; or None once the task parks or ends.
 
     `brief` says what the agent is to do, at first and after each rejection. With `must_call`, no reply ends the task.
     """
+    claim.prompt.room()  # the first use reads files, which must not happen in a transaction
+    reply = None
+    while True:
+        match persist(partial(_advance, claim, reply, brief, must_call), before_retry=claim.forget):
+            case llm.Request() as request:
+                reply = _ask_model(claim, request, must_call)
+            case list() as slow_calls:
+                run_calls(claim, slow_calls)
+                reply = None
+            case answer:
+                return answer
+        if not claim.task.running:
+            return None
+
+
+def _advance(
+    claim: Claim, reply: steps.Reply | None, brief: Brief, must_call: str
+) -> llm.Request | list[ToolCall] | str | None:
+    """Store the reply, and go on until something slow is next: a model call, other calls, or checking the answer."""
     task, transcript = claim.task, claim.transcript
-    while claim.may_go_on():
-        if open_calls := transcript.open_calls():
-            run_calls(claim, open_calls)
-        elif task.feedback or task.has_mail or not transcript.turns:
-            _bring_news(claim, brief)
-        elif (answer := transcript.answer()) is not None:
-            return answer
-        elif reason := transcript.dead_end():
-            failures.fail(task, reason)
-        else:
-            _ask_model(claim, must_call)
+    with holding(task):
+        if reply and (stored := steps.record_reply(task, reply)) is not None:
+            transcript.add(reply.turn, stored)
+        while claim.may_go_on():
+            if open_calls := transcript.open_calls():
+                if not all(call.waits or gate.is_instant(call) for call in open_calls):
+                    return open_calls
+                run_calls(claim, open_calls)
+            elif task.feedback or task.has_mail or not transcript.turns:
+                _bring_news(claim, brief)
+            elif (answer := transcript.answer()) is not None:
+                return answer
+            elif reason := transcript.dead_end():
+                failures.fail(task, reason)
+            else:
+                request, quote = claim.prompt.build(transcript, must_call=bool(must_call))
+                if allowed := steps.begin(task, quote):
+                    return replace(request, max_output_tokens=allowed)
     return None
 
 
@@ -50,34 +79,25 @@ def run_calls(claim: Claim, open_calls: list[ToolCall]) -> None:
         calls.wait_for(claim.task, [call for call in open_calls if not call.done])
 
 
-def _bring_news(claim: Claim, brief: Callable[[Claim], str]) -> None:
+def _bring_news(claim: Claim, brief: Brief) -> None:
     task = claim.task
     news = [brief(claim)] if task.feedback or not claim.transcript.turns else []
-    with holding(task):
-        news += map(messages.letter, messages.collect(task) if task.has_mail else [])
-        if news:
-            claim.transcript.add(steps.tell(task, "\n\n".join(news)), [])
+    news += map(messages.letter, messages.collect(task) if task.has_mail else [])
+    if news:
+        claim.transcript.add(steps.tell(task, "\n\n".join(news)), [])
 
 
-def _ask_model(claim: Claim, must_call: str) -> None:
-    task, prompt = claim.task, claim.prompt
-    request, quote = prompt.build(claim.transcript, must_call=bool(must_call))
-    if not (allowed := steps.begin(task, quote)):
-        return
+def _ask_model(claim: Claim, request: llm.Request, must_call: str) -> steps.Reply | None:
+    task = claim.task
     queries.release_connection()
     may_answer = task.is_root and task.run.verification_status != Verification.PENDING
     on_text = partial(events.stream_text, task.run_id) if may_answer else None
     try:
-        reply = llm.complete(replace(request, max_output_tokens=allowed), stop=claim.stop, on_text=on_text)
+        return replies.as_rows(task, llm.complete(request, stop=claim.stop, on_text=on_text), must_call)
     except llm.ModelError as error:
         steps.record_miss(task, Spend(**vars(error.usage)))
         if isinstance(error, llm.RetryLater):
             steps.wait_for_model(task, redact(str(error)), error.seconds)
-        elif isinstance(error, llm.ContextOverflow) and min(prompt.window, quote.prompt_tokens) > SMALLEST_WINDOW:
-            prompt.window = min(prompt.window, quote.prompt_tokens) // 2
-        elif not isinstance(error, llm.Stopped):
+        elif not (isinstance(error, llm.Stopped) or (isinstance(error, llm.ContextOverflow) and claim.prompt.shrink())):
             failures.fail(task, redact(str(error)))
-        return
-    turn, wanted = replies.as_rows(task, reply, must_call)
-    persist(lambda: steps.record_reply(task, turn, wanted, Spend(**vars(reply.usage))))
-    claim.transcript.add(turn, [call for call, _ in wanted])
+    return None

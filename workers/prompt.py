@@ -20,6 +20,7 @@ from workers.transcript import Transcript
 
 # A model with a small window is a small model. It chooses far better from fewer tools, and after a worked example.
 SMALL_WINDOW = 32_000
+SMALLEST_WINDOW = 500
 BEYOND_A_SMALL_MODEL = team_tools.__name__
 AGENTS_SHOWN = 10
 
@@ -51,7 +52,7 @@ class Prompt:
         self.task = task
         self.model = task.run.model or task.role.model
         self.limits = llm.limits(self.model, fall_back=not task.run.model)
-        self.window = self.limits.context_window - self.limits.max_output_tokens
+        self.window = self.last_size = self.limits.context_window - self.limits.max_output_tokens
         known = registry.loaded().tools
         self.tools = [known[row.name] for row in queries.usable_tools(task) if row.name in known]
         self.small = self.limits.context_window < SMALL_WINDOW
@@ -113,4 +114,10 @@ class Prompt:
             headers={f"X-Jarvis-{name}": value for name, value in headers.items()},
         )
         prices = limits.input_price or 0, limits.output_price or 0
-        return request, Quote(llm.estimate_tokens(messages) + _tokens(offer), limits.max_output_tokens, *prices)
+        self.last_size = llm.estimate_tokens(messages) + _tokens(offer)
+        return request, Quote(self.last_size, limits.max_output_tokens, *prices)
+
+    def shrink(self) -> bool:
+        """The provider found the last prompt too long. Aim for half of it, unless that leaves too little."""
+        self.window = min(self.window, self.last_size) // 2
+        return self.window > SMALLEST_WINDOW

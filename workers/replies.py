@@ -1,6 +1,8 @@
 """A model's reply as the rows that store it."""
 
 from jarvis_project.secrets import redact
+from orchestration.actions import steps
+from orchestration.actions.spending import Spend
 from orchestration.models import Task, ToolCall, Turn
 from tools import registry
 from workers.llm.types import Call, Reply
@@ -8,8 +10,7 @@ from workers.llm.types import Call, Reply
 MAX_CALLS = 50  # in one turn
 
 
-def as_rows(task: Task, reply: Reply, must_call: str) -> tuple[Turn, list[tuple[ToolCall, str]]]:
-    """The turn, and its calls, each with the reason, if any, that it must not run."""
+def as_rows(task: Task, reply: Reply, must_call: str) -> steps.Reply:
     fault = "" if reply.calls else reply.fault or (must_call and f"A reply is not enough: call {must_call}.")
     turn = Turn(
         task=task,
@@ -21,10 +22,9 @@ def as_rows(task: Task, reply: Reply, must_call: str) -> tuple[Turn, list[tuple[
         cost_usd=reply.usage.cost_usd,
     )
     too_many = f"Only {MAX_CALLS} calls run in one turn, so this one did not."
-    return turn, [
-        (_row(task, turn, position, call), call.fault if position < MAX_CALLS else too_many)
-        for position, call in enumerate(reply.calls)
-    ]
+    calls = [_row(task, turn, position, call) for position, call in enumerate(reply.calls)]
+    faults = [call.fault if position < MAX_CALLS else too_many for position, call in enumerate(reply.calls)]
+    return steps.Reply(turn, calls, faults, Spend(**vars(reply.usage)))
 
 
 def _row(task: Task, turn: Turn, position: int, call: Call) -> ToolCall:

@@ -3,7 +3,6 @@
 Whatever belongs to a run is written under that lock, so an action may read, decide and write in plain Python.
 """
 
-import itertools
 import logging
 import time
 from collections.abc import Callable, Iterator
@@ -11,7 +10,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import timedelta
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 from uuid import UUID
 
 from django.db import InterfaceError, InternalError, OperationalError, connection, transaction
@@ -25,6 +24,8 @@ from orchestration.rows import insert, prepared, update
 from orchestration.rules.states import ACTIVE, PHASES, UNFINISHED, RunStatus, live_status
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 LEASE = timedelta(seconds=3)  # of silence, after which a worker may be taken for dead
 # InternalError is how PostgreSQL ends a transaction whose process was frozen, and how a demoted server refuses a write.
@@ -76,6 +77,20 @@ class Change:
 
     def send(self, task: Task) -> None:
         self.on_commit(jobs.send, task)
+
+    @contextmanager
+    def undoable(self) -> Iterator[None]:
+        """If this part raises, the rest of the change stands without it."""
+        run, events = vars(self.run).copy(), len(self._events)
+        try:
+            with transaction.atomic():
+                yield
+        except BaseException as error:
+            vars(self.run).update(run)
+            del self._events[events:]
+            if self.held and not isinstance(error, DATABASE_AWAY):
+                rows.refresh(self.held)
+            raise
 
     def set_clock(self, ticking: bool) -> None:
         run = self.run
@@ -149,17 +164,20 @@ def holding(task: Task) -> Iterator[Change]:
         yield c
 
 
-def persist(action: Callable[[], None]) -> None:
+def persist(action: Callable[[], T], before_retry: Callable[[], None] = lambda: None) -> T:
     """Store something that was paid for, or that cannot be done again, however long the database is away.
 
     A commit that seemed to fail may have landed, so the action must bear repeating. It ends in `LeaseLost` if the
     task is cancelled or runs out of time meanwhile.
     """
-    for tries in itertools.count():
+    warned = False
+    while True:
         try:
             return action()
         except DATABASE_AWAY as error:
-            if not tries:
+            if not warned:
+                warned = True
                 log.warning("A result cannot be stored yet, and is kept until it can: %r", error)
             connection.close()
             time.sleep(0.25)
+            before_retry()

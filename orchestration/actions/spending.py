@@ -48,6 +48,7 @@ def _left(run: Run, day: DailySpend) -> tuple[dict[str, int], dict[str, float]]:
 
 def reserve(c: Change, task: Task, quote: Quote) -> int:
     """The output tokens that the call may use, or 0 if it must wait for calls in flight to give some back."""
+    settle(c, task, Spend(0, 0, 0))  # held by a try that only seemed to fail, for a call that was never made
     run, day = c.run, _today(c, task.run.user)
     tokens, dollars = _left(run, day)
     wanted = affordable(quote, min(tokens.values()), min(dollars.values()))

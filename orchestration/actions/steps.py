@@ -1,5 +1,7 @@
 """What a worker does to the task that it holds: claim it, and store each model call before and after."""
 
+from copy import copy
+from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
@@ -19,6 +21,14 @@ from orchestration.rules.states import RunStatus, Status, Wait
 SUSPECT_AFTER = 2  # crashes
 MAX_OUTAGES = 3
 SOON = 0.25
+
+
+@dataclass(frozen=True)
+class Reply:
+    turn: Turn
+    calls: list[ToolCall]
+    faults: list[str]  # for each call, why it must not run, or ""
+    spend: Spend
 
 
 def claim(found: Task, worker_id: UUID, *, hook_events: bool = False) -> Task | None:
@@ -82,19 +92,21 @@ def begin(task: Task, quote: Quote) -> int:
     return 0
 
 
-def record_reply(task: Task, turn: Turn, wanted: list[tuple[ToolCall, str]], spend: Spend) -> None:
-    """Store a reply and its calls, each with the reason, if any, that it must not run."""
+def record_reply(task: Task, reply: Reply) -> list[ToolCall] | None:
+    """Store a reply and return its calls; or None if an earlier try, which only seemed to fail, has stored it."""
     with holding(task) as c:
-        if task.turn_count > turn.position:
-            return  # an earlier try did commit, though it seemed to fail
-        spending.settle(c, task, spend)
+        if task.turn_count > reply.turn.position:
+            return None
+        spending.settle(c, task, reply.spend)
         c.run.model_calls += 1
-        insert([turn])
-        insert([call for call, _ in wanted])
-        update(task, turn_count=turn.position + 1, steps=task.steps + 1, outages=0, crashes=0)
-        for call, fault in wanted:
+        stored = [copy(call) for call in reply.calls]  # the reply stays as it came, in case this try fails
+        insert([reply.turn])
+        insert(stored)
+        update(task, turn_count=reply.turn.position + 1, steps=task.steps + 1, outages=0, crashes=0)
+        for call, fault in zip(stored, reply.faults, strict=True):
             if fault:
                 calls.close(c, task, call, False, fault)
+    return stored
 
 
 def record_miss(task: Task, spend: Spend) -> None:
