@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Collection
 from datetime import timedelta
+from functools import lru_cache
 from typing import Any, TypeVar
 from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import connection
-from django.db.models import Case, Model, OuterRef, QuerySet, Subquery, Value, When
+from django.db.models import Case, Count, Max, Model, OuterRef, QuerySet, Subquery, Value, When
 from django.db.models.functions import Coalesce, Now
 from django.utils import timezone
 
@@ -29,10 +30,10 @@ tasks_of = prepared(lambda run: Task.objects.filter(run=run).order_by("created_a
 members = prepared(lambda plan: Task.objects.filter(plan=plan).order_by("position"))
 open_calls = prepared(lambda task: ToolCall.objects.filter(task=task).exclude(status=ToolCall.Status.DONE))
 _parents = prepared(lambda run: Task.objects.filter(run=run).values_list("id", "parent_id"))
-_tools_of = prepared(lambda role: Tool.objects.filter(roles=role))
 roles = prepared(lambda: Role.objects.all())
-_evidence_tools = prepared(
-    lambda: Tool.objects.filter(enabled=True, control=False).values_list("roles", "name").order_by("name")
+_GRANTS: Any = Role.tools.through.objects
+_grants_stamp = prepared(
+    lambda: _GRANTS.values(all=Value(1)).values_list(Count("id"), Max("id"), Max("tool__edited_at"))
 )
 
 
@@ -66,12 +67,24 @@ def by_id(rows: QuerySet[M], text: str) -> M:
     return found[0]
 
 
+@lru_cache(maxsize=1)
+def _tools_by_role(stamp: object) -> dict[str, list[Tool]]:
+    """Every prompt needs all of this, so it is read again only when it has changed. The gate reads the row itself."""
+    found = defaultdict(list)
+    for grant in _GRANTS.select_related("tool").order_by("tool"):
+        found[grant.role_id].append(grant.tool)
+    return found
+
+
 def abilities(delegable: Collection[str], user: User) -> dict[str, list[str] | None]:
     """The roles that may be put to work, each with the tools that can serve as evidence; None for a remote one."""
     allowed = [role for role in roles() if permissions.may_spawn(delegable, role.name)]
-    local: dict[str, list[str]] = {role.name: [] for role in allowed if not role.remote}
-    for role, tool in _evidence_tools():
-        local.get(role, []).append(tool)
+    tools = _tools_by_role(*_grants_stamp())
+    local = {
+        role.name: [t.name for t in tools[role.name] if t.enabled and not t.control]
+        for role in allowed
+        if not role.remote
+    }
     return {**local, **{role.name: None for role in allowed if role.remote and may_use_remote(user, role.name)}}
 
 
@@ -121,7 +134,7 @@ def caller(task: Task) -> permissions.Caller:
 
 def usable_tools(task: Task) -> list[Tool]:
     who = caller(task)
-    return [tool for tool in _tools_of(task.role_id) if not permissions.refusal(tool, who)]
+    return [tool for tool in _tools_by_role(*_grants_stamp())[task.role_id] if not permissions.refusal(tool, who)]
 
 
 def with_work(agents: QuerySet[Agent]) -> QuerySet[Any]:

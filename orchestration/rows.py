@@ -53,7 +53,7 @@ def _compile(queryset: "QuerySet[Any, Any]") -> Callable[..., list[Any]]:
     converters = [
         (i, convert, column) for i, (each, column) in compiler.get_converters(columns).items() for convert in each
     ]
-    names = None if queryset.query.values_select else [column.target.attname for column in columns]
+    names = [column.target.attname for column in columns] if queryset.query.default_cols else None
 
     def run(values: tuple[Any, ...]) -> list[Any]:
         database = connections[DEFAULT_DB_ALIAS]

@@ -115,7 +115,7 @@ class Prompt:
         )
         prices = limits.input_price or 0, limits.output_price or 0
         self.last_size = llm.estimate_tokens(messages) + _tokens(offer)
-        return request, Quote(self.last_size, limits.max_output_tokens, *prices)
+        return request, Quote(self.last_size, limits.max_output_tokens, *prices, limits.input_price is not None)
 
     def shrink(self) -> bool:
         """The provider found the last prompt too long. Aim for half of it, unless that leaves too little."""

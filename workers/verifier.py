@@ -4,11 +4,14 @@ from functools import partial
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Q
+
 from orchestration import queries
 from orchestration.actions import plans, verdicts
 from orchestration.actions.change import holding
 from orchestration.actions.plans import WRITTEN
 from orchestration.models import Approval, Message, Task, ToolCall
+from orchestration.rows import prepared
 from orchestration.rules import dag
 from orchestration.rules.errors import Refused
 from orchestration.rules.states import Status
@@ -21,6 +24,12 @@ from workers.claims import Claim
 THE_USERS = "newer changes by the user"
 
 Receipts = dict[UUID, list[ToolCall]]
+
+_accepted_before = prepared(
+    lambda caller, plan: Task.objects.filter(~Q(plan=plan), parent=caller, kind=Task.Kind.WORK, status=Status.COMPLETED)
+)
+_said_by_user = prepared(lambda run: Message.objects.filter(thread__run=run, sender=None).order_by("id"))
+_answered = prepared(lambda run: Approval.objects.filter(run=run, kind=Approval.Kind.QUESTION).exclude(answer=""))
 
 
 def verify(claim: Claim) -> None:
@@ -93,13 +102,13 @@ def _brief(members: list[Task], receipts: Receipts, claim: Claim) -> str:
     plan, caller = verifier.round.plan, verifier.parent
     judged = {call.id for task in members for call in receipts[task.id]}
     earlier = [call for call in receipts[caller.id] if call.id not in judged]
-    accepted = list(caller.children.filter(kind=Task.Kind.WORK, status=Status.COMPLETED).exclude(plan=plan))
+    accepted = _accepted_before(caller.id, plan.id)
 
     texts = [text for task in members + accepted for text in (task.goal, task.summary)]
     texts += [as_text(part) for call in receipts[caller.id] for part in (call.arguments, call.result)]
     cap = max(fair_share([len(text) for text in texts], context.characters(texts, claim.prompt.room() // 2)), 80)
     parts = [f"The request: {clip(_request(plan, caller, members), max(cap, 4000))}"]
-    said = Message.objects.filter(thread__run=verifier.run_id, sender=None).order_by("id")
+    said = _said_by_user(verifier.run_id)
     parts += [f"The user has since said: {clip(message.content, max(cap, 1000))}" for message in said]
     if earlier or accepted:
         before = {
@@ -112,11 +121,11 @@ def _brief(members: list[Task], receipts: Receipts, claim: Claim) -> str:
 
 
 def _request(plan: ToolCall, caller: Task, members: list[Task]) -> str:
-    if plan.tool == "run_agent":
+    if not verdicts.is_whole_job(plan):
         return members[0].goal
     if not caller.is_root:
         return caller.goal
-    answered = Approval.objects.filter(run_id=caller.run_id, kind=Approval.Kind.QUESTION).exclude(answer="")
+    answered = _answered(caller.run_id)
     lines = [caller.run.goal, *(f"Asked {one.reason!r}, the user said: {one.answer}" for one in answered)]
     lines += [f"It follows this in the conversation:\n{turn.in_brief()}" for turn in history.load(caller.run)[-1:]]
     return "\n".join(lines)

@@ -1,5 +1,6 @@
 """Runs, their events, and conversations."""
 
+from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
@@ -18,7 +19,7 @@ from interfaces.api.auth import user_of
 from interfaces.api.base import Owned
 from interfaces.api.formats import LARGEST_ID, EventStreamRenderer, Strict
 from interfaces.api.idempotency import idempotent, once
-from orchestration import queries, reports
+from orchestration import queries, reports, rows
 from orchestration.actions import runs
 from orchestration.models import Conversation, Run, ToolCall
 from orchestration.rules.states import Mode, RunStatus, Runtime
@@ -80,15 +81,21 @@ class Runs(mixins.ListModelMixin, Owned):
     serializer_class = shapes.RunSummarySerializer
     owner = "user"
 
+    def get_object(self) -> Run:
+        with suppress(ValueError):  # a whole id is the usual case, and needs no search
+            if (run := rows.find(Run, UUID(self.kwargs["pk"]))) and run.user_id == user_of(self.request).pk:
+                return run
+        return super().get_object()
+
     @extend_schema(parameters=[RunFilter])
     def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         return super().list(request)
 
-    def filter_queryset(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+    def filter_queryset(self, found: QuerySet[Any]) -> QuerySet[Any]:
         asked = RunFilter.read(self.request.query_params.dict())
         if "conversation_id" in asked:  # with no `user` beside it, the conversation's index is the one used
             rows = Run.objects.filter(conversation=asked["conversation_id"], conversation__user=user_of(self.request))
-        return rows.filter(status=asked["status"]) if "status" in asked else rows
+        return found.filter(status=asked["status"]) if "status" in asked else rows
 
     @extend_schema(request=NewRun, responses={202: shapes.RunSerializer})
     @idempotent

@@ -9,16 +9,18 @@ from django.contrib.auth.models import User
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Q
 from django.utils.timezone import now
 
 from jarvis_project import secrets
 from orchestration.actions import runs
 from orchestration.models import IdempotencyKey, Profile, Token
+from orchestration.rows import prepared
 from orchestration.rules.errors import Conflict, Refused
 
 OWNER = "owner"
 SIGN_IN_LIFE = timedelta(minutes=15)
+
+_token = prepared(lambda digest: Token.objects.filter(digest=digest))
 
 
 @transaction.atomic
@@ -93,9 +95,10 @@ def token_for(username: str) -> tuple[Token, str]:
 
 
 def find_token(secret: str, *kinds: str) -> Token | None:
-    tokens = Token.objects.filter(Q(expires_at=None) | Q(expires_at__gt=now()), digest=_digest(secret), kind__in=kinds)
-    token = tokens.select_related("user__profile").first()
-    return token if token and token.user.is_active else None
+    for token in _token(_digest(secret)):
+        if token.kind in kinds and not (token.expires_at and token.expires_at <= now()) and token.user.is_active:
+            return token
+    return None
 
 
 def authenticate(secret: str, *kinds: str) -> User | None:

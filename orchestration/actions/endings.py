@@ -102,12 +102,13 @@ def _await_verifier(c: Change, finished: Round, caller: Task | None) -> None:
 
 def fail_plan(c: Change, last: Round, reason: str) -> None:
     """A failed root plan fails the run. Any other is an error for its caller to deal with."""
-    call = last.plan
+    call, outcome = last.plan, f"The work could not be verified. {reason}"
     if call.task.is_root:
         c.run.verification_summary = reason
-        end_run(c, RunStatus.FAILED, f"The work could not be verified. {reason}")
+        calls.close(c, call.task, call, False, outcome)
+        end_run(c, RunStatus.FAILED, outcome)
     else:
-        calls.answer(c, call, False, f"The work could not be verified. {reason}")
+        calls.answer(c, call, False, outcome)
 
 
 def end_run(c: Change, status: RunStatus, text: str) -> None:

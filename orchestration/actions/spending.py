@@ -68,7 +68,7 @@ def reserve(c: Change, task: Task, quote: Quote) -> int:
     run.held_tokens += held_tokens
     run.held_usd += held_usd
     update(day, held_tokens=day.held_tokens + held_tokens, held_usd=day.held_usd + held_usd)
-    prompt = [quote.prompt_tokens, 0, quote.cost(0)]
+    prompt = [quote.prompt_tokens, 0, quote.cost(0) if quote.priced else None]
     update(task, reservation={"day": day.day.isoformat(), "tokens": held_tokens, "usd": held_usd, "prompt": prompt})
     return wanted
 

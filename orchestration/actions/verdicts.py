@@ -8,7 +8,7 @@ from orchestration.actions.scheduling import move, park, requeue
 from orchestration.models import Round, Task, ToolCall
 from orchestration.rows import update
 from orchestration.rules.errors import Refused
-from orchestration.rules.states import Status, Verification, Wait
+from orchestration.rules.states import Mode, Status, Verification, Wait
 from orchestration.rules.text import clip
 
 
@@ -38,7 +38,7 @@ def members(verifier: Task) -> list[Task]:
 def judge(verifier: Task, accepted: bool, reason: str, redo: dict[str, str], missing: str) -> None:
     """The verifying agent's verdict. Whatever it leaves unclear counts against the work."""
     assert verifier.round
-    if not redo and (_is_whole_job(verifier.round.plan) if missing else accepted):
+    if not redo and (is_whole_job(verifier.round.plan) if missing else accepted):
         accept(verifier, reason, "model", missing)
     else:
         # A tool step cannot learn from feedback: it would only have its effect again.
@@ -46,9 +46,10 @@ def judge(verifier: Task, accepted: bool, reason: str, redo: dict[str, str], mis
         reject(verifier, reason, "model", redo or agents)
 
 
-def _is_whole_job(plan: ToolCall) -> bool:
-    """Is the plan judged against all that its caller was asked for? One agent's task is judged by its own goal."""
-    return plan.tool == "collaborate"
+def is_whole_job(plan: ToolCall) -> bool:
+    """Is the plan judged against all that its caller was asked for? One agent's task is judged by its own goal,
+    unless the user asked that the whole request be verified."""
+    return plan.tool == "collaborate" or (plan.task.is_root and plan.run.mode == Mode.COLLABORATION)
 
 
 def accept(verifier: Task, reason: str, by: str, missing: str = "") -> None:
@@ -65,7 +66,7 @@ def accept(verifier: Task, reason: str, by: str, missing: str = "") -> None:
                 return fail_plan(c, judged, f"No task covered this: {missing}")
             update(caller, uncovered=missing, rejections=caller.rejections + 1)
             return calls.answer(c, call, True, result | {"not_covered": missing, "next": "Plan what is not covered."})
-        if caller.uncovered and _is_whole_job(call):
+        if caller.uncovered and is_whole_job(call):
             update(caller, uncovered="")
         other_plans = [
             each for each in queries.open_calls(caller.id) if each.status == each.Status.DELEGATED and each != call

@@ -36,6 +36,7 @@ class Tool(models.Model):
     safe_for_parallel_use = models.BooleanField(help_text="Off: one call at a time, across all workers.")
     returns_structured_evidence = models.BooleanField(help_text="Off: its result is kept as text.")
     needs_grant = models.BooleanField(default=False, help_text="Users other than the owner need it in their grants.")
+    edited_at = models.DateTimeField(auto_now=True)
 
     class Meta:
         ordering = ["name"]

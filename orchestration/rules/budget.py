@@ -13,6 +13,7 @@ class Quote:
     output_tokens: int
     input_price: float = 0
     output_price: float = 0
+    priced: bool = True
 
     def cost(self, output_tokens: int) -> float:
         return self.prompt_tokens * self.input_price + output_tokens * self.output_price
