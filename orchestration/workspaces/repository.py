@@ -109,7 +109,9 @@ class Repository:
         self._git("fast-import", "--quiet", given=b"".join(script), **variables)
 
     def _on_index(self, *arguments: str, given: bytes = b"") -> bytes:
-        return self._git(*arguments, given=given, GIT_INDEX_FILE=str(self._own / "index"))
+        """Git must see the files, or it would write an index that hides an edit made within a second of the last."""
+        in_folder = "-C", str(self.folder.root), "--work-tree=."
+        return self._git(*in_folder, *arguments, given=given, GIT_INDEX_FILE=str(self._own / "index"))
 
     def _between(self, old: str, new: str) -> dict[bytes, list[bytes]]:
         fields = self._git("diff-tree", "-r", "-z", "--no-renames", old, new).split(b"\0")

@@ -1,3 +1,4 @@
+import os
 import subprocess
 
 import pytest
@@ -79,6 +80,8 @@ def test_uncommitted_changes_to_other_files_survive_a_merge_and_its_undo(finishe
     git(folder, "-c", "alias.do=!echo 1 > other && git add other && echo 2 > other && echo 3 > loose", "do")
     before = state(folder)
     landing.land(verifier)
+    later = (folder / "other").stat().st_mtime + 5
+    os.utime(folder / ".git/index", (later, later))  # git now trusts the file's times, which hide the second edit
     assert git(folder, "status", "--porcelain") == "MM other\n?? loose" and not caveat(verifier)
     assert git(folder, "show", "--format=", "--name-status") == "A\tadded/file\nM\tcode\nD\tgone"
     assert undo.undo(end(verifier.run)).kept == [] and state(folder) == before
