@@ -1,4 +1,4 @@
-"""LangGraph's functional API: a task for each call, checkpointed to PostgreSQL before the next step."""
+"""LangGraph's functional API: a task for each call, whose result is stored in PostgreSQL."""
 
 from functools import partial
 
