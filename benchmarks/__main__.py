@@ -4,6 +4,7 @@ import argparse
 import asyncio
 import json
 import resource
+import signal
 import sys
 import tempfile
 from functools import partial
@@ -97,4 +98,5 @@ async def main(options: argparse.Namespace) -> int:
 if __name__ == "__main__":
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 8192), most))  # a burst has some 1,000 sockets open
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))  # so that its servers are stopped
     sys.exit(asyncio.run(main(parse())))
