@@ -94,8 +94,8 @@ class Runs(mixins.ListModelMixin, Owned):
     def filter_queryset(self, found: QuerySet[Any]) -> QuerySet[Any]:
         asked = RunFilter.read(self.request.query_params.dict())
         if "conversation_id" in asked:  # with no `user` beside it, the conversation's index is the one used
-            rows = Run.objects.filter(conversation=asked["conversation_id"], conversation__user=user_of(self.request))
-        return found.filter(status=asked["status"]) if "status" in asked else rows
+            found = Run.objects.filter(conversation=asked["conversation_id"], conversation__user=user_of(self.request))
+        return found.filter(status=asked["status"]) if "status" in asked else found
 
     @extend_schema(request=NewRun, responses={202: shapes.RunSerializer})
     @idempotent
