@@ -49,8 +49,14 @@ def _from_json(source: str) -> Any:
     return json.loads(source, parse_float=_as_typed, parse_constant=str, object_pairs_hook=_once_each)
 
 
+class _Untagged(yaml.SafeLoader):
+    def fetch_tag(self) -> None:
+        """YAML would drop the mark from `check: ! grep TODO notes`, and turn the check's meaning round."""
+        raise yaml.MarkedYAMLError(problem="put quotes around text that starts with !", problem_mark=self.get_mark())
+
+
 def _from_yaml(source: str) -> Any:
-    return _value(yaml.compose(source, yaml.SafeLoader), in_arguments=False)
+    return _value(yaml.compose(source, _Untagged), in_arguments=False)
 
 
 def _value(node: yaml.Node | None, in_arguments: bool) -> Any:
@@ -61,8 +67,6 @@ def _value(node: yaml.Node | None, in_arguments: bool) -> Any:
         return [_value(item, in_arguments) for item in node.value]
     if node is None or node.tag == f"{TAG}null":
         return None
-    if not node.tag.startswith(TAG):
-        raise yaml.MarkedYAMLError(problem="put quotes around text that starts with !", problem_mark=node.start_mark)
     return _as_typed(node.value) if in_arguments and node.tag != f"{TAG}str" else node.value
 
 

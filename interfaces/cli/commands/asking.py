@@ -8,7 +8,7 @@ import typer
 from interfaces.cli import following, models
 from interfaces.cli.api import Api
 from interfaces.cli.connection import connect
-from interfaces.cli.output import AsJson, Failure, Json
+from interfaces.cli.output import AsJson, Failure, Json, note
 from jarvis_project.config import LOCAL_MODEL
 
 app = typer.Typer()
@@ -59,9 +59,13 @@ def run(
 
     body = plan_file.read(plan)
     api = connect()
-    if _is_owner_here(api, api.get("/api/status")):
+    status = api.get("/api/status")
+    if _is_owner_here(api, status):
         body["folder"] = str(Path(str(body.get("folder") or ".")).expanduser().resolve())
-    raise following.exit_as(following.follow_own(api, api.post("/api/runs", **body), as_json))
+    started = api.post("/api/runs", **body)
+    if not (status["model"] or body.get("model")) and any(task["goal"] for task in started["tasks"]):
+        note("No model is set, and a task with a goal needs one to verify it. Run `jarvis setup`.", "yellow")
+    raise following.exit_as(following.follow_own(api, started, as_json))
 
 
 def request_setting(api: Api, local: bool, runtime: str | None) -> Json:

@@ -1,0 +1,86 @@
+"""Every plan in examples/plans, through `jarvis run`."""
+
+import shutil
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+from tests.live.pipeline.stage import DONE, plan, statuses, step, task, tasks_of
+from tests.support.agents import Agents
+from tests.support.scripted import call
+
+EXAMPLES = Path(__file__).parents[3] / "examples"
+RIGHT = "year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)"
+CHOOSE = {
+    "read": [call("read_file", path="flat.md"), DONE],
+    "write": [call("write_file", path="choice.md", content="The flat."), DONE],
+}
+PARTS = plan(task("read", "retriever"), task("write", "executor", "read"))
+
+
+def run_example(jarvis, name):
+    return jarvis.json("run", str(EXAMPLES / "plans" / name))
+
+
+def released(jarvis):
+    with tarfile.open(jarvis.folder / "leap-1.0.tar.gz") as archive:
+        return archive.extractfile("leap.py").read().decode()
+
+
+def test_the_model_plans_from_a_goal(jarvis):
+    shutil.copytree(EXAMPLES / "notes", jarvis.folder, dirs_exist_ok=True)
+    jarvis.cast(root=[PARTS, DONE], **CHOOSE)
+    run = run_example(jarvis, "goal.yaml")
+    assert run["verification_status"] == "passed" and "user" not in {each["created_by"] for each in run["tasks"]}
+    assert (jarvis.folder / "choice.md").read_text() == "The flat."
+
+
+def test_a_coordinator_plans_its_step_of_a_fixed_skeleton(jarvis):
+    shutil.copytree(EXAMPLES / "notes", jarvis.folder, dirs_exist_ok=True)
+    jarvis.cast(choose=[PARTS, DONE], **CHOOSE)
+    run = run_example(jarvis, "hybrid.yaml")
+    assert tasks_of(run)["write"]["parent_task_id"] == tasks_of(run)["choose"]["task_id"]
+    assert (jarvis.folder / "filed/choice.md").read_text() == "The flat."
+
+
+def test_a_failing_command_sends_the_developer_back(jarvis):
+    def write(rule):
+        return call("write_file", path="leap.py", content=f"def is_leap(year): return {rule}")
+
+    jarvis.cast(develop=[write("year % 4 == 0"), DONE, write(RIGHT), DONE])
+    run = run_example(jarvis, "rework.yaml")
+    assert "is_leap(1700) is wrong" in jarvis.asks(run, "develop")[2].text and not jarvis.asks(run, "test")
+    assert RIGHT in released(jarvis) and len(tasks_of(run)["release"]["evidence"]) == 1
+
+
+def test_a_check_that_never_passes_uses_up_the_rounds_and_nothing_follows(jarvis):
+    test = step("test", "list_files", "develop") | {"check": "false", "on_failure": "rework"}
+    run = jarvis.run(tasks=[task("develop"), test, step("release", "append_line", "test")])
+    assert statuses(run) == {"develop": "failed", "test": "failed", "release": "cancelled"}
+    assert "max_verify_rounds" in run["error"] and len(jarvis.asks(run, "develop")) == 3
+
+
+def test_a_remote_tester_finds_a_remote_coders_bug_and_the_fix_reaches_the_repository(jarvis):
+    def git(*arguments):
+        return subprocess.check_output(["git", *arguments], cwd=jarvis.folder, text=True)
+
+    git("init", "-q")
+    git("-c", "user.name=A", "-c", "user.email=a@a.invalid", "commit", "-q", "--allow-empty", "-m", "Begin")
+    (jarvis.folder / "draft.txt").write_text("Not committed.")
+    with Agents(jarvis) as agents:
+        agents.start("coder", f"{sys.executable} {EXAMPLES}/plans/release/coder.py", "--stdin", "json")
+        agents.start("tester", f"{sys.executable} {EXAMPLES}/plans/release/tester.py")
+        run = run_example(jarvis, "release/plan.yaml")
+    names = {each["task_id"]: each["id"] for each in run["tasks"]}
+    ends = [event["data"] for event in jarvis.events(run["id"], "agent.task.completed")]
+    assert [(end["id"], end["status"]) for end in ends if end["id"] != "develop"] == [
+        *[("test", "failed"), ("release", "cancelled")] * 2,
+        ("test", "completed"),
+        ("release", "completed"),
+    ]
+    assert "is_leap(1900) is False" in ends[1]["error"]
+    assert [names.get(event["task_id"]) for event in jarvis.events(run["id"], "agent.tool.start")].count("release") == 1
+    assert RIGHT in git("show", "HEAD:leap.py") and RIGHT in released(jarvis)
+    assert git("ls-files").split() == ["leap-1.0.tar.gz", "leap.py", "test_leap.py"]
+    assert git("status", "--short") == "?? draft.txt\n"
