@@ -10,8 +10,10 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
+import httpx
 import psutil
 
 from tests.live.pipeline.outsider import Outsider
@@ -32,6 +34,7 @@ SHAPES: dict[str, Callable[[int, int], tuple[dict[str, Any], Any]]] = {
     "all-fail": lambda i, n: (FAILING, []),
     "agents": lambda i, n: (GOAL, range(i) if i == n - 1 else []),
     "remote": lambda i, n: (GOAL | {"role": "far"}, []),
+    "remote-chain": lambda i, n: (GOAL | {"role": "far"}, [i - 1] if i else []),
 }
 
 
@@ -57,19 +60,22 @@ def _used(processes: list[psutil.Process]) -> float:
 
 
 def _serve(agent: Outsider) -> None:
-    while True:
-        if (claim := agent.post("claim?wait=30")).status_code == 200:
-            agent.finish(claim.json())
+    with suppress(httpx.TransportError, RuntimeError):  # until the service is closed
+        while True:
+            if (claim := agent.post("claim?wait=30")).status_code == 200:
+                agent.finish(claim.json())
 
 
 def main() -> None:
     verdict, result = call("report_verdict", accept=True, reason="Fine."), say("Here is what I think. " * 20)
-    with ScriptedModel(lambda ask: verdict if ask.role == "verifier" else result) as model, Service(model.url) as service:
+    with (
+        ScriptedModel(lambda ask: verdict if ask.role == "verifier" else result) as model,
+        Service(model.url) as service,
+    ):
         (service.folder / "there").touch()
         service.run("Warm up.")
+        threading.Thread(target=_serve, args=[Outsider(service, "far")], daemon=True).start()
         for shape in sys.argv[1:] or SHAPES:
-            if shape == "remote":
-                threading.Thread(target=_serve, args=[Outsider(service, "far")], daemon=True).start()
             for size in SIZES:
                 model.asks.clear()
                 figures = measure(service, shape, size)

@@ -28,6 +28,7 @@ JUST_SENT = timedelta(seconds=1)  # nearly every task is taken sooner, so its re
 
 tasks_of = prepared(lambda run: Task.objects.filter(run=run).order_by("created_at", "position"))
 members = prepared(lambda plan: Task.objects.filter(plan=plan).order_by("position"))
+_graph = prepared(lambda plan: Task.objects.filter(plan=plan).values_list("id", "key", "depends_on"))
 open_calls = prepared(lambda task: ToolCall.objects.filter(task=task).exclude(status=ToolCall.Status.DONE))
 _parents = prepared(lambda run: Task.objects.filter(run=run).values_list("id", "parent_id"))
 roles = prepared(lambda: Role.objects.all())
@@ -152,6 +153,13 @@ def upstream(task: Task) -> list[Task]:
     ordered = members_in_order(task.plan_id)
     needed = dag.with_downstream(dag.dependents({one.key: one.depends_on for one in ordered}), task.depends_on)
     return [member for member in ordered if member.key in needed]
+
+
+def upstream_ids(task: Task) -> list[UUID]:
+    """The same tasks, without reading their whole rows."""
+    plan = _graph(task.plan_id) if task.depends_on else []
+    needed = dag.with_downstream(dag.dependents({key: needs for _, key, needs in plan}), task.depends_on)
+    return [task_id for task_id, key, _ in plan if key in needed]
 
 
 def members_in_order(plan_id: UUID | None) -> list[Task]:

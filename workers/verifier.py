@@ -21,6 +21,7 @@ from orchestration.workspaces.bases import Clash
 from workers import briefs, checks, context, history, loop
 from workers.claims import Claim
 
+BRIEF_LINE = 50  # characters, besides the goal and the summary
 THE_USERS = "newer changes by the user"
 
 Receipts = dict[UUID, list[ToolCall]]
@@ -116,8 +117,24 @@ def _brief(members: list[Task], receipts: Receipts, claim: Claim) -> str:
             "receipts": [_receipt(c, cap) for c in earlier],
         }
         parts.append(f"Done before, and not yours to judge: {as_text(before)}")
-    parts += ["The tasks to judge:", *(as_text(_report(task, receipts[task.id], cap)) for task in members)]
-    return "\n\n".join([*parts, briefs.circumstances(verifier)])
+    reports = [as_text(_report(task, receipts[task.id], cap)) for task in members]
+    if sum(map(len, reports)) > (room := context.characters(reports, claim.prompt.room() * 3 // 4)):
+        reports = _in_brief(members, receipts, room * 2 // 3)
+    return "\n\n".join([*parts, "The tasks to judge:", *reports, briefs.circumstances(verifier)])
+
+
+def _in_brief(members: list[Task], receipts: Receipts, room: int) -> list[str]:
+    """A line each, for a plan too large for whole receipts. Code has already judged the tool steps."""
+    judged = [task for task in members if not task.tool_step]
+    cap = max((room // max(len(judged), 1) - BRIEF_LINE) // 2, 20)
+    lines = [
+        f"There are too many to show whole. {len(members) - len(judged)} tool steps succeeded. The others are given as "
+        f"[id, goal, summary, tools that succeeded, the id by which {context.READ_ON} gives the whole summary]."
+    ]
+    for task in judged:
+        tools = {call.tool + " (self-reported)" * bool(call.reported_by) for call in receipts[task.id] if call.ok}
+        lines.append(as_text([task.key, task.goal[:cap], task.summary[:cap], sorted(tools), task.id.hex[:8]]))
+    return lines
 
 
 def _request(plan: ToolCall, caller: Task, members: list[Task]) -> str:

@@ -7,6 +7,7 @@ each middleware, and keeps it for as long as a stream lasts. Here a few threads 
 import asyncio
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from io import BytesIO
 from typing import Any, TypeVar
 
@@ -19,6 +20,8 @@ from interfaces.api import errors
 from orchestration import queries
 
 T = TypeVar("T")
+
+ASKED_AGAIN = "asked_again"  # in the scope of a request that this process repeats
 
 _threads = ThreadPoolExecutor(12, thread_name_prefix="view")
 
@@ -63,7 +66,8 @@ class Handler(ASGIHandler):
         response = await in_thread(lambda: self._respond(scope, body))
         if not (response.streaming or isinstance(response, NotYet)):
             return await self.send_response(response, send)
-        sending = asyncio.ensure_future(self._send_in_time(response, lambda: self._respond(scope, body), send))
+        again = partial(self._respond, scope | {ASKED_AGAIN: True}, body)
+        sending = asyncio.ensure_future(self._send_in_time(response, again, send))
         leaving = asyncio.ensure_future(receive())
         leaving.add_done_callback(lambda _: sending.cancel())
         try:

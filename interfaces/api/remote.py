@@ -18,7 +18,7 @@ from interfaces.api import remote_shapes as shapes
 from interfaces.api.accounts import TokenSerializer
 from interfaces.api.auth import BearerAuthentication, BearerScheme, IsOwner, WriteRate, bearer, user_of
 from interfaces.api.formats import JSONParser, Strict
-from interfaces.api.handler import NotYet
+from interfaces.api.handler import ASKED_AGAIN, NotYet
 from interfaces.api.idempotency import idempotent
 from interfaces.api.runs import Wait
 from orchestration import handover, queries
@@ -41,7 +41,8 @@ class AgentAuthentication(BearerAuthentication):
     def authenticate(self, request: Request) -> tuple[Any, Any] | None:
         if not (token := accounts.find_token(bearer(request.headers), Token.Kind.AGENT)):
             raise exceptions.AuthenticationFailed("This is not an agent's token, or it was revoked. Register for one.")
-        roster.hear_from(token.agent)
+        if ASKED_AGAIN not in getattr(request, "scope", {}):  # a host that was cut off leaves its claim open
+            roster.hear_from(token.agent)
         return token.user, token.agent
 
 
@@ -105,6 +106,8 @@ class Presence(AgentCalls):
     @action(["POST"], detail=False)
     def claim(self, request: Request) -> HttpResponseBase:
         seconds, offers_seen = Wait.read(request.query_params.dict())["wait"], live.hub.offers
+        if not self.agent.online:
+            return Response(status=204)
         if given := handover.claim(self.agent, **shapes.Asking.read(request.data)):
             return Response(shapes.claim_json(*given))
         return NotYet(seconds, partial(remote_door.await_offer, self.agent.role_id, offers_seen))

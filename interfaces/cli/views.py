@@ -89,7 +89,7 @@ def _actions(actions: list[Json]) -> None:
         mark, style = MARKS["completed" if action["ok"] else "failed"]
         say(Text.assemble((f"  {mark} ", style), call(action["tool"], action["arguments"], max(out.width - 4, 40))))
         if not action["gated"]:
-            say(line(f"    self-reported by {action['reported_by']}", "dim"))
+            say(Text("    ").append(line(f"self-reported by {action['reported_by']}", "dim")))
         if not action["ok"]:
             say(Text("    ").append(line(action["result"], "dim", 200)))
 

@@ -104,7 +104,8 @@ def answer(task: Task, said: dict[str, Any], evidence: Sequence[Evidence]) -> No
     with holding(task) as c:
         _close_turn(c, task, said, [entry for entry in evidence if not entry.is_only(task.check_command)])
         if task.check_command:
-            _record(c, task, task.check_key, reported_check(task.check_command, evidence), ToolCall.Kind.CHECK)
+            check = reported_check(task.check_command, evidence)
+            _record(c, task, task.check_key, check, ToolCall.Kind.CHECK, len(evidence))
         requeue(c, task)
 
 
@@ -143,7 +144,7 @@ def _close_turn(c: Change, task: Task, said: dict[str, Any], evidence: Sequence[
     return turn
 
 
-def _record(c: Change, task: Task, key: str, entry: Evidence, kind: str, position: int = 0) -> None:
+def _record(c: Change, task: Task, key: str, entry: Evidence, kind: str, position: int) -> None:
     call = ToolCall(run_id=task.run_id, task=task, key=key, position=position, kind=kind)
     call.tool, call.arguments = redact(entry.tool), redact(entry.arguments)
     call.reported_by = rows.get(RemoteAgent, task.worker_id).name

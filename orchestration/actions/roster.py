@@ -59,7 +59,8 @@ def _remote_role(name: str) -> Role:
 
 
 def hear_from(agent: RemoteAgent) -> None:
-    RemoteAgent.objects.filter(pk=agent.pk, token__isnull=False).update(online=True, seen_at=Now())
+    unrevoked = RemoteAgent.objects.filter(pk=agent.pk, token__isnull=False)
+    agent.online = bool(unrevoked.update(online=True, seen_at=Now()))
 
 
 def heartbeat(agent: RemoteAgent, working_on: Collection[UUID]) -> list[UUID]:

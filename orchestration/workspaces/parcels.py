@@ -42,7 +42,7 @@ def outgoing(task: Task) -> Parcel:
 def _lend(task: Task, store: Store) -> Workspace:
     """Of the shared folder, only what this task and those before it made."""
     folder, now = shared.source(task.run), timezone.now()
-    names = shared.made_by(task.run, [task.id, *(before.id for before in queries.upstream(task))])
+    names = shared.made_by(task.run, [task.id, *queries.upstream_ids(task)])
     tree = store.save(folder.upload(store, folder.pick(names)))
     with holding(task):
         return Workspace.objects.update_or_create({"start": tree, "end": tree, "started_at": now}, task=task)[0]

@@ -117,9 +117,10 @@ def made_by(run: Run, tasks: Iterable[UUID]) -> set[str]:
     makers, folder = set(tasks), source(run)
     if not makers:
         return set()
-    for key, parent in run.tasks.order_by("created_at").values_list("id", "parent_id"):
-        makers |= {key} if parent in makers else set()
-    calls = run.calls.filter(task__in=makers, started_at__isnull=False)
+    below = makers
+    while below := set(Task.objects.filter(parent__in=below).values_list("id", flat=True)):
+        makers |= below
+    calls = ToolCall.objects.filter(task__in=makers, started_at__isnull=False)
     paths = FileChange.objects.filter(call__in=calls).values_list("path", flat=True)
     names = {str(Path(path).relative_to(folder.root)) for path in paths}
     calls = calls.filter(task__isolation="", ended_at__isnull=False)

@@ -9,9 +9,17 @@ def read(tmp_path, text, name="plan.yaml"):
     return plan_file.read(tmp_path / name)
 
 
-@pytest.mark.parametrize("text", ["no", "on", "Yes", "1.10", "007", "0x1F", "1_000", "12:30", "2024-01-02", "1e3", "测试"])
+@pytest.mark.parametrize(
+    "text", ["no", "on", "Yes", "1.10", "007", "0x1F", "1_000", "12:30", "2024-01-02", "1e3", "测试"]
+)
 def test_text_is_read_as_it_was_typed(tmp_path, text):
     assert read(tmp_path, f"id: {text}\narguments:\n  {text}: {text}\n") == {"id": text, "arguments": {text: text}}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-32"])
+def test_unicode_is_never_taken_for_another_encoding(tmp_path, encoding):
+    (tmp_path / "plan.yaml").write_text("goal: Ravi 👨‍🔧 ✅", encoding=encoding)
+    assert plan_file.read(tmp_path / "plan.yaml") == {"goal": "Ravi 👨‍🔧 ✅"}
 
 
 def test_arguments_keep_plain_numbers_and_truth_values(tmp_path):

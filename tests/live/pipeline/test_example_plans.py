@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tests.live.pipeline.stage import DONE, plan, statuses, step, task, tasks_of
 from tests.support.agents import Agents
-from tests.support.scripted import call
+from tests.support.scripted import call, say
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 RIGHT = "year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)"
@@ -84,3 +84,18 @@ def test_a_remote_tester_finds_a_remote_coders_bug_and_the_fix_reaches_the_repos
     assert RIGHT in git("show", "HEAD:leap.py") and RIGHT in released(jarvis)
     assert git("ls-files").split() == ["leap-1.0.tar.gz", "leap.py", "test_leap.py"]
     assert git("status", "--short") == "?? draft.txt\n"
+
+
+def test_a_plan_too_large_for_the_verifiers_window_is_shown_to_it_in_brief(jarvis):
+    jarvis.cast(analyst=say("A long result. " * 50))
+    tasks = [task(f"t{n}", goal="A long goal. " * 50) for n in range(50)]
+    tasks += [step(f"s{n}", "list_files") for n in range(100)]
+    run = jarvis.run(tasks=tasks, model="openai/small")
+    [ask] = jarvis.asks(run, "verify")
+    assert run["status"] == "completed" and len(ask.text) < 4 * 9000
+    assert "100 tool steps succeeded" in ask.text and all(f"t{n}" in ask.text for n in range(50))
+
+
+def test_a_plan_that_outgrows_its_budget_says_what_to_raise(jarvis):
+    run = jarvis.run(tasks=[task("a")], budget={"max_tokens": 100})
+    assert "Raise max_tokens under `budget` in the plan" in run["error"]

@@ -57,6 +57,7 @@ def test_a_silent_agent_goes_offline_and_its_task_and_feedback_to_another(jarvis
     first.finish(first.claim())
     lost = first.claim()
     with jarvis.configured("agent_offline_seconds = 1.5"):
+        assert Outsider(jarvis).post("claim?wait=3600").status_code == 204  # an open claim is no sign of life
         first.until_offline()
     second = Outsider(jarvis, first.role)
     claim = second.claim()
