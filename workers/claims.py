@@ -5,8 +5,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
 from uuid import UUID, uuid4
+
+from django.utils.functional import cached_property
 
 from orchestration.actions import steps
 from orchestration.models import Task
@@ -21,6 +22,8 @@ draining = threading.Event()  # the process is shutting down: finish the step in
 
 @dataclass(eq=False)
 class Claim:
+    """Python 3.11's `cached_property` has one lock for all instances, which deadlocks with a full connection pool."""
+
     task: Task
     stop: threading.Event = field(default_factory=threading.Event)
 

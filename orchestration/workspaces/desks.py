@@ -4,9 +4,10 @@ before the call, and whose changes are made to last before the call's receipt is
 
 import os
 import tempfile
-from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+from django.utils.functional import cached_property
 
 from orchestration import folders, hosts
 from orchestration.models import Task, ToolCall, Workspace
