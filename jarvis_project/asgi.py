@@ -1,10 +1,13 @@
 import asyncio
 import gc
 import os
+from importlib import import_module
 from typing import Any
 
 import django
 from django.urls import get_resolver
+
+from jarvis_project import config
 
 os.environ["DJANGO_SETTINGS_MODULE"] = "jarvis_project.settings"
 django.setup()
@@ -20,6 +23,8 @@ async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
         return await _http(scope, receive, send)
     await receive()
     errands.serve()
+    if config.current().is_cluster:
+        import_module("orchestration.shared_settings").publish()  # one machine need not load the cipher
     listening = asyncio.gather(live.hub.run(), remote_door.Watch().run())
     get_resolver().resolve("/health")  # imports every view, which the first request would otherwise wait for
     gc.freeze()  # all that is loaded so far lives for ever, and need not be searched for garbage again

@@ -1,5 +1,6 @@
 """The Celery app. It needs no Django, so beat and Flower stay small."""
 
+import socket
 from typing import Any
 
 from celery import Celery
@@ -9,6 +10,8 @@ from kombu.transport.redis import Channel
 from jarvis_project import config
 
 CONTROL_QUEUE = "jarvis.control"  # a dot cannot occur in a role's name
+# A worker only listens on its connection, so without these it would not notice for hours that the other end was gone.
+_KEEPALIVE = {"TCP_KEEPIDLE": 5, "TCP_KEEPINTVL": 2, "TCP_USER_TIMEOUT": 10_000}
 
 
 class ChordBackend(RedisBackend):
@@ -39,6 +42,8 @@ app.conf.update(
         "priority_steps": [0],
         "socket_connect_timeout": 2,
         "socket_timeout": 5,
+        "socket_keepalive": True,
+        "socket_keepalive_options": {getattr(socket, k): v for k, v in _KEEPALIVE.items() if hasattr(socket, k)},
         "max_retries": 0,  # a sender holds a database connection, so it must not sit out Redis's absence
     },
     broker_connection_retry_on_startup=True,

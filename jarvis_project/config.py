@@ -18,6 +18,9 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 LOCAL_MODEL = "local"
 MAX_SOCKET_PATH = 100  # sun_path holds 104 bytes on macOS
+# What a cluster's workers take from the server, where they have no value of their own.
+SHARED = {"model", "api_base", "api_key", "fallback_models", "models", "hermes_url", "hermes_key", "timezone"}
+SHARED |= {"search_url", "fetch_allow", "budget", "daily_tokens", "daily_cost_usd"}
 
 
 class ConfigError(Exception):
@@ -128,6 +131,10 @@ class Config(Section):
         return self.redis_url or f"unix://{redis_socket()}"
 
     @property
+    def is_cluster(self) -> bool:
+        return bool(self.database_url and self.redis_url)
+
+    @property
     def hermes_lacks(self) -> str:
         """What must be set before Hermes can be used, as a sentence; or ""."""
         if not self.hermes_url:
@@ -176,7 +183,7 @@ def load() -> Config:
     """Read and check the settings."""
     variables = {key: value for key in Config.model_fields if (value := os.environ.get(f"JARVIS_{key.upper()}"))}
     try:
-        return Config.model_validate(_stored() | variables)
+        return Config.model_validate(_over_inherited(_stored() | variables))
     except ValidationError as error:
         fault = error.errors()[0]
         key = str(fault["loc"][0])
@@ -201,6 +208,22 @@ def _stored() -> dict[str, Any]:
         raise ConfigError(f"{config_file()} is not UTF-8 text. Save it again as UTF-8.") from None
     except (tomllib.TOMLDecodeError, OSError) as error:
         raise ConfigError(f"Cannot read {config_file()}: {error}. Mend the file or remove it.") from None
+
+
+_inherited: dict[str, Any] = {}
+
+
+def inherit(shared: dict[str, Any]) -> None:
+    """Take the server's settings as this process's defaults."""
+    if any(_inherited.get(name) != shared[name] for name in SHARED & shared.keys()):
+        _inherited.update({name: shared[name] for name in SHARED & shared.keys()})
+        _cache.update({path: (-1, known) for path, (_, known) in _cache.items()})
+
+
+def _over_inherited(own: dict[str, Any]) -> dict[str, Any]:
+    """The server's key belongs to the server's model, and must not be sent to another's provider."""
+    other_model = own.get("model") not in (None, _inherited.get("model"))
+    return _inherited | ({"api_base": "", "api_key": ""} if other_model else {}) | own
 
 
 _cache: dict[str, tuple[int, Config]] = {}

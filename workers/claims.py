@@ -15,7 +15,6 @@ from tools import registry
 from workers.prompt import Prompt
 from workers.transcript import Transcript
 
-DRAIN_SECONDS = 4
 WORKER_ID = uuid4()
 draining = threading.Event()  # the process is shutting down: finish the step in hand, and let go
 
@@ -63,10 +62,10 @@ def take(found: Task) -> Iterator[Claim | None]:
         del held[key]
 
 
-def drain() -> None:
-    """Give the steps in hand a few seconds to finish, and then stop them."""
+def drain(grace: float) -> None:
+    """Give the steps in hand so many seconds to finish, and then stop them."""
     draining.set()
-    for seconds in DRAIN_SECONDS, 1:
+    for seconds in grace, 1:
         deadline = time.monotonic() + seconds
         while held and time.monotonic() < deadline:
             time.sleep(0.02)

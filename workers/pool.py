@@ -13,6 +13,8 @@ from workers.tasks import TICK
 
 
 class LanedPool(TaskPool):
+    drain_seconds: float
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.lanes: dict[str, Any] = {jobs.VERIFY: ThreadPoolExecutor(self.limit), TICK: ThreadPoolExecutor(2)}
@@ -30,6 +32,6 @@ class LanedPool(TaskPool):
         return ApplyResult(lane.submit(apply_target, target, args, kwargs, callback, accept_callback))
 
     def on_stop(self) -> None:
-        claims.drain()
+        claims.drain(self.drain_seconds)
         for lane in (self.executor, *self.lanes.values()):
             lane.shutdown(wait=False, cancel_futures=True)

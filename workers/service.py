@@ -18,7 +18,7 @@ from workers.pool import LanedPool
 log = logging.getLogger(__name__)
 
 
-def serve(roles: list[str], concurrency: int) -> None:
+def serve(roles: list[str], concurrency: int, drain_seconds: float) -> None:
     known = list(Role.objects.filter(remote=False).values_list("name", flat=True))
     if unknown := set(roles) - set(known):
         raise SystemExit(f"There is no role {min(unknown)!r} for a worker. The roles are: {', '.join(known)}.")
@@ -35,6 +35,7 @@ def serve(roles: list[str], concurrency: int) -> None:
     queries.release_connection()
     signals.setup_logging.connect(keep_our_logging)
     signals.worker_ready.connect(lambda **_: liveness.start(), weak=False)
+    LanedPool.drain_seconds = drain_seconds
     worker = app.Worker(
         hostname=name,
         queues=liveness.row.queues,

@@ -18,9 +18,11 @@ def connect() -> Api:
 
 
 def remote() -> Api:
-    if not config.current().token:
+    settings = config.current()
+    is_this_homes = settings.url == settings.local_url and (config.home() / "secrets" / "owner-token").exists()
+    if not settings.token and not is_this_homes:
         raise Failure("JARVIS_URL is set, but JARVIS_TOKEN is not. Make one with `jarvis token` on that server.")
-    return Api(config.current().url, _token(), local=False)
+    return Api(settings.url, _token(), local=False)
 
 
 def local(addresses: state.Addresses) -> Api:

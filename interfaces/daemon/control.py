@@ -54,6 +54,9 @@ def rest() -> list[str]:
 
 def become_worker(arguments: list[str]) -> NoReturn:
     """Replace this process with one more worker, set up like the service's own."""
+    if not state.find():
+        redis_server.check(config.current().redis_url)
+        _prepare_database("--check")  # only the server migrates, so that no worker changes the tables under it
     variables = state.variables() | launch.environment()
     processes.register(f"worker-{os.getpid()}")
     command = launch.python("workers", *arguments)
@@ -97,8 +100,8 @@ def _start_afresh(workers_at: WorkersAt, say: Say, foreground: bool) -> None:
         raise
 
 
-def _prepare_database() -> None:
-    done = launch.run("django", "prepare")
+def _prepare_database(*options: str) -> None:
+    done = launch.run("django", "prepare", *options)
     if done.returncode:
         raise ServiceError(secrets.redact(launch.last_line(done.stderr)) or "The database could not be prepared.")
 

@@ -1,6 +1,7 @@
-"""Flower, on loopback and behind the home's generated password."""
+"""Flower, behind the home's generated password. It is on loopback unless given an address and a port."""
 
 import logging
+import sys
 
 from flower import urls  # type: ignore[import-untyped]
 from flower.app import Flower  # type: ignore[import-untyped]
@@ -14,9 +15,9 @@ from jarvis_project.celery import app
 INSPECT_MILLISECONDS = 10_000
 
 
-def main() -> None:
+def main(address: str = "127.0.0.1", port: str = "") -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    options.address, options.port = "127.0.0.1", state.Addresses.published().flower_port
+    options.address, options.port = address, int(port or state.Addresses.published().flower_port)
     options.basic_auth = [f"{state.FLOWER_USER}:{secrets.stored('flower')}"]
     options.read_only = True  # revoking a task would stall its chord
     urls.handlers.remove(("/metrics", urls.monitor.Metrics))  # Flower serves it without a login
@@ -30,4 +31,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

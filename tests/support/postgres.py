@@ -24,8 +24,13 @@ def programs():
 
 
 class Postgres:
-    def __init__(self):
-        self.programs, self.port, self.password = programs(), free_port(), uuid.uuid4().hex
+    def __init__(self, address="127.0.0.1", port=None):
+        self.programs, self.address, self.port, self.password = (
+            programs(),
+            address,
+            port or free_port(),
+            uuid.uuid4().hex,
+        )
         self.folder = Path(tempfile.mkdtemp(prefix="jarvis-postgres-"))
         self.data = self.folder / "data"
 
@@ -36,8 +41,9 @@ class Postgres:
                 shutil.chown(path, ACCOUNT)
         self._run("initdb", "-U", "jarvis", "-A", "md5", "--pwfile=password", "-E", "UTF8", "--locale=C", "--no-sync")
         with (self.data / "postgresql.conf").open("a") as settings:
-            settings.write(f"port = {self.port}\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = ''\n")
+            settings.write(f"port = {self.port}\nlisten_addresses = '{self.address}'\nunix_socket_directories = ''\n")
             settings.write("fsync = off\n")  # the tests kill processes, never the machine
+        (self.data / "pg_hba.conf").write_text("host all all samenet md5\n")
         self.start()
         return self
 
@@ -46,10 +52,10 @@ class Postgres:
         shutil.rmtree(self.folder)
 
     def url(self, database="postgres"):
-        return f"postgresql://jarvis:{self.password}@127.0.0.1:{self.port}/{database}"
+        return f"postgresql://jarvis:{self.password}@{self.address}:{self.port}/{database}"
 
-    def new_database(self):
-        name = f"jarvis_{uuid.uuid4().hex[:8]}"
+    def new_database(self, name=""):
+        name = name or f"jarvis_{uuid.uuid4().hex[:8]}"
         with psycopg.connect(self.url(), autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")
         return self.url(name)

@@ -180,11 +180,11 @@ class _Handler(BaseHTTPRequestHandler):
 class ScriptedModel(ThreadingHTTPServer):
     request_queue_size = 1024
 
-    def __init__(self, script=None):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, script=None, address="127.0.0.1"):
+        super().__init__((address, 0), _Handler)
         self.script = script or (lambda ask: say("Hello."))
         self.asks = []
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.url = f"http://{address}:{self.server_port}/v1"
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()

@@ -7,7 +7,7 @@ import typer
 
 from interfaces.cli import connection
 from interfaces.cli.api import Unreachable
-from interfaces.cli.output import AsJson, Json, count, note, print_json, result, say
+from interfaces.cli.output import AsJson, Failure, Json, count, note, print_json, result, say
 from interfaces.daemon import state
 from jarvis_project import config, processes, secrets
 
@@ -65,14 +65,18 @@ def status(as_json: AsJson = False) -> None:
 def worker(
     roles: Annotated[str, typer.Option(help="Serve only these roles, as a,b.")] = "",
     concurrency: Annotated[int | None, typer.Option(min=1, help="How many tasks at once.")] = None,
+    drain: Annotated[int, typer.Option(min=1, help="Seconds that steps in hand get to finish on SIGTERM.")] = 20,
 ) -> None:
     """Run one more worker, in the foreground."""
     from interfaces.daemon import control
 
-    if not config.current().redis_url and not config.current().url:
+    settings = config.current()
+    if not settings.is_cluster and not state.find():
+        if settings.database_url or settings.redis_url or settings.url:
+            raise Failure("A worker for another machine needs both JARVIS_DATABASE_URL and JARVIS_REDIS_URL.")
         connection.connect()
     note("Starting a worker. Ctrl-C stops it.")
-    options = {"--roles": roles, "--concurrency": concurrency}
+    options = {"--roles": roles, "--concurrency": concurrency, "--drain": drain}
     control.become_worker([word for name, value in options.items() if value for word in (name, str(value))])
 
 

@@ -1,0 +1,77 @@
+"""How a worker that has only the two URLs comes by the server's settings, model keys included.
+
+The web server keeps them in Redis, encrypted with a key that is in the database. Neither store alone, nor a backup of
+one, reveals them.
+"""
+
+import json
+import logging
+import threading
+import time
+from collections.abc import Callable
+from functools import cache
+
+from cryptography.fernet import Fernet, InvalidToken
+from django.conf import settings
+from django.db import connection
+from redis import RedisError
+
+from jarvis_project import config
+from orchestration import events
+from orchestration.actions.change import DATABASE_AWAY
+from orchestration.models import Blob
+
+log = logging.getLogger(__name__)
+
+SEALED = "jarvis:settings"
+SECONDS = 1
+
+
+@cache
+def _cipher() -> Fernet:
+    row, _ = Blob.objects.get_or_create(folder="server", name="key", defaults={"content": Fernet.generate_key()})
+    connection.close()
+    return Fernet(bytes(row.content))
+
+
+def publish() -> None:
+    """From now on, so that an edit of the settings is passed on and a wiped Redis is filled again."""
+    _repeat(_put)
+
+
+def adopt() -> None:
+    """From now on. With no model of its own, this waits for the server's, or it would fail every task it took."""
+    if not _try(_take) and not config.current().model:
+        log.warning("Waiting for the web server to share its settings. Is it running, with the same two URLs?")
+        while not _try(_take):
+            time.sleep(SECONDS)
+    _repeat(_take)
+
+
+def _put() -> bool:
+    shared = config.current().model_dump(include=config.SHARED)
+    shared["timezone"] = shared["timezone"] or settings.TIME_ZONE
+    return bool(events.client().set(SEALED, _cipher().encrypt(json.dumps(shared).encode())))
+
+
+def _take() -> bool:
+    if sealed := events.client().get(SEALED):
+        config.inherit(json.loads(_cipher().decrypt(sealed)))
+    return bool(sealed)
+
+
+def _try(step: Callable[[], bool]) -> bool:
+    try:
+        return step()
+    except (RedisError, InvalidToken, *DATABASE_AWAY):
+        connection.close()
+        return False
+
+
+def _repeat(step: Callable[[], bool]) -> None:
+    def loop() -> None:
+        while True:
+            _try(step)
+            time.sleep(SECONDS)
+
+    threading.Thread(target=loop, name="settings", daemon=True).start()
