@@ -23,12 +23,13 @@ def run(*command):
 
 
 class Network:
-    """A network namespace, which has only loopback until it is linked to another."""
+    """A network namespace, which has only loopback until it is plugged into a switch."""
 
     def __enter__(self):
         if os.geteuid() or not shutil.which("ip"):
             raise RuntimeError(NEEDS)
-        self.name = f"jarvis-test-{uuid.uuid4().hex[:8]}"
+        self.port = f"to-{uuid.uuid4().hex[:8]}"
+        self.name = f"jarvis-test-{self.port}"
         run("ip", "netns", "add", self.name)
         self.ip("link", "set", "lo", "up")
         return self
@@ -49,20 +50,27 @@ class Network:
             finally:
                 _join(before)
 
-    def link(self, address, other, other_address):
-        self.ip("link", "add", "wire", "type", "veth", "peer", "name", "wire", "netns", other.name)
-        for network, own in (self, address), (other, other_address):
-            network.ip("address", "add", f"{own}/24", "dev", "wire")
-            network.ip("link", "set", "wire", "up")
+
+class Switch(Network):
+    """Joins networks. A cut is made here, since a host that dropped its own packets would know of it."""
+
+    def __enter__(self):
+        super().__enter__().ip("link", "add", "hub", "up", "type", "bridge")
+        return self
+
+    def plug(self, network, address):
+        self.ip("link", "add", network.port, "type", "veth", "peer", "name", "wire", "netns", network.name)
+        self.ip("link", "set", network.port, "master", "hub", "up")
+        network.ip("address", "add", f"{address}/24", "dev", "wire")
+        network.ip("link", "set", "wire", "up")
 
     @contextmanager
-    def cut_off(self):
-        """Packets vanish in both directions, and neither side is told."""
-        run("tc", "-n", self.name, "qdisc", "add", "dev", "wire", "root", "pfifo", "limit", "0")
+    def cut_off(self, network):
+        self.ip("link", "set", network.port, "nomaster")
         try:
             yield
         finally:
-            run("tc", "-n", self.name, "qdisc", "delete", "dev", "wire", "root")
+            self.ip("link", "set", network.port, "master", "hub")
 
 
 def _join(namespace):

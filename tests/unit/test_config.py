@@ -76,3 +76,14 @@ def test_any_text_becomes_storable_and_is_otherwise_unchanged(text):
 def test_a_generated_secret_is_private_and_stays_the_same(configure):
     assert secrets.stored("flower") == secrets.stored("flower")
     assert (config.home() / "secrets/flower").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_worker_prefers_its_own_settings_and_keeps_the_servers_key_from_another_model(configure, monkeypatch):
+    monkeypatch.setattr(config, "_inherited", {})
+    configure(daily_tokens=5)
+    assert config.current().model == ""
+    config.inherit({"model": "openai/a", "api_key": "the-servers-key", "daily_tokens": 9, "port": 1})
+    taken = config.current()
+    assert (taken.model, taken.api_key, taken.daily_tokens, taken.port) == ("openai/a", "the-servers-key", 5, 8742)
+    configure(model="anthropic/b")
+    assert config.current().api_key == ""
