@@ -1,13 +1,24 @@
-"""Workers on a second machine."""
+"""Workers and agents on a second machine."""
 
+import shutil
+import subprocess
+import sys
+import tarfile
 import threading
+from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
+import yaml
 
-from tests.live.pipeline.stage import ACCEPT, DONE, step, task
+from tests.live.pipeline.stage import ACCEPT, DONE, step, task, tasks_of
 from tests.support.machines import REDIS_PASSWORD, SERVER, two_machines
+from tests.support.repositories import git, repository
 from tests.support.scripted import call, together
 from tests.support.service import API_KEY, until
+
+EXAMPLE = Path(__file__).parents[2] / "examples/plans/release"
+TESTER = f"{sys.executable} {EXAMPLE / 'tester.py'}"
 
 pytestmark = pytest.mark.timeout(400)
 
@@ -21,6 +32,8 @@ def machines():
 @pytest.fixture
 def server(machines):
     machines[0].model.asks.clear()
+    shutil.rmtree(machines[0].folder)
+    machines[0].folder.mkdir()
     return machines[0]
 
 
@@ -111,9 +124,9 @@ def test_on_sigterm_a_worker_finishes_the_step_in_hand_and_leaves_the_rest(serve
     told = threading.Event()
     write = call("write_file", path="drained", content="x")
     server.model.script = lambda ask: (
-        ACCEPT if ask.role == "verifier" else DONE if ask.results or ask.task == "root" else told.wait(60) and write
+        ACCEPT if ask.role == "verifier" else DONE if ask.results or ask.task == "root" else told.wait(120) and write
     )
-    with far.worker("--roles", "executor") as worker:
+    with far.worker("--roles", "executor", "--drain", "120") as worker:
         run_id = server.submit(tasks=[task("a", "executor")])
         until(lambda: server.model.asks)
         far.program(worker).terminate()
@@ -130,3 +143,50 @@ def test_on_sigterm_a_worker_finishes_the_step_in_hand_and_leaves_the_rest(serve
     assert REDIS_PASSWORD not in far.log.read_text()
     sealed = server.redis.get("jarvis:settings")
     assert sealed and API_KEY.encode() not in sealed
+
+
+@contextmanager
+def running(process):
+    with process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def test_a_bug_is_found_on_another_host_and_only_the_fix_is_released_though_an_agent_is_killed(server, far):
+    server.model.script = lambda ask: ACCEPT if ask.role == "verifier" else DONE
+    folder = server.folder
+    start = repository(folder, README="Leap years\n")
+    (folder / "notes").write_text("not committed")
+    token = server.post("/api/remote/join-tokens", roles=["coder", "tester"])["token"]
+    agent = ["agent", "--url", server.far_url, "--role"]
+    coder = [*agent, "coder", "--token", token, "--stdin", "json", "--exec", f"{sys.executable} {EXAMPLE / 'coder.py'}"]
+    seen = far.home.with_name("seen.py")
+    doomed = far.start(*agent, "tester", "--exec", f"{TESTER}; cp leap.py {seen}; sleep 300", JARVIS_TOKEN=token)
+
+    plan = yaml.safe_load((EXAMPLE / "plan.yaml").read_text())
+    with running(server.spawn(*coder)), server.spare_worker():
+        run_id = server.submit(**plan)
+        until(far.path(seen).exists, 90)
+        far.program(doomed).kill()
+        assert "400" not in far.path(seen).read_text() and not far.path(folder).exists()
+        assert git(folder, "rev-parse", "HEAD") == start and not list(folder.glob("leap*"))
+        far.start(*agent, "tester", "--exec", TESTER, JARVIS_TOKEN=token)
+        run = server.wait(run_id, "completed", seconds=200)
+
+    assert run["verification_status"] == "passed"
+    events = server.rows(f"/api/runs/{run['id']}/events")
+    ends = [event["data"] for event in events if event["type"] == "agent.task.completed"]
+    assert "is_leap(1900) is False" in next(end["error"] for end in ends if end["id"] == "test")
+    done = [(end["id"], end["status"]) for end in ends if end["status"] != "cancelled"]
+    assert done[-3:] == [("develop", "completed"), ("test", "completed"), ("release", "completed")]
+    assert {status for key, status in done[:-3] if key != "develop"} == {"failed"}
+    assert [each["tool"] for each in tasks_of(run)["release"]["evidence"]].count("run_command") == 1
+    assert "offline" in [each["status"] for each in server.rows("/api/remote/agents")]
+
+    fixed = git(folder, "show", "HEAD:leap.py")
+    assert "year % 400 == 0" in fixed and git(folder, "status", "--short") == "?? notes"
+    assert subprocess.run([sys.executable, "-B", "-m", "unittest", "test_leap"], cwd=folder).returncode == 0
+    with tarfile.open(folder / "leap-1.0.tar.gz") as release:
+        assert release.extractfile("leap.py").read().decode().rstrip() == fixed

@@ -23,7 +23,7 @@ class Server(Cluster):
 
     def __init__(self, model, postgres):
         self.far_url = f"http://{SERVER}:{PORT}"
-        super().__init__(model, postgres, port=PORT, bind="0.0.0.0", public_url=self.far_url)
+        super().__init__(model, postgres, port=PORT, bind="0.0.0.0", public_url=self.far_url, agent_offline_seconds=5)
         self.env["JARVIS_REDIS_URL"] = f"redis://:{REDIS_PASSWORD}@{SERVER}:6379"
         self.redis = redis.Redis.from_url(self.env["JARVIS_REDIS_URL"])
         self.commands["redis"][1:] = ["--bind", SERVER, "--requirepass", REDIS_PASSWORD, "--save", ""]
