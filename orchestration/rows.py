@@ -4,6 +4,7 @@ Building and compiling a queryset costs ten times as much as running it, and a r
 every time. Django still writes the SQL and converts the values; only the repetition is taken out. No signal is sent.
 """
 
+import threading
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import cache
@@ -18,6 +19,16 @@ M = TypeVar("M", bound=Model)
 R = TypeVar("R")
 
 _PLAIN = {str, int, float, bool, type(None)}
+
+
+class _Thread(threading.local):
+    """Django's own lookup of the thread's connection costs as much as a short query."""
+
+    def __init__(self) -> None:
+        self.database: Any = connections[DEFAULT_DB_ALIAS]
+
+
+_thread = _Thread()
 
 
 class _Parameter(Expression):
@@ -56,7 +67,7 @@ def _compile(queryset: "QuerySet[Any, Any]") -> Callable[..., list[Any]]:
     names = [column.target.attname for column in columns] if queryset.query.default_cols else None
 
     def run(values: tuple[Any, ...]) -> list[Any]:
-        database = connections[DEFAULT_DB_ALIAS]
+        database = _thread.database
         bound = [_adapt(values[slot.position], database) if isinstance(slot, _Parameter) else slot for slot in template]
         with database.cursor() as cursor:
             cursor.execute(sql, bound)
@@ -133,15 +144,15 @@ def _update_statement(model: type[Model], names: tuple[str, ...]) -> tuple[str, 
 
 
 def _execute(sql: str, fields: list[Any], rows: Sequence[Model]) -> None:
-    database = connections[DEFAULT_DB_ALIAS]
-    values = [
-        [
-            value
-            if type(value := vars(row)[field.attname]) in _PLAIN and not isinstance(field, JSONField)
-            else field.get_db_prep_save(value, database)
-            for field in fields
-        ]
-        for row in rows
-    ]
+    database = _thread.database
+    values = [[_stored(field, vars(row)[field.attname], database) for field in fields] for row in rows]
     with database.cursor() as cursor:
         cursor.executemany(sql, values) if len(values) > 1 else cursor.execute(sql, values[0])
+
+
+def _stored(field: Any, value: Any, database: Any) -> Any:
+    if type(field) is JSONField:
+        return None if value is None else database.ops.adapt_json_value(value, field.encoder)
+    if type(value) in _PLAIN:
+        return value
+    return _adapt(value, database) if isinstance(value, UUID | datetime) else field.get_db_prep_save(value, database)

@@ -19,6 +19,7 @@ from orchestration import events, jobs
 from orchestration.actions import recovery
 from orchestration.actions.change import LEASE
 from orchestration.models import Role, Task, Worker
+from orchestration.rows import prepared
 from orchestration.workspaces import scratch
 from tools import registry
 from workers import claims
@@ -31,6 +32,8 @@ WATCH_SECONDS = 0.2
 TIDY_SECONDS = 2.0
 BUSY_LEASE = timedelta(seconds=30)  # for a process that can be seen to be running, and so is most likely just slow
 SENTINEL = "jarvis:sentinel"
+
+_claimed_by = prepared(lambda by: Task.objects.filter(worker_id=by).values_list("id", "lease", "run_id", "interrupted"))
 
 
 class Liveness:
@@ -100,17 +103,19 @@ class Liveness:
     def _recover_unheld(self) -> None:
         """A task may be ours on paper and in no thread's hands, if the database failed under it."""
         unheld = set()
-        for task in Task.objects.filter(worker_id=self.row.id).only("run", "lease"):
-            if (key := (task.id, task.lease)) not in claims.held:
+        for task_id, lease, run_id, _ in _claimed_by(self.row.id):
+            if (key := (task_id, lease)) not in claims.held:
                 unheld.add(key)
                 if key in self.unheld:
-                    recovery.recover(task, crashed=False)
+                    recovery.recover(Task(id=task_id, lease=lease, run_id=run_id), crashed=False)
         self.unheld = unheld
 
     def watch(self) -> None:
         """Stop the model calls and commands of tasks that were cancelled, interrupted or given to another worker."""
         if held := claims.held.copy():
-            wanted = set(Task.objects.filter(worker_id=self.row.id, interrupted=False).values_list("id", "lease"))
+            wanted = {
+                (task_id, lease) for task_id, lease, _, interrupted in _claimed_by(self.row.id) if not interrupted
+            }
             for key in held.keys() - wanted:
                 held[key].stop.set()
 

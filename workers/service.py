@@ -1,5 +1,6 @@
 """A worker process: Celery on the role queues, beside the threads that keep it honest."""
 
+import gc
 import logging
 import os
 import socket
@@ -45,6 +46,9 @@ def serve(roles: list[str], concurrency: int, drain_seconds: float) -> None:
         without_mingle=True,
         without_gossip=True,
     )
+    # What is loaded by now lives for ever, and a run's garbage is freed by its reference counts.
+    gc.freeze()
+    gc.set_threshold(20_000)
     worker.start()
     try:
         liveness.stop()

@@ -1,9 +1,8 @@
-from functools import cached_property
-
 from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
+from django.utils.functional import cached_property  # the standard one has a single lock for all instances
 
 from jarvis_project.config import Budget
 from orchestration.models.base import Record, choices
