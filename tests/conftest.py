@@ -1,13 +1,32 @@
 import pytest
 from hypothesis import settings
 
-from jarvis_project import config
+from jarvis_project import config as jarvis_config
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
 
+# The rest need only Python and git. `.ci/run` installs what these need.
+NEED_MORE = {
+    "tests/unit/test_tool_commands.py": "bubblewrap",
+    "tests/faults": "PostgreSQL",
+    "tests/browser": "Chromium",
+    "tests/hosts": "root",
+}
+
+
+def pytest_ignore_collect(collection_path, config):
+    needs_more = collection_path.relative_to(config.rootpath).as_posix() in NEED_MORE
+    return True if needs_more and not config.getoption("--everything") else None
+
+
+def pytest_report_header(config):
+    if not config.getoption("--everything"):
+        return "only by name or with --everything: " + ", ".join(f"{path} ({need})" for path, need in NEED_MORE.items())
+
 
 def pytest_addoption(parser):
+    parser.addoption("--everything", action="store_true", help="also run the tests that need other programs, or root")
     parser.addoption("--postgres", action="store_true", help="run tests/db on a scratch PostgreSQL server")
     parser.addoption("--chaos-runs", type=int, default=32, help="how many runs the chaos test submits")
     parser.addoption("--chaos-seed", type=int, default=1, help="the seed of its runs and its faults")
@@ -19,10 +38,10 @@ def configure(monkeypatch, tmp_path):
     monkeypatch.setenv("JARVIS_HOME", str(tmp_path / "home"))
 
     def apply(toml="", **variables):
-        (config.home_folder() / "config.toml").write_text(toml)
+        (jarvis_config.home_folder() / "config.toml").write_text(toml)
         for name, value in variables.items():
             monkeypatch.setenv(f"JARVIS_{name.upper()}", str(value))
-        config.forget()
+        jarvis_config.forget()
 
     yield apply
-    config.forget()
+    jarvis_config.forget()

@@ -13,9 +13,7 @@ from workers.transcript import Transcript
 
 
 def findings(task: Task, transcript: Transcript, summary: str) -> list[str]:
-    delegated = any(call.tool in ("collaborate", "run_agent") for call in transcript.calls)
-    # The root's plans were confirmed a moment ago, by their verifiers.
-    calls = queries.receipts_by_task(task.run)[task.id] if delegated and not task.is_root else transcript.calls
+    calls = queries.receipts_by_task(task.run)[task.id] if _answers_for_others(task, transcript) else transcript.calls
     receipts = successes(calls)
     used = {call.tool for call in receipts}
     found = [
@@ -27,6 +25,17 @@ def findings(task: Task, transcript: Transcript, summary: str) -> list[str]:
         found.append("There is neither a result nor a tool call.")
     found += isolation.hand_in(task) if task.isolation else []
     return found + vanished(task, receipts) + _unplanned(task, transcript)
+
+
+def are_instant(task: Task, transcript: Transcript) -> bool:
+    """Do this task's checks need nothing but the database?"""
+    wrote_files = any("file" in call.changed for call in transcript.calls)
+    return not (wrote_files or task.check_command or task.isolation or _answers_for_others(task, transcript))
+
+
+def _answers_for_others(task: Task, transcript: Transcript) -> bool:
+    """The root need not: its plans were confirmed a moment ago, by their verifiers."""
+    return not task.is_root and any(call.tool in ("collaborate", "run_agent") for call in transcript.calls)
 
 
 def successes(calls: list[ToolCall]) -> list[ToolCall]:

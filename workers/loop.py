@@ -9,7 +9,7 @@ from functools import partial
 
 from jarvis_project.secrets import redact
 from orchestration import events, queries
-from orchestration.actions import calls, failures, messages, steps
+from orchestration.actions import calls, failures, messages, steps, verdicts
 from orchestration.actions.change import holding, persist
 from orchestration.actions.spending import Spend
 from orchestration.models import ToolCall
@@ -17,14 +17,14 @@ from orchestration.rules.states import Verification
 from orchestration.workspaces.desks import desk_for
 from tools import gate
 from tools.base import Context
-from workers import llm, replies
+from workers import checks, llm, replies
 from workers.claims import Claim
 
 Brief = Callable[[Claim], str]
 
 
 def converse(claim: Claim, brief: Brief, *, must_call: str = "") -> str | None:
-    """Work until the agent replies without a call, and return that reply; or None once the task parks or ends.
+    """Work until the task parks or ends, or until the agent gives an answer that is slow to check, and return that.
 
     `brief` says what the agent is to do, at first and after each rejection. With `must_call`, no reply ends the task.
     """
@@ -59,7 +59,9 @@ def _advance(
             elif task.feedback or task.has_mail or not transcript.turns:
                 _bring_news(claim, brief)
             elif (answer := transcript.answer()) is not None:
-                return answer
+                if not checks.are_instant(task, transcript):
+                    return answer
+                verdicts.hand_in(task, answer, checks.findings(task, transcript, answer))
             elif reason := transcript.dead_end():
                 failures.fail(task, reason)
             else:

@@ -9,12 +9,12 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from io import BytesIO
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
 from django.db import connection
-from django.http import HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
 from interfaces.api import errors
 from orchestration import queries
@@ -88,4 +88,4 @@ class Handler(ASGIHandler):
     def _respond(self, scope: dict[str, Any], body: BytesIO) -> HttpResponseBase:
         body.seek(0)
         request, refusal = self.create_request(scope, body)
-        return refusal or self.get_response(request)
+        return refusal or self.get_response(cast(HttpRequest, request))

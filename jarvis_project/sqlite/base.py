@@ -51,7 +51,7 @@ class DatabaseFeatures(features.DatabaseFeatures):
 
 class Cursor(base.SQLiteCursorWrapper):
     def convert_query(self, query: str, *, param_names: list[str] | None = None) -> str:
-        return super().convert_query(query, param_names=param_names) if param_names else _with_marks(query)
+        return super().convert_query(query, param_names=param_names) if param_names else _with_marks(query)  # type: ignore[misc]
 
 
 @lru_cache(maxsize=512)

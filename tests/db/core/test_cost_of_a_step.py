@@ -35,8 +35,8 @@ def cost_of(transactional_db, owner, configure):
     return measure
 
 
-def test_a_plain_answer_takes_four_commits(cost_of):
-    assert cost_of(0) == (46, 4)
+def test_a_plain_answer_takes_three_commits(cost_of):
+    assert cost_of(0) == (41, 3)
 
 
 def test_a_step_with_a_row_tool_takes_one_commit(cost_of):
