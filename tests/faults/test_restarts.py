@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 from tests.faults import workload
 from tests.faults.workload import add_todo, lines, on_postgres, todos
-from tests.support.cluster import WORKERS
 from tests.support.scripted import ScriptedModel, call, say
 from tests.support.service import Service, free_port, until
 
@@ -87,7 +86,7 @@ def test_a_transaction_that_postgres_ends_for_being_idle_does_not_fail_its_task(
     run = cluster.run()
 
     assert (run["status"], run["answer"]) == ("completed", "Awake.")
-    assert "idle-in-transaction" in cluster.log(*WORKERS)
+    assert "idle-in-transaction" in cluster.postgres.log
 
 
 def test_a_database_that_cannot_be_reached_is_named_with_its_cause():
