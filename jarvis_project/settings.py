@@ -14,9 +14,12 @@ SECRET_KEY = secrets.stored("django")
 ROOT_URLCONF = "jarvis_project.urls"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = _config.timezone or tzlocal.get_localzone_name() or "UTC"
+LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("zh-hans", "中文")]
 APPEND_SLASH = True  # only admin's URLs end in one
 
 INSTALLED_APPS = [
+    "interfaces.console",  # first, so that its translations win over admin's
     "django.contrib.admin.apps.SimpleAdminConfig",  # urls.py discovers the admin, so workers never load it
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -25,6 +28,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "orchestration",
     "assistant",
+    "django_htmx",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -91,7 +95,8 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
 # Browsers share cookies between ports, and several homes may run side by side.
 SESSION_COOKIE_NAME = f"jarvis_session_{_config.port}"
 CSRF_COOKIE_NAME = f"jarvis_csrf_{_config.port}"
-DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * 2**20
+LANGUAGE_COOKIE_NAME = "jarvis_language"
+DATA_UPLOAD_MAX_MEMORY_SIZE = FILE_UPLOAD_MAX_MEMORY_SIZE = 4 * 2**20
 AUTH_PASSWORD_VALIDATORS = [{"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"}]
 
 REST_FRAMEWORK = {

@@ -1,21 +1,22 @@
 from django.contrib import admin
 from django.contrib.staticfiles.views import serve
 from django.urls import include, path
-from django.views.generic import RedirectView
+from django.views.decorators.cache import cache_control
 
 from interfaces.api import accounts, errors
+from interfaces.console import pages
 
 admin.autodiscover()
 
 urlpatterns = [
     path("api/", include("interfaces.api.urls")),
     path("health", accounts.health),
-    path("sign-in/<str:secret>", accounts.sign_in),
-    path("", RedirectView.as_view(url="/admin/")),
+    path("", include("interfaces.console.urls")),
     path("admin/", admin.site.urls),
-    path("static/<path:path>", serve, {"insecure": True}),  # only the packages' own files, and few requests
+    # Only the packages' own files, and few requests. A browser asks each time, so an upgrade shows at once.
+    path("static/<path:path>", cache_control(no_cache=True)(serve), {"insecure": True}),
 ]
 
 handler400 = errors.bad_request
-handler404 = errors.not_found
+handler404 = pages.not_found
 handler500 = errors.server_error

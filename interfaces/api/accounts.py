@@ -2,12 +2,9 @@
 
 from typing import Any
 
-from django.contrib import auth
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import redirect
-from django.views.decorators.http import require_GET
+from django.http import HttpRequest, JsonResponse
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import mixins, viewsets
 from rest_framework import serializers as s
@@ -15,7 +12,6 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from interfaces.api import errors
 from interfaces.api.auth import IsOwner, user_of
 from interfaces.api.formats import Strict
 from interfaces.api.idempotency import idempotent
@@ -102,14 +98,6 @@ def sign_in_link(request: Request) -> Response:
     _, secret = accounts.issue_token(user_of(request), Token.Kind.SIGN_IN)
     base = config.current().public_url or request.build_absolute_uri("/").rstrip("/")
     return Response({"url": f"{base}/sign-in/{secret}"}, 201)
-
-
-@require_GET
-def sign_in(request: HttpRequest, secret: str) -> HttpResponse:
-    if (user := accounts.authenticate(secret, Token.Kind.SIGN_IN)) is None:
-        return errors.reply(403, "forbidden", "This link was used or has expired. `jarvis start` prints a new one.")
-    auth.login(request, user)
-    return redirect("/")
 
 
 @extend_schema(responses=dict[str, Any])

@@ -56,11 +56,12 @@ class WriteRate(throttling.BaseThrottle):
     windows: dict[object, tuple[int, int]] = {}
 
     def allow_request(self, request: Request, view: Any) -> bool:
-        if request.method in permissions.SAFE_METHODS:
-            return True
-        user, minute = request.auth or user_of(request).pk, int(time.time() // 60)
-        since, count = self.windows.get(user, (minute, 0))
-        self.windows[user] = minute, (count := count + 1 if since == minute else 1)
+        return request.method in permissions.SAFE_METHODS or self.admits(request.auth or user_of(request).pk)
+
+    def admits(self, writer: object) -> bool:
+        minute = int(time.time() // 60)
+        since, count = self.windows.get(writer, (minute, 0))
+        self.windows[writer] = minute, (count := count + 1 if since == minute else 1)
         return count <= config.current().requests_per_minute
 
     def wait(self) -> float:

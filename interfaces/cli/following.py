@@ -8,6 +8,7 @@ from interfaces.cli import output, prompts, views
 from interfaces.cli.api import Api, Refused, Unreachable, path
 from interfaces.cli.output import Failure, Json, note, short_id
 from interfaces.cli.progress import Progress
+from jarvis_project import config
 
 CONFLICT = 409
 EXIT_CODES = {"completed": 0, "failed": 1, "cancelled": 1}
@@ -24,7 +25,7 @@ def follow(api: Api, run: Json, as_json: bool) -> Json:
         run = _watch(api, run["id"], live=output.out.is_terminal and not as_json)
     except Unreachable as error:
         raise Failure(f"{error} The run is kept: `jarvis show {short_id(run)} --follow` picks it up.") from None
-    report(run, as_json)
+    report(api, run, as_json)
     return run
 
 
@@ -35,15 +36,16 @@ def follow_own(api: Api, run: Json, as_json: bool) -> Json:
     except KeyboardInterrupt:
         note("")
         _unless_closed(api, path("runs", run["id"], "cancel"))
-        report(api.get(path("runs", run["id"])), as_json)
+        report(api, api.get(path("runs", run["id"])), as_json)
         raise Cancelled from None
 
 
-def report(run: Json, as_json: bool) -> None:
+def report(api: Api, run: Json, as_json: bool) -> None:
     if as_json:
         output.print_json(run)
     else:
         views.outcome(run)
+        output.say(f"{(api.local and config.current().public_url) or api.url}/runs/{run['id']}", "dim")
 
 
 def exit_as(run: Json) -> typer.Exit:

@@ -1,7 +1,6 @@
 """Printing. Everything shown passes through here, so text from a model, a tool or a user stays text."""
 
 import json
-import re
 import textwrap
 from collections.abc import Callable
 from datetime import datetime
@@ -12,13 +11,13 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from orchestration.rules.text import visible
+
 Json = dict[str, Any]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Limit = Annotated[int, typer.Option(min=1, help="Show at most this many.")]
 
 SHORT_ID = 8
-# Control characters, the marks that reorder text on screen, and lone surrogates.
-_UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 out = Console(markup=False, emoji=False, highlight=False)
 err = Console(markup=False, emoji=False, highlight=False, stderr=True)
@@ -26,11 +25,6 @@ err = Console(markup=False, emoji=False, highlight=False, stderr=True)
 
 class Failure(Exception):
     """One line that names the cause and the fix."""
-
-
-def visible(value: object) -> str:
-    """Unsafe characters are spelt as JSON spells them, so JSON stays valid and nothing is hidden from an approver."""
-    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", str(value).replace("\r\n", "\n"))
 
 
 def text(value: object, style: str = "") -> Text:

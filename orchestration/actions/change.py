@@ -97,7 +97,8 @@ class Change:
         if ticking and run.deadline is None:
             run.deadline = self.now + timedelta(seconds=run.seconds_left)
         elif not ticking and run.deadline is not None:
-            run.seconds_left, run.deadline = 0 if run.ended else self.seconds_left(), None
+            left = (run.deadline - self.now).total_seconds() if run.ended else self.seconds_left()  # spares a query
+            run.seconds_left, run.deadline = left, None
 
     def seconds_left(self) -> float:
         run = self.run

@@ -12,6 +12,7 @@ from orchestration.rows import insert, update
 from orchestration.rules import dag, plans
 from orchestration.rules.errors import Conflict, Forbidden, Refused
 from orchestration.rules.states import UNFINISHED, Mode, Status, Verification, Wait
+from orchestration.rules.text import clip
 
 WRITTEN = "plan"  # the key of the call that stands for a plan which the user wrote
 
@@ -93,7 +94,12 @@ def _open(c: Change, caller: Task, call: ToolCall, steps: list[plans.Step], agen
     insert(members)
     for task in members:
         details = {"title": task.title, "role": task.role_id, "depends_on": task.depends_on}
-        c.emit("agent.task.assigned", task, id=task.key, parent_task_id=str(caller.id), **details)
+        details |= {
+            "goal": clip(task.goal, 300),
+            "expected_evidence": task.expected_evidence,
+            "check": task.check_command,
+        }
+        c.emit("agent.task.assigned", task, id=task.key, parent_task_id=str(caller.id), plan=str(call.id), **details)
     if caller.is_root:
         c.checkpoint("collaboration.tasks_ready")
     _dispatch(c, caller, first, members)

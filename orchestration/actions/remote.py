@@ -148,6 +148,7 @@ def _record(c: Change, task: Task, key: str, entry: Evidence, kind: str, positio
     call = ToolCall(run_id=task.run_id, task=task, key=key, position=position, kind=kind)
     call.tool, call.arguments = redact(entry.tool), redact(entry.arguments)
     call.reported_by = rows.get(RemoteAgent, task.worker_id).name
-    call.started_at = c.now if entry.ran else None
     insert([call])
+    if entry.ran:
+        calls.mark_started(c, task, call)
     calls.close(c, task, call, entry.ok, entry.result)

@@ -50,7 +50,7 @@ def submit(
     if mode == Mode.COLLABORATION:
         run.execution_mode, run.verification_status = Mode.COLLABORATION, Verification.PENDING
     with transaction.atomic():
-        run.conversation = conversation or _new_conversation(user, goal, folder)
+        run.conversation = conversation or new_conversation(user, goal, folder)
         if folder and folder != run.conversation.folder:
             update(run.conversation, folder=folder)
         run.folder = run.conversation.folder
@@ -73,8 +73,8 @@ def _begin(c: Change, tasks: list[Any] | None) -> None:
         plans.open_written(c, root, tasks)
 
 
-def _new_conversation(user: User, goal: str, folder: str) -> Conversation:
-    conversation = Conversation(user=user, title=goal.partition("\n")[0][:100])
+def new_conversation(user: User, goal: str, folder: str = "") -> Conversation:
+    conversation = Conversation(user=user, title=redact(goal).partition("\n")[0][:100])
     conversation.folder = folder or str(hosts.server_home() / "workspaces" / str(user.pk) / str(conversation.id))
     insert([conversation])
     return conversation

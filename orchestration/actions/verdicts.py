@@ -22,7 +22,7 @@ def hand_in(task: Task, summary: str, findings: list[str]) -> None:
         if not findings:
             return end_task(c, task, Status.COMPLETED, summary)
         reason = " ".join(findings)
-        c.emit("agent.verify.completed", task, accept=False, reason=reason, by="code")
+        c.emit("agent.verify.completed", task, accept=False, reason=reason, by="code", summary=clip(summary, 2000))
         if task.tool_step or _is_last_try(c, task):
             return end_task(c, task, Status.FAILED, reason)
         update(task, rejections=task.rejections + 1, attempt=task.attempt + 1, feedback=f"Not accepted. {reason}")
@@ -106,7 +106,9 @@ def reject(verifier: Task, reason: str, by: str, feedback: dict[str, str]) -> No
 
 def _conclude(c: Change, verifier: Task, accepted: bool, reason: str, by: str, **details: object) -> Round:
     assert verifier.round_id
+    judged = rows.get(Round, verifier.round_id)
+    details["plan"] = str(judged.plan_id)
     c.emit("agent.verify.completed", verifier, accept=accepted, reason=reason, by=by, **details)
     abandon_calls(c, verifier)
     end_task(c, verifier, Status.COMPLETED, reason)
-    return rows.get(Round, verifier.round_id)
+    return judged

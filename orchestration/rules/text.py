@@ -1,14 +1,23 @@
 """Turning values into text of a bounded size."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from pydantic import ValidationError
 
+# Control characters, the marks that reorder text on screen, and lone surrogates.
+_UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
 
 def as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def visible(value: object) -> str:
+    """Unsafe characters are spelt as JSON spells them, so JSON stays valid and nothing is hidden from an approver."""
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", str(value).replace("\r\n", "\n"))
 
 
 def clip(text: str, limit: int) -> str:

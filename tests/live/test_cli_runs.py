@@ -53,6 +53,7 @@ def test_an_answer_ends_with_no_action_taken_and_the_cost(jarvis, model):
     printed = jarvis.cli("ask", "Remind", "me").stdout
     assert printed.startswith("I have\tset a reminder.\n") and "No action taken" in printed
     assert "1 model call" in printed and "price unknown, so the money cap cannot hold" in printed
+    assert printed.endswith(f"{jarvis.url}/runs/{jarvis.get('/api/runs')['results'][0]['id']}\n")
 
 
 def test_a_team_works_in_the_current_directory_and_its_run_can_be_shown_and_undone(jarvis, model):

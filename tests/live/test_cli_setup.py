@@ -5,6 +5,7 @@ from importlib.metadata import distribution
 
 import pytest
 
+from interfaces import choosing
 from interfaces.cli import models, prompts
 from interfaces.cli.commands import asking, setup
 from jarvis_project import config
@@ -77,7 +78,7 @@ def test_a_broken_config_is_named_by_every_command(jarvis):
 def test_hosted_presets_name_models_that_litellm_knows_to_call_tools():
     prices = distribution("litellm").locate_file("litellm/model_prices_and_context_window_backup.json")
     known = json.loads(prices.read_text())
-    for preset in filter(lambda preset: preset.key_variable, models.PRESETS.values()):
+    for preset in filter(lambda preset: preset.key_variable, choosing.PRESETS.values()):
         assert (known.get(preset.model) or known[preset.model.partition("/")[2]])["supports_function_calling"]
 
 
@@ -85,12 +86,12 @@ def test_hosted_presets_name_models_that_litellm_knows_to_call_tools():
 def person(monkeypatch, configure):
     """`person("y", "n")` sits at a terminal and gives those replies, in a home with no model and no keys."""
     configure()
-    for preset in filter(lambda preset: preset.key_variable, models.PRESETS.values()):
+    for preset in filter(lambda preset: preset.key_variable, choosing.PRESETS.values()):
         monkeypatch.delenv(preset.key_variable, raising=False)
-    monkeypatch.setattr(models, "probe", lambda **model: {"ok": True, "message": ""})
+    monkeypatch.setattr(choosing, "probe", lambda **model: {"ok": True, "message": ""})
     sizes = dict.fromkeys(["download_bytes", "disk_bytes", "memory_bytes", "free_disk_bytes"], 4e9)
     monkeypatch.setattr(
-        models, "local_needs", lambda: sizes | {"model": "m", "ready": True, "total_memory_bytes": None}
+        choosing, "local_needs", lambda: sizes | {"model": "m", "ready": True, "total_memory_bytes": None}
     )
 
     def reply_with(*replies):
@@ -113,7 +114,7 @@ def test_a_key_in_the_environment_is_offered_first(person, monkeypatch):
     monkeypatch.setenv("DEEPSEEK_API_KEY", API_KEY)
     person("y")
     models.ensure("", local=False)
-    assert config.load().model == models.PRESETS["deepseek"].model
+    assert config.load().model == choosing.PRESETS["deepseek"].model
 
 
 def test_the_local_model_is_offered_with_its_needs_and_stored_only_on_consent(person, capsys):

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 import typer
 from rich.text import Text
 
-from interfaces.cli import connection, models
+from interfaces import choosing
+from interfaces.cli import connection
 from interfaces.cli.output import AsJson, Failure, Json, count, line, print_json, say
 from interfaces.daemon import launch, redis_server, state
 from jarvis_project import config, processes, secrets
@@ -119,9 +120,9 @@ def _model() -> str:
     model = config.current().model
     if not model:
         raise Caution("No model is set. Run `jarvis setup`.")
-    if model == config.LOCAL_MODEL and not models.local_needs()["ready"]:
+    if model == config.LOCAL_MODEL and not choosing.local_needs()["ready"]:
         raise Failure("The local model is not downloaded. Run `jarvis setup local`.")
-    if not (verdict := models.probe())["ok"]:
+    if not (verdict := choosing.probe())["ok"]:
         raise Failure(verdict["message"])
     return verdict["message"]
 

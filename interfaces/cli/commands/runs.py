@@ -57,7 +57,7 @@ def show(
         raise following.exit_as(following.follow(api, found, as_json))
     if found["tasks"] and not as_json and not out.is_terminal:
         out.print(views.task_tree(found["tasks"]))
-    following.report(found, as_json)
+    following.report(api, found, as_json)
     if found["status"] == "waiting":
         note("`jarvis approvals` shows what it is waiting for.")
 

@@ -1,12 +1,12 @@
 """`jarvis setup`."""
 
-import os
 from typing import Annotated
 
 import typer
 
+from interfaces import choosing
+from interfaces.choosing import PRESETS, Preset
 from interfaces.cli import models, prompts
-from interfaces.cli.models import PRESETS, Preset
 from interfaces.cli.output import AsJson, Failure, note, result
 from jarvis_project import config
 from jarvis_project.config import LOCAL_MODEL
@@ -27,29 +27,16 @@ def setup(
     if config.current().url:
         raise Failure("JARVIS_URL is set, and a model is chosen on the server. Run `jarvis setup` there, or unset it.")
     provider = LOCAL_MODEL if local else provider
-    preset = _named(provider, model) if provider or model else _interview()
+    preset = choosing.named(provider, model) if provider or model else _interview()
     if preset.model == LOCAL_MODEL:
         models.install_local(consented=bool(provider or model))
-        models.store(LOCAL_MODEL)
+        models.store_local()
     else:
-        address = _checked(api_base or preset.api_base)
+        address = choosing.checked(api_base or preset.api_base)
         key = prompts.secret("API key:") if api_key == "-" else api_key or _find_key(preset, address)
         models.adopt(preset.model, address, key.strip())
     stored = {"model": preset.model, "config": str(config.config_file())}
     result(stored, as_json, f"Stored {preset.model} in {stored['config']}.")
-
-
-def _named(provider: str, model: str) -> Preset:
-    if preset := PRESETS.get(provider.lower()):
-        prefix = preset.model.partition("/")[0] + "/"
-        if model and preset.model == LOCAL_MODEL:
-            raise Failure("To choose another local model, set JARVIS_LOCAL_MODEL, or local_model in config.toml.")
-        return preset._replace(model=prefix + model.removeprefix(prefix)) if model else preset
-    if provider and (model or "/" not in provider):
-        raise Failure(f"{provider} is not a provider. Use {', '.join(PRESETS)}, or a LiteLLM name like groq/MODEL.")
-    name = model or provider
-    kin = (preset for preset in PRESETS.values() if preset.model.partition("/")[0] == name.partition("/")[0])
-    return next(kin, Preset(name, name))._replace(model=name)
 
 
 def _interview() -> Preset:
@@ -62,26 +49,15 @@ def _interview() -> Preset:
     if name == LOCAL_MODEL:
         return PRESETS[name]
     if name != "other":
-        return _named(name, prompts.ask("Model", PRESETS[name].model))
-    preset = _named(prompts.ask("LiteLLM model name (openai/NAME for a compatible server):") or "That", "")
+        return choosing.named(name, prompts.ask("Model", PRESETS[name].model))
+    preset = choosing.named(prompts.ask("LiteLLM model name (openai/NAME for a compatible server):") or "That", "")
     return preset._replace(api_base=prompts.ask("Address (Enter for the provider's own):") or preset.api_base)
 
 
-def _checked(address: str) -> str:
-    if address and not address.startswith(("http://", "https://")):
-        raise Failure(f"{address} is not an address. Start it with http:// or https://.")
-    return address.rstrip("/")
-
-
 def _find_key(preset: Preset, address: str) -> str:
-    """A key that is already known is only ever sent to the address that it belongs to."""
-    stored = config.current().settings_for(preset.model)
-    own_address = any((each.key_variable, each.api_base) == (preset.key_variable, address) for each in PRESETS.values())
-    known = (os.environ.get(preset.key_variable, "") if own_address else "") or (
-        stored.api_key if stored.api_base == address else ""
-    )
+    known = choosing.known_key(preset, address)
     if prompts.at_terminal() and not preset.model.startswith("ollama"):
         return prompts.secret(f"API key (Enter for {'the one already set' if known else 'none'}):") or known
-    if not known and own_address and preset.key_variable:
+    if not known and choosing.needs_key(preset, address):
         raise Failure(f"{preset.label} needs a key. Set {preset.key_variable}, or pass --api-key.")
     return known

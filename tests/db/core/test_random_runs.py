@@ -14,6 +14,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from interfaces.console import reads
 from orchestration.actions import approvals, calls, failures, plans, runs, steps, verdicts
 from orchestration.actions.change import change
 from orchestration.actions.scheduling import wake
@@ -135,6 +136,12 @@ def machine(owner):
                 assert each.remaining == sum(t.round_id == each.id and t.kind == "work" and not t.ended for t in tasks)
             assert run.ended == all(task.ended for task in tasks) and run.last_seq == run.events.count()
 
+        def the_events_tell_the_same_story(self):
+            story = reads.replay(reads.history(self.run, self.run.last_seq))
+            told = {key: (job.status, job.attempt.number) for key, job in story.jobs.items()}
+            assert told == {str(task.id): (task.status, task.attempt) for task in self.tasks()}
+            assert story.status == self.run.status
+
         def teardown(self):
             """Left alone with willing workers, the run ends."""
             if self.run is None:
@@ -148,6 +155,7 @@ def machine(owner):
                     self.succeed(0)
                     self.run.refresh_from_db()
                 self.counts_and_order_hold()
+                self.the_events_tell_the_same_story()
                 assert self.run.ended and not self.run.approvals.filter(status="pending").exists()
                 assert self.run.status == "failed" or self.run.verification_status == "passed"
             finally:

@@ -186,7 +186,7 @@ def test_a_sign_in_link_works_once_and_its_session_is_guarded_against_forgery(ja
     link = jarvis.post("/api/sign-in-links")["url"]
     assert browser.get("/api/runs", headers={"Authorization": f"Bearer {link.rpartition('/')[2]}"}).status_code == 401
     page = browser.get(link, follow_redirects=True)
-    assert page.url.path == "/admin/" and browser.get(re.search(r'/static/[^"]+', page.text)[0]).status_code == 200
+    assert page.url.path == "/" and browser.get(re.search(r'/static/[^"]+', page.text)[0]).status_code == 200
     assert browser.get("/api/status").json()["is_owner"]
     assert browser.post("/api/runs", json={"goal": "Go."}).status_code == 403
     browser.cookies.clear()

@@ -1,0 +1,105 @@
+"""The geometry of a run's graph, timeline and tree. Pure: a story goes in, and coordinates come out."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from orchestration.rules import dag
+from orchestration.rules.states import ENDED, Status, Wait
+from orchestration.rules.story import Job, Member, Story
+
+Place = tuple[int, int]
+
+WIDTH, HEIGHT, ACROSS, DOWN, MARGIN = 212, 70, 44, 12, 8
+MOST_BOXES, MOST_IN_A_STAGE = 24, 8  # past either, arrows are a tangle
+TRACK = 1000
+KINDS: dict[str, str] = {Status.IN_PROGRESS: "working", Wait.PERSON: "person", Wait.RESUME: "person"}
+
+
+def stages(story: Story) -> list[list[Job]]:
+    """The planned tasks, each one stage after all that it needs and after the task that planned it."""
+    before = {job.id: [each.id for each in _before(story, job)] for job in story.jobs.values() if job.plan}
+    depth: dict[str, int] = {}
+    for key in dag.in_order(before):
+        depth[key] = max((depth[earlier] + 1 for earlier in before[key]), default=0)
+    found: list[list[Job]] = [[] for _ in set(depth.values())]
+    for key in before:
+        found[depth[key]].append(story.jobs[key])
+    return found
+
+
+def _before(story: Story, job: Job) -> list[Job]:
+    return story.needs(job) or ([job.parent] if job.parent and job.parent.plan else [])
+
+
+def graph(story: Story, columns: list[list[Job]]) -> dict[str, Any] | None:
+    """Boxes and arrows, or None if there are too many to read."""
+    tallest = max(map(len, columns), default=0)
+    if not 0 < tallest <= MOST_IN_A_STAGE or sum(map(len, columns)) > MOST_BOXES:
+        return None
+    places = {
+        job: (MARGIN + across * (WIDTH + ACROSS), MARGIN + (2 * down + tallest - len(column)) * (HEIGHT + DOWN) // 2)
+        for across, column in enumerate(columns)
+        for down, job in enumerate(column)
+    }
+    arrows = [
+        {"path": _arrow(places[earlier], places[job], places.values()), "delegates": earlier is job.parent}
+        for job in places
+        for earlier in _before(story, job)
+    ]
+    return {
+        "width": len(columns) * (WIDTH + ACROSS) - ACROSS + 2 * MARGIN,
+        "height": tallest * (HEIGHT + DOWN) - DOWN + 2 * MARGIN,
+        "box": {"width": WIDTH, "height": HEIGHT},
+        "boxes": [{"job": job, "x": x, "y": y} for job, (x, y) in places.items()],
+        "arrows": arrows,
+    }
+
+
+def _arrow(start: Place, end: Place, boxes: Iterable[Place]) -> str:
+    x, y, to_x, to_y = start[0] + WIDTH, start[1] + HEIGHT // 2, end[0] - 2, end[1] + HEIGHT // 2
+    if not (between := [top for left, top in boxes if start[0] < left < end[0]]):
+        return f"M{x} {y}C{x + 24} {y} {to_x - 28} {to_y} {to_x - 6} {to_y}h6"
+    # Straight on, it would vanish behind the boxes between, and seem to come from them.
+    lanes = min(between) - DOWN // 2, max(between) + HEIGHT + DOWN // 2
+    lane = min(lanes, key=lambda lane: abs(lane - y))
+    out, back = f"C{x + 24} {y} {x + 16} {lane} {x + ACROSS} {lane}", f"C{to_x - 16} {lane} {to_x - 30} {to_y}"
+    return f"M{x} {y}{out}H{to_x - ACROSS}{back} {to_x - 6} {to_y}h6"
+
+
+class Track(NamedTuple):
+    job: Job
+    paths: dict[str, str]  # for `working`, `waiting` and `person`, along a line TRACK long
+    worked: float
+    waited: float
+
+
+def timeline(story: Story, start: datetime, now: datetime) -> list[Track]:
+    return [_track(job, start, now) for job in story.jobs.values()]
+
+
+def _track(job: Job, start: datetime, now: datetime) -> Track:
+    scale = TRACK / max((now - start).total_seconds(), 0.001)
+    paths: dict[str, str] = defaultdict(str)
+    seconds: dict[str, float] = defaultdict(float)
+    for (began, state), (ended, _) in pairwise([*job.history, (now, "")]):
+        if state not in ENDED:
+            kind = KINDS.get(state, "waiting")
+            seconds[kind] += (length := max((ended - began).total_seconds(), 0))
+            visible = max(length * scale, 3 if kind == "working" else 0)
+            paths[kind] += f"M{min((began - start).total_seconds() * scale, TRACK - visible):.1f} 8h{visible:.1f}"
+    return Track(job, dict(paths), seconds["working"], seconds["waiting"] + seconds["person"])
+
+
+def tree(story: Story) -> list[tuple[int, Member]]:
+    """Each agent with its depth, below its parent."""
+    children = defaultdict(list)
+    for agent in story.agents.values():
+        children[agent.parent].append(agent)
+
+    def below(parent: Member | None, depth: int) -> list[tuple[int, Member]]:
+        return [row for agent in children[parent] for row in [(depth, agent), *below(agent, depth + 1)]]
+
+    return below(None, 0)

@@ -1,0 +1,185 @@
+"""How values look in templates. Whatever is not marked safe here is escaped."""
+
+import json
+import unicodedata
+from datetime import date, datetime
+from typing import Any
+from urllib.parse import urlencode
+
+from django import template
+from django.utils import timezone
+from django.utils.formats import date_format
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.translation import gettext as _
+
+from interfaces.console import markdown, reads
+from interfaces.console.words import LOOKS, PROVIDERS, Look
+from orchestration.rules import text
+from orchestration.rules.story import Job, Member
+
+register = template.Library()
+register.filter("markdown", markdown.as_html)
+register.filter("clip", text.clip)
+
+CONVERSATIONS = 20
+DIFF_LINES = 400
+_LINES = {"+": "added", "-": "removed", "@": "hunk"}
+
+
+@register.filter
+def look(state: str) -> Look:
+    return LOOKS[state]
+
+
+@register.filter
+def words(state: str) -> str:
+    return LOOKS[state].words
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    return format_html('<svg class="icon i-{0}" aria-hidden="true"><use href="#i-{0}"/></svg>', name)
+
+
+@register.simple_tag
+def state(name: str, kind: str = "") -> SafeString:
+    words, symbol, tone = LOOKS[f"{kind}:{name}" if kind else name]
+    return format_html('<span class="state {}">{}{}</span>', tone, icon(symbol), words)
+
+
+@register.simple_tag
+def mark(name: str) -> SafeString:
+    """A state as its icon alone, with the words for a pointer or a screen reader."""
+    words, symbol, tone = LOOKS[name]
+    return format_html(
+        '<span class="mark {0}" role="img" title="{1}" aria-label="{1}">{2}</span>', tone, words, icon(symbol)
+    )
+
+
+@register.inclusion_tag("console/parts/act.html")
+def act(base: str, id: Any, verb: str, label: str, symbol: str = "", confirm: str = "") -> dict[str, Any]:
+    """A button that posts to BASE ID/VERB."""
+    return {"base": base, "id": id, "verb": verb, "label": label, "symbol": symbol, "confirm": confirm}
+
+
+@register.simple_tag(takes_context=True)
+def current(context: Any, section: str) -> str:
+    return mark_safe('aria-current="page"') if context.request.path.startswith(section) else ""
+
+
+@register.simple_tag(takes_context=True)
+def about(context: Any, agent: Member) -> str:
+    """The address of this view of the run, with that agent's panel open."""
+    kept = {name: value for name, value in context.request.GET.items() if name in ("at", "cards")}
+    return f"?{urlencode(kept | {'agent': agent.id})}"
+
+
+@register.filter
+def who(agent: Member) -> str:
+    return f"{agent.role} {agent.id[:4]}"
+
+
+@register.filter
+def name(job: Job) -> str:
+    return job.key if job.plan else job.agent.role
+
+
+@register.filter
+def provider(label: str) -> str:
+    return PROVIDERS.get(label, label)
+
+
+@register.filter
+def exact(value: Any) -> str:
+    """All of a value, with nothing in it hidden."""
+    return text.visible(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2))
+
+
+@register.filter
+def pairs(arguments: Any) -> list[tuple[str, Any]]:
+    """Not `arguments.items`, which in a template would find an argument called "items" first."""
+    return list(arguments.items()) if isinstance(arguments, dict) else [("", arguments)]
+
+
+@register.filter
+def gist(arguments: Any) -> str:
+    """The first argument, which is what a call is mostly about."""
+    return text.visible(" ".join(text.as_text(next(iter(pairs(arguments)), ("", ""))[1])[:200].split()))
+
+
+@register.filter
+def fit(words: str, columns: int) -> str:
+    """SVG does not cut text that overflows. A Chinese character takes two columns."""
+    for position, character in enumerate(words):
+        columns -= 2 if unicodedata.east_asian_width(character) in "WF" else 1
+        if columns < 0:
+            return words[: position - 1] + "…"
+    return words
+
+
+@register.filter
+def diff(patch: str) -> SafeString:
+    lines = text.visible(patch).split("\n")
+    rows = [("hunk" if line[:4] in ("+++ ", "--- ") else _LINES.get(line[:1], ""), line) for line in lines[:DIFF_LINES]]
+    return format_html_join("", '<span class="{}">{}\n</span>', rows + [("hunk", "…")] * (len(lines) > DIFF_LINES))
+
+
+@register.filter
+def number(value: float) -> str:
+    return f"{value:,}"
+
+
+@register.filter
+def money(dollars: float | None) -> str:
+    if dollars is None:
+        return _("no price")
+    return f"${dollars:.4f}" if 0 < dollars < 0.1 else f"${dollars:,.2f}"
+
+
+@register.filter
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return _("%s s") % f"{seconds:.{(seconds < 10) + (seconds < 1)}f}"
+    return _("%s min") % f"{seconds / 60:.0f}" if seconds < 5400 else _("%s h") % f"{round(seconds / 3600, 1):g}"
+
+
+@register.filter
+def gigabytes(size: float | None) -> str:
+    return _("an unknown amount") if size is None else f"{size / 1e9:.1f} GB"
+
+
+@register.filter(expects_localtime=True)
+def moment(at: datetime) -> str:
+    return date_format(at, _("j M, H:i") if at.year == timezone.localdate().year else _("j M Y, H:i"))
+
+
+@register.filter
+def short_date(day: date) -> str:
+    return date_format(day, _("j M"))
+
+
+@register.filter
+def share(part: float, whole: float) -> str:
+    """As a percentage, and never too thin to see."""
+    return f"{min(max(100 * part / (whole or part), 1), 100):.1f}"
+
+
+@register.filter
+def in_unit(value: Any, unit: str) -> str:
+    return register.filters[unit](value)
+
+
+@register.filter
+def count_of(items: list[Any], item: Any) -> int:
+    return items.count(item)
+
+
+@register.simple_tag(takes_context=True)
+def unread(context: Any) -> int:
+    return reads.unread(context.request.user, context.request.session.get("seen", 0))
+
+
+@register.simple_tag(takes_context=True)
+def conversations(context: Any) -> Any:
+    return context.request.user.conversations.order_by("-created_at")[:CONVERSATIONS]

@@ -1,0 +1,57 @@
+"""What one agent was told, said and did, with what each call changed in a file."""
+
+import difflib
+from collections import defaultdict
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from jarvis_project.secrets import redact
+from orchestration.models import Agent, FileChange, ToolCall, Turn
+from orchestration.workspaces import shared
+from orchestration.workspaces.isolation import DIFF
+from orchestration.workspaces.scanning import Source
+
+WRITERS = ("write_file", "edit_file")
+LARGEST_DIFFED = 100_000  # bytes: comparing takes more than linear time
+
+
+def of(agent: Agent, until: datetime) -> dict[str, Any]:
+    turns = list(Turn.objects.filter(task__agent=agent, created_at__lte=until).order_by("created_at", "position"))
+    calls = list(ToolCall.objects.filter(task__agent=agent, created_at__lte=until).order_by("created_at", "position"))
+    folder, edits = shared.source(agent.run), defaultdict(list)
+    for edit in FileChange.objects.filter(call__in=[call for call in calls if call.tool in WRITERS]).order_by("id"):
+        edits[edit.call_id].append(edit)
+    entries: list[dict[str, Any]] = [{"at": turn.created_at, "turn": turn} for turn in turns]
+    for call in calls:
+        done = bool(call.ended_at and call.ended_at <= until)
+        diff = _diff(call, edits[call.id], folder) if done and call.ok else ""
+        entries.append({"at": call.created_at, "call": call, "done": done, "diff": diff})
+    replies = [turn for turn in turns if turn.model]
+    prices = [turn.cost_usd for turn in replies if turn.cost_usd is not None]
+    return {
+        "entries": sorted(entries, key=lambda entry: entry["at"]),
+        "calls": len(replies),
+        "tokens": sum(turn.tokens for turn in replies),
+        "cost": sum(prices) if len(prices) == len(replies) else None,
+        "models": sorted({turn.model for turn in replies}),
+    }
+
+
+def _diff(call: ToolCall, edits: list[FileChange], folder: Source) -> str:
+    if call.key == DIFF:
+        return call.result
+    name = call.changed.get("file", "")
+    # A file that may be replaced but never read, such as .envrc, must not show its old content here.
+    if not edits or not folder.carries(name) or not folder.carries(Path(call.arguments["path"]).name):
+        return ""
+    before = bytes(edits[0].before or b"")
+    if call.tool == "write_file":
+        old, new = before.decode(errors="replace"), call.arguments["content"]
+    else:
+        old = before.decode(errors="replace").replace("\r\n", "\n")
+        new = old.replace(call.arguments["old"].replace("\r\n", "\n"), call.arguments["new"], 1)
+    if max(len(before), len(new)) > LARGEST_DIFFED or b"\0" in before:
+        return ""
+    lines = difflib.unified_diff(redact(old).splitlines(), redact(new).splitlines(), name, name, lineterm="")
+    return "\n".join(lines)

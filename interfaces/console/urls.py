@@ -1,0 +1,41 @@
+from django.urls import path, re_path
+
+from interfaces.console.views import chat, door, everyday, lists, run, setup, steering
+
+urlpatterns = [
+    path("", chat.chat),
+    path("chat/send", chat.send),
+    path("chat/<id>", chat.chat),
+    path("chat/<id>/send", chat.send),
+    path("runs", lists.runs),
+    path("runs/<id>", run.show),
+    path("runs/<id>/draft", chat.draft),
+    path("runs/<id>/export", steering.export),
+    path("runs/<id>/download", steering.download),
+    path("runs/<id>/undo", steering.undo_run),
+    re_path(r"^runs/(?P<id>[^/]+)/(?P<verb>cancel|interrupt|resume)$", steering.steer_run),
+    re_path(r"^agents/(?P<id>[^/]+)/(?P<verb>messages|interrupt|resume)$", steering.steer_agent),
+    path("approvals/<id>", steering.decide),
+    path("inbox", lists.inbox),
+    path("pulse", lists.pulse),
+    path("spending", lists.spending),
+    path("workers", lists.workers),
+    path("reminders", everyday.list_reminders),
+    path("reminders/add", everyday.add_reminder),
+    re_path(r"^reminders/(?P<id>[0-9]{1,18})/(?P<verb>pause|resume|cancel)$", everyday.change_reminder),
+    path("todos", everyday.list_todos),
+    path("todos/add", everyday.add_todo),
+    re_path(r"^todos/(?P<id>[0-9]{1,18})/(?P<verb>finish|reopen|delete)$", everyday.change_todo),
+    path("forum", everyday.list_posts),
+    path("forum/add", everyday.add_post),
+    path("forum/<int:id>/reply", everyday.add_post),
+    path("setup", setup.show),
+    path("setup/choose", setup.choose),
+    path("setup/local", setup.local_needs),
+    path("setup/install", setup.install_local),
+    path("sign-in", door.sign_in),
+    path("sign-in/<secret>", door.follow_link),
+    path("admin/login/", door.sign_in),  # in place of admin's own, which would not limit attempts
+    path("sign-out", door.sign_out),
+    path("looks", door.set_looks),
+]

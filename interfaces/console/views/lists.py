@@ -1,0 +1,69 @@
+"""The inbox, runs, spending and workers."""
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from assistant.queries import notifications
+from interfaces.console import reads
+from interfaces.console.pages import page, paged, read, require_owner, user_of
+from interfaces.daemon import state
+from jarvis_project import config
+from orchestration import queries
+from orchestration.models import RemoteAgent, Role, Task, Worker
+from orchestration.rules.states import RunStatus, Verification
+
+
+@page
+def inbox(request: HttpRequest) -> HttpResponse:
+    user, seen = user_of(request), request.session.get("seen", 0)
+    shown = paged(request, notifications(user).order_by("-id"))
+    if shown["rows"] and shown["rows"][0].id > seen:
+        request.session["seen"] = shown["rows"][0].id
+    waiting = reads.approvals(reads.pending(user)).select_related("run")[:100]
+    return render(request, "console/inbox.html", shown | {"approvals": waiting})
+
+
+@page
+def pulse(request: HttpRequest) -> HttpResponse:
+    return render(request, "console/parts/badge.html")
+
+
+class RunFilter(forms.Form):
+    q = forms.CharField(required=False, max_length=200)
+    status = forms.ChoiceField(choices=[(status, status) for status in RunStatus], required=False)
+    verification_status = forms.ChoiceField(choices=[(each, each) for each in Verification], required=False)
+
+
+@page
+def runs(request: HttpRequest) -> HttpResponse:
+    asked = read(RunFilter, request.GET)
+    choices = {"statuses": list(RunStatus), "verifications": list(Verification)}
+    context = paged(request, reads.runs(user_of(request), **asked)) | choices
+    return render(request, "console/runs.html", context | {"asked": asked, "filtered": any(asked.values())})
+
+
+@page
+def spending(request: HttpRequest) -> HttpResponse:
+    spent, settings = reads.spending(user_of(request)), config.current()
+    days = spent["days"]
+    totals = {"tokens": sum(day.tokens for day in days), "cost": sum(day.cost_usd for day in days)}
+    caps = {"daily_tokens": settings.daily_tokens, "daily_cost": settings.daily_cost_usd}
+    peak = max(day.tokens for day in days)
+    return render(request, "console/spending.html", spent | totals | caps | {"today": days[-1], "peak": peak})
+
+
+@page
+def workers(request: HttpRequest) -> HttpResponse:
+    require_owner(request)
+    live, service = list(queries.live_workers()), state.find()
+    local = Role.objects.filter(remote=False).values_list("name", flat=True)
+    context = {
+        "live": live,
+        "workers": Worker.objects.filter(alive=True).order_by("name"),
+        "agents": RemoteAgent.objects.order_by("role", "name"),
+        "held": list(Task.objects.filter(worker_id__isnull=False).values_list("worker_id", flat=True)),
+        "unserved": sorted(set(local).difference(*(worker.queues for worker in live))),
+        "flower": service and service.flower_url,
+    }
+    return render(request, "console/workers.html", context)

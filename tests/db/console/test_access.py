@@ -1,0 +1,136 @@
+import re
+
+import pytest
+from django.test import Client
+
+from assistant.actions import forum, reminders, todos
+from interfaces import choosing
+from interfaces.console import attempts, markdown, urls
+from interfaces.console.views import setup
+from jarvis_project import config
+from orchestration.actions import accounts, calls, runs
+from tests.db.console.conftest import claim
+
+PAGES = "/ /inbox /runs /reminders /todos /forum /spending /workers /setup /pulse".split()  # noqa: SIM905
+OPEN = ("sign-in", "admin/login/", "sign-out", "looks")
+
+
+def sign_in(password, name="guest", door="/sign-in", address="127.0.0.1"):
+    return Client(REMOTE_ADDR=address).post(door, {"username": name, "password": password, "next": "//elsewhere.test"})
+
+
+def test_every_address_but_the_door_needs_a_signed_in_user(client, db):
+    for route in (str(pattern.pattern) for pattern in urls.urlpatterns):
+        path = re.sub(r"\(\?P<verb>(\w+).*\)", r"\1", route.strip("^$"))
+        path = "/" + re.sub(r"\(\?P<id>.*?\)|<.*?>", "1", path)
+        if not route.startswith(OPEN):
+            [reply] = [reply for reply in (client.get(path), client.post(path)) if reply.status_code != 405]
+            assert reply.url.startswith("/sign-in?next="), path
+
+
+@pytest.mark.parametrize("path", PAGES)
+def test_a_page_renders_when_empty_under_a_policy_with_nothing_inline(browser, path):
+    reply = browser.get(path)
+    assert reply.status_code == 200 and "default-src 'none'" in reply["Content-Security-Policy"]
+    assert "unsafe" not in reply["Content-Security-Policy"]
+    assert not re.search(r" style=|<style|<script(?![^>]* src=)| on[a-z]+=", reply.text)
+
+
+def test_a_user_reaches_nothing_of_another(browser, owner, guest):
+    run = runs.submit(owner, "Private words.")
+    task = claim(run, "root")
+    calls.ask_person(task, calls.dictate(task, "0.0", "ask_user", {}, "control"), "question", "Private words?")
+    todo, post = todos.add(owner, "Private words"), forum.post(owner, "Private words")
+    reminder = reminders.create(owner, "Private words", at="in 2 hours")
+    browser.force_login(guest)
+    own = runs.submit(guest, "Mine.")
+    reads = [f"/runs/{run.id}{rest}" for rest in ("", "/draft", "/export", "/download?name=a")]
+    reads += [f"/chat/{run.conversation_id}", f"/runs/{own.id}?agent={task.agent_id}"]
+    writes = [f"/runs/{run.id}/{verb}" for verb in ("cancel", "interrupt", "resume", "undo")]
+    writes += [f"/agents/{task.agent_id}/{verb}" for verb in ("messages", "interrupt", "resume")]
+    writes += [f"/approvals/{run.approvals.get().id}", f"/chat/{run.conversation_id}/send", f"/forum/{post.id}/reply"]
+    writes += [f"/todos/{todo.id}/delete", f"/reminders/{reminder.id}/cancel"]
+    body = dict.fromkeys(["content", "message", "answer", "body", "once"], "x") | {"decision": "deny", "mode": "auto"}
+    assert {browser.get(path).status_code for path in reads} == {404}
+    assert {browser.post(path, body).status_code for path in writes} == {404}
+    assert not any("Private words" in browser.get(path).text for path in [*PAGES, f"/runs?q={run.id}"])
+    assert {browser.get(path).status_code for path in ("/workers", "/setup", "/setup/local")} == {403}
+    assert {browser.post(path).status_code for path in ("/setup/choose", "/setup/install")} == {403}
+
+
+def test_a_write_needs_the_token_against_forgery(owner):
+    strict = Client(enforce_csrf_checks=True)
+    strict.force_login(owner)
+    assert strict.post("/todos/add", {"title": "Milk"}).status_code == 403 and not owner.todos.exists()
+
+
+def test_wrong_passwords_at_either_door_lock_a_name_for_a_while(browser, guest, monkeypatch):
+    assert sign_in("a long phrase").url == "/"
+    for number in range(5):
+        door = "/admin/login/" if number % 2 else "/sign-in"
+        assert "do not match" in sign_in("wrong", door=door, address=f"127.0.0.{number + 2}").text
+    for door in ("/sign-in", "/admin/login/"):
+        assert "Too many wrong passwords" in sign_in("a long phrase", door=door).text
+    monkeypatch.setattr(attempts, "MINUTES", 0)
+    assert sign_in("a long phrase").status_code == 302
+
+
+def test_one_address_cannot_try_name_after_name_even_with_an_account_of_its_own(browser, guest):
+    for number in range(20):
+        assert sign_in("a long phrase").status_code == 302
+        assert "do not match" in sign_in("wrong", name=f"name-{number}").text
+    assert "Too many" in sign_in("wrong", name="another").text
+    assert sign_in("a long phrase", address="127.0.0.2").status_code == 302
+
+
+def test_the_language_is_the_chosen_one_or_the_accounts_or_the_browsers(browser, owner):
+    def language(asked):
+        return re.search('<html lang="(.*?)"', browser.get("/todos", headers={"Accept-Language": asked}).text)[1]
+
+    assert (language("fr"), language("zh-CN")) == ("en", "zh-hans")
+    accounts.change_user(owner, language="zh")
+    assert language("en") == "zh-hans"
+    browser.post("/looks", {"language": "en"})
+    assert language("zh-CN") == "en"
+
+
+@pytest.mark.parametrize(
+    ("text", "html"),
+    [
+        ("<i onclick=x>", "&lt;i onclick=x&gt;"),
+        ("[a](JavaScript:x)", "[a](JavaScript:x)"),
+        ("[a](/sign-in/x)", "[a](/sign-in/x)"),
+        ("![a](data:image/png;base64,x)", "![a](data:image/png;base64,x)"),
+        (
+            '![<a>](http://a.test/"x)',
+            '<a href="http://a.test/%22x" target="_blank" rel="noopener noreferrer nofollow">&lt;a&gt;</a>',
+        ),
+    ],
+)
+def test_markdown_neither_runs_nor_loads_anything(text, html):
+    assert markdown.as_html(text) == f"<p>{html}</p>\n"
+
+
+def test_a_model_that_fails_its_test_is_not_stored_and_a_known_key_goes_only_to_its_provider(browser, monkeypatch):
+    tried = []
+    monkeypatch.setenv("DEEPSEEK_API_KEY", "sk-from-the-environment")
+    monkeypatch.setattr(choosing, "probe", lambda **model: tried.append(model) or {"ok": False, "message": "No."})
+    for address in ("", "http://127.0.0.1:9"):
+        reply = browser.post("/setup/choose", {"provider": "deepseek", "api_base": address})
+        assert reply.status_code == 400 and "No. Nothing was stored." in reply.text
+    assert [model["api_key"] for model in tried] == ["sk-from-the-environment", ""]
+    assert config.config_file().read_text() == ""
+
+
+def test_the_local_model_shows_its_needs_and_is_stored_only_once_it_is_installed(browser, monkeypatch, tmp_path):
+    def install():
+        browser.post("/setup/install")
+        with setup.installation.under_way:
+            return config.config_file().read_text()
+
+    weights = tmp_path / "model.gguf"
+    monkeypatch.setenv("JARVIS_LOCAL_MODEL", str(weights))
+    assert install() == "" and "model.gguf" in browser.get("/setup").text
+    weights.write_bytes(b"GGUF")
+    assert "Use it" in browser.get("/setup/local").text
+    assert install() == 'model = "local"\n'

@@ -1,0 +1,125 @@
+import pytest
+
+from interfaces.console import reads
+from orchestration.actions import calls, failures, plans, pruning, runs, steps, verdicts
+from orchestration.actions.spending import Spend
+from orchestration.models import Turn
+from orchestration.rules.budget import Quote
+from tests.db.console.conftest import claim, use
+from tests.live.pipeline.stage import task
+
+
+def story_of(run):
+    run.refresh_from_db()
+    return reads.replay(reads.history(run, run.last_seq))
+
+
+def trails(run):
+    return {job.key: [each.verdict for each in job.attempts] for job in story_of(run).jobs.values() if job.plan}
+
+
+def finish(run, *keys):
+    for key in keys:
+        verdicts.hand_in(claim(run, key), "Done.", [])
+
+
+@pytest.fixture
+def reworked(browser, owner):
+    """`a` is sent back once. `b` depends on it, and `c` does not."""
+    run = runs.submit(owner, "Work.", tasks=[task("a"), task("b", needs="a"), task("c")])
+    finish(run, "a", "b", "c")
+    verdicts.reject(claim(run, "verify"), "Not yet.", "model", {"a": "Add the rent."})
+    finish(run, "a", "b")
+    verdicts.accept(claim(run, "verify"), "All there.", "model")
+    finish(run, "root")
+    return run
+
+
+def test_only_the_task_that_was_sent_back_is_rejected(reworked):
+    assert trails(reworked) == {"a": ["rejected", "accepted"], "b": ["redone", "accepted"], "c": ["accepted"]}
+    assert [(ruling.number, ruling.accepted) for ruling in story_of(reworked).rulings] == [(1, False), (2, True)]
+
+
+def test_every_moment_of_a_run_renders_and_shows_no_verdict_before_it_was_given(browser, reworked):
+    rejected, accepted = reworked.events.filter(type="agent.verify.completed").order_by("seq")
+    agent = reworked.tasks.get(key="a").agent_id
+    for seq in range(1, reworked.events.count() + 1):
+        page = browser.get(f"/runs/{reworked.id}", {"at": seq, "agent": agent}).text
+        assert ("Add the rent." in page, "All there." in page) == (seq >= rejected.seq, seq >= accepted.seq)
+
+
+def test_a_verdict_touches_only_its_own_plan_and_evidence_counts_upwards(browser, owner):
+    run = runs.submit(owner, "Work.", tasks=[task("lead", "executor", expected_evidence=["read_file"])])
+    lead = claim(run, "lead")
+    for key in ("x", "y"):
+        plans.delegate(lead, calls.dictate(lead, key, "run_agent", {}, "control"), [task(key)])
+    use(below := claim(run, "x"), "read_file", path="a.md")
+    use(below, "list_files", ok=False)
+    verdicts.hand_in(below, "Read.", [])
+    verdicts.accept(claim(run, "verify"), "Good.", "model")
+    assert trails(run) == {"lead": ["open"], "x": ["accepted"], "y": ["open"]}
+    assert story_of(run).jobs[str(lead.id)].attempt.used == {"read_file"}
+
+
+def test_the_page_says_why_each_task_waits(browser, owner):
+    plan = [task("retries"), task("works"), task("queues"), task("follows", needs="works")]
+    run = runs.submit(owner, "Work.", tasks=plan, budget={"max_parallel_tasks": 1})
+    first = claim(run, "retries")
+    failures.report(first, calls.dictate(first, "0.0", "report_failure", {}, "control"), "retry", "The site is down.")
+    claim(run, "works")
+    waits = browser.get(f"/runs/{run.id}").context["waits"]
+    assert {(wait["jobs"][0].key, wait["state"], wait["remark"]) for wait in waits} == {
+        ("retries", "delay", "The site is down."),
+        ("works", "in_progress", ""),
+        ("queues", "slot", ""),
+        ("follows", "dependency", ""),
+    }
+
+
+def test_an_ended_run_shows_the_time_that_it_used(browser, reworked):
+    [time] = [gauge for gauge in browser.get(f"/runs/{reworked.id}").context["gauges"] if gauge["unit"] == "duration"]
+    reworked.refresh_from_db()
+    assert 0 < time["used"] <= (reworked.ended_at - reworked.created_at).total_seconds()
+
+
+def test_a_pruned_run_keeps_a_page(browser, reworked):
+    list(pruning.one_pass(1e-9, 0))
+    page = browser.get(f"/runs/{reworked.id}")
+    assert "were pruned" in page.text and page.context["story"].status == "completed"
+
+
+def test_a_large_run_costs_no_more_queries_than_a_small_one(browser, owner, django_assert_max_num_queries):
+    run = runs.submit(owner, "Work.", tasks=[task(f"t{number}") for number in range(200)])
+    with django_assert_max_num_queries(15):
+        assert browser.get(f"/runs/{run.id}").context["planned"] == 200
+
+
+def test_runs_are_found_by_words_status_or_id(browser, owner, reworked):
+    other = runs.submit(owner, "比较 100% of the flats")
+
+    def found(**query):
+        return browser.get("/runs", query).context["rows"]
+
+    assert found(q="比较 100%") == found(status="queued") == found(q=other.id.hex[:8]) == [other]
+    assert found(verification_status="passed") == [reworked] and found(q="%", status="completed") == []
+    assert browser.get("/runs", {"page": "x"}).status_code == 400
+
+
+def test_spending_adds_up_by_model_and_tells_no_price_from_no_cost(browser, owner):
+    root = claim(runs.submit(owner, "Work."), "root")
+    for position, (model, cost) in enumerate([("priced", 0.25), ("priced", 0.5), ("free", 0.0), ("unpriced", None)]):
+        steps.begin(root, Quote(10, 200))
+        turn = Turn(task=root, position=position, message={}, model=model, tokens=15, cost_usd=cost)
+        steps.record_reply(root, steps.Reply(turn, [], [], Spend(10, 5, cost)))
+    shown = browser.get("/spending").context
+    assert (shown["tokens"], shown["cost"]) == (60, 0.75)
+    by_model = {row["model"]: (row["used"], row["cost"]) for row in shown["by_model"]}
+    assert by_model == {"priced": (30, 0.75), "free": (15, 0), "unpriced": (15, None)}
+
+
+def test_an_approval_shows_every_argument_whatever_it_is_called(browser, owner):
+    root = claim(runs.submit(owner, "Work."), "root")
+    arguments = {"items": ["first"], "command": "\nrm <second>"}
+    calls.ask_person(root, calls.dictate(root, "0.0", "run_command", arguments, "action"), "tool")
+    page = browser.get("/inbox").text
+    assert "&quot;first&quot;" in page and "<pre>\n\nrm &lt;second&gt;</pre>" in page
