@@ -134,5 +134,5 @@ def test_local_pins_one_request_and_leaves_the_configured_model(person, configur
             return {"model": "openai/hosted", "is_owner": True}
 
     configure('model = "openai/hosted"')
-    assert asking.request_setting(Server(), local=True)["model"] == "local"
+    assert asking.request_setting(Server(), local=True, runtime=None)["model"] == "local"
     assert config.load().model == "openai/hosted"
