@@ -197,8 +197,10 @@ class Story:
         job = self._job(event)
         if "status" not in event.data:
             job.remark = event.data["error"]
-        elif not job.ended:
-            job.enter(event.at, event.data["status"])
+        elif not job.ended:  # the root or a verifier, which has verdicts only if the code checks sent it back
+            job.enter(event.at, status := event.data["status"])
+            if len(job.attempts) > 1 and job.attempt.verdict == Verdict.OPEN:
+                job.attempt.judge(Verdict.CHECKED if status == Status.COMPLETED else Verdict(status))
 
     def _tool_started(self, event: Happening) -> None:
         self._arguments[str(event.task_id), event.data["call"]] = event.data["arguments"]

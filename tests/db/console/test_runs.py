@@ -40,6 +40,25 @@ def test_only_the_task_that_was_sent_back_is_rejected(reworked):
     assert [(ruling.number, ruling.accepted) for ruling in story_of(reworked).rulings] == [(1, False), (2, True)]
 
 
+def test_a_direct_answer_that_was_sent_back_shows_how_its_next_attempt_ended(browser, owner):
+    run = runs.submit(owner, "Work.")
+    verdicts.hand_in(root := claim(run, "root"), "Written.", ["a.md no longer holds what you wrote."])
+    verdicts.hand_in(root, "Written again.", [])
+    [card] = browser.get(f"/runs/{run.id}").context["cards"]
+    assert [attempt.verdict for attempt in card.attempts] == ["rejected", "checked"]
+
+
+def test_hermes_is_offered_only_where_it_can_be_used(browser, configure, owner, guest):
+    option = '<option value="hermes"'
+    assert option not in browser.get("/").text
+    configure(hermes_url="http://127.0.0.1:9", hermes_key="a-key-for-tests")
+    assert option in browser.get("/").text
+    chat = browser.post("/chat/send", {"message": "Hello.", "mode": "auto", "runtime": "hermes", "once": "1"}).url
+    assert owner.runs.get().runtime == "hermes" and f"{option} selected" in browser.get(chat).text
+    browser.force_login(guest)
+    assert option not in browser.get("/").text
+
+
 def test_every_moment_of_a_run_renders_and_shows_no_verdict_before_it_was_given(browser, reworked):
     rejected, accepted = reworked.events.filter(type="agent.verify.completed").order_by("seq")
     agent = reworked.tasks.get(key="a").agent_id
