@@ -180,5 +180,6 @@ def persist(action: Callable[[], T], before_retry: Callable[[], None] = lambda: 
                 warned = True
                 log.warning("A result cannot be stored yet, and is kept until it can: %r", error)
             connection.close()
+            jobs.lost.set()  # if it did land, its jobs were not sent
             time.sleep(0.25)
             before_retry()
