@@ -48,6 +48,7 @@ def _pattern() -> re.Pattern[str]:
     if not _patterns or _patterns[0][0] is not settings:
         urls = [settings.database_url, settings.redis_url, settings.api_base, settings.search_url, settings.hermes_url]
         urls += [model.api_base for model in settings.models.values()]
+        urls += [value for name, value in os.environ.items() if name.lower().endswith("_proxy") and "[" not in value]
         passwords = [urlsplit(url).password or "" for url in urls]
         known = {settings.api_key, settings.token, *(model.api_key for model in settings.models.values())}
         known |= {settings.hermes_key, *passwords, *map(unquote, passwords)}

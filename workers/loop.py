@@ -47,8 +47,8 @@ def _advance(
     claim: Claim, reply: steps.Reply | None, brief: Brief, must_call: str
 ) -> llm.Request | list[ToolCall] | str | None:
     """Store the reply, and go on until something slow is next: a model call, other calls, or checking the answer."""
-    task, transcript = claim.task, claim.transcript
-    with holding(task):
+    with holding(task := claim.task):
+        transcript = claim.transcript  # read under the lock, or a slow commit could land in between
         if reply and (stored := steps.record_reply(task, reply)) is not None:
             transcript.add(reply.turn, stored)
         while claim.may_go_on():

@@ -41,16 +41,16 @@ def of(agent: Agent, until: datetime) -> dict[str, Any]:
 def _diff(call: ToolCall, edits: list[FileChange], folder: Source) -> str:
     if call.key == DIFF:
         return call.result
-    name = call.changed.get("file", "")
+    name, asked = call.changed.get("file", ""), {key: str(value) for key, value in call.arguments.items()}
     # A file that may be replaced but never read, such as .envrc, must not show its old content here.
-    if not edits or not folder.carries(name) or not folder.carries(Path(call.arguments["path"]).name):
+    if not edits or not folder.carries(name) or not folder.carries(Path(asked["path"]).name):
         return ""
     before = bytes(edits[0].before or b"")
     if call.tool == "write_file":
-        old, new = before.decode(errors="replace"), call.arguments["content"]
+        old, new = before.decode(errors="replace"), asked["content"]
     else:
         old = before.decode(errors="replace").replace("\r\n", "\n")
-        new = old.replace(call.arguments["old"].replace("\r\n", "\n"), call.arguments["new"], 1)
+        new = old.replace(asked["old"].replace("\r\n", "\n"), asked["new"], 1)
     if max(len(before), len(new)) > LARGEST_DIFFED or b"\0" in before:
         return ""
     lines = difflib.unified_diff(redact(old).splitlines(), redact(new).splitlines(), name, name, lineterm="")

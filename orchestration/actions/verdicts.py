@@ -80,8 +80,9 @@ def accept(verifier: Task, reason: str, by: str, missing: str = "") -> None:
 def _awaits_merge(c: Change, verifier: Task, missing: str) -> bool:
     if not verifier.isolation:
         return False
-    assert verifier.round and verifier.parent
-    return not verifier.round.acceptance and not (missing and _is_last_try(c, verifier.parent))
+    assert verifier.parent
+    stored = rows.get(Round, verifier.round_id)  # the worker's own copy may show a change that was rolled back
+    return not stored.acceptance and not (missing and _is_last_try(c, verifier.parent))
 
 
 def _is_last_try(c: Change, task: Task) -> bool:

@@ -57,7 +57,8 @@ def _reserve(wanted: Path) -> Path:
 def offered(run: Run) -> dict[str, int]:
     """The sizes of the files that the run made and of those attached to its request, if they are still there."""
     names = shared.made_by(run, run.tasks.filter(kind=Task.Kind.ROOT).values_list("id", flat=True))
-    names |= {name for name, _ in shared.source(run).walk(ATTACHMENTS) if name in run.goal}
+    said = "\n".join([run.goal, *run.approvals.values_list("answer", flat=True)])
+    names |= {name for name, _ in shared.source(run).walk(ATTACHMENTS) if name in said}
     sizes = {}
     for name in sorted(names):
         with suppress(NotFound), opened(run, name) as file:

@@ -23,6 +23,6 @@ def commit(folder, **files):
 
 def repository(folder, **files):
     git(folder, "init", "--initial-branch=main")
-    git(folder, "config", "user.name", "Ada")
-    git(folder, "config", "user.email", "ada@example.com")
+    git(folder, "config", "user.name", "Owner")
+    git(folder, "config", "user.email", "owner@example.com")
     return commit(folder, **files or {"code": LINES})

@@ -214,7 +214,7 @@ def test_a_miswritten_call_is_neither_run_nor_shown(model, stream, text):
         f"```json\n{MILK}\n```\nThat is how a call looks.",
         f"For example:\n<tool_call>{MILK}</tool_call>\nThat would add it.",
         f"Models write <tool_call>{MILK}</tool_call>",
-        '{"name": "Ada", "age": 36}',
+        '{"name": "oak", "age": 36}',
         '{"name": "fit", "parameters": {"rate": 0.1}}',
         "[1, 2, 3]",
     ],

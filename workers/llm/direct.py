@@ -21,6 +21,7 @@ from workers.llm.failures import Failure
 from workers.llm.models import OPENAI_API, is_loopback
 
 LONGEST_LINE = 2**24
+LINGER_SECONDS = 0.1
 
 
 @cache
@@ -57,9 +58,12 @@ async def post(
         headers={"Content-Type": "application/json", **_credentials(api_base, api_key), **headers},
         timeout=aiohttp.ClientTimeout(sock_connect=timeouts[0], sock_read=timeouts[1]),
         read_bufsize=LONGEST_LINE,
+        allow_redirects=False,  # the key would not follow, and would seem to be refused
     )
     async with request as response:
-        if response.status >= 400:
+        if moved := 300 <= response.status < 400 and response.headers.get("Location"):
+            raise Failure(f"it redirects to {moved}. Give that address as api_base", lasting=True)
+        if response.status >= 300:
             raise Failure.of_response(response.status, await _json_or_text(response), response.headers)
         kind = response.content_type
         if "event-stream" in kind or (body.get("stream") and "json" not in kind and "html" not in kind):
@@ -72,7 +76,8 @@ async def post(
 
 
 def _credentials(api_base: str, api_key: str) -> dict[str, str]:
-    found = {"Authorization": api_key and f"Bearer {api_key}"}
+    # A password in the address takes the same header.
+    found = {"Authorization": f"Bearer {api_key}" if api_key and not urlsplit(api_base).username else ""}
     if api_base == OPENAI_API:
         found["OpenAI-Organization"] = os.environ.get("OPENAI_ORG_ID", "")
         found["OpenAI-Project"] = os.environ.get("OPENAI_PROJECT_ID", "")
@@ -87,12 +92,17 @@ async def _json_or_text(response: aiohttp.ClientResponse) -> Any:
 
 
 async def _events(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
-    """The data of each server-sent event. The body is read to its end, so that the connection can be used again."""
+    """The data of each server-sent event, up to the one that says the stream is done."""
     data = b""
     async for line in response.content:
         if line.startswith(b"data:"):
             data += line[5:]
-        elif not line.strip():
-            if data.strip() not in (b"", b"[DONE]"):
-                yield data
+        elif not line.strip() and data.strip():
+            yield data
             data = b""
+        if data.strip() == b"[DONE]":
+            # A body that is read to its end leaves the connection fit for another call. But the reply is whole anyway.
+            with suppress(aiohttp.ClientError, TimeoutError):
+                async with asyncio.timeout(LINGER_SECONDS):
+                    await response.content.read()
+            return

@@ -41,6 +41,8 @@ class Failure(Exception):
             return error
         if isinstance(error, TimeoutError) or type(error).__name__ == "Timeout":
             return cls("timed out", timed_out=True)
+        if isinstance(error, aiohttp.ClientHttpProxyError):  # its text has the proxy's password
+            return cls(f"the proxy answered {error.status} {error.message}", lasting=error.status < 500)
         if isinstance(error, aiohttp.ClientConnectorError):
             return cls(f"Connection to {error.host}:{error.port} failed ({error.os_error})")
         body, status = getattr(error, "body", None), getattr(error, "status_code", None)

@@ -122,7 +122,7 @@ def test_a_key_that_is_echoed_reaches_no_log_event_prompt_reply_or_row(jarvis):
 
 def test_tools_come_from_the_home_and_from_an_entry_point(jarvis):
     assert outcome(jarvis, call("convert_temperature", degrees=212, to="celsius"))["answer"] == "100.0"
-    assert outcome(jarvis, call("greet", name="Ada"))["answer"] == "Hello, Ada."
+    assert outcome(jarvis, call("greet", name="world"))["answer"] == "Hello, world."
     assert outcome(jarvis, call("later", text="async"))["answer"] == "ASYNC"
 
 

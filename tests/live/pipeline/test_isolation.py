@@ -46,7 +46,7 @@ def test_work_is_seen_downstream_and_by_the_verifier_and_merged_only_once_accept
     assert diff["changed"] == {"files": ["sub/copy"]} and "+new\n" in diff["result"]
     if kind == "worktree":
         assert git(folder, "rev-parse", "HEAD^") == head and git(folder, "status", "--porcelain") == ""
-        assert git(folder, "branch") == "* main" and git(folder, "log", "-1", "--format=%an") == "Ada"
+        assert git(folder, "branch") == "* main" and git(folder, "log", "-1", "--format=%an") == "Owner"
         git(folder, "fsck", "--strict")
     until(lambda: not list((jarvis.home / "workspaces/scratch").glob(f"*{run_id}")))
     assert jarvis.post(f"/api/runs/{run_id}/undo")["kept"] == []
