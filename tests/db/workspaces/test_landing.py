@@ -2,6 +2,7 @@ import os
 import subprocess
 
 import pytest
+from django.db import transaction
 
 from orchestration.actions import verdicts
 from orchestration.models import Blob, Run
@@ -187,3 +188,14 @@ def test_stored_files_go_when_their_run_has_ended(finished, monkeypatch):
     end(verifier.run)
     scratch.tidy()
     assert not Blob.objects.exists()
+
+
+def test_an_acceptance_that_was_rolled_back_still_waits_for_its_merge(finished):
+    verifier = finished()
+    with pytest.raises(Crash), transaction.atomic():
+        verdicts.accept(verifier, "Good.", "model")
+        raise Crash
+
+    verdicts.accept(verifier, "Good.", "model")
+
+    assert (verifier.status, Run.objects.get().verification_status) == ("pending", "pending")
