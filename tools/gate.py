@@ -33,7 +33,7 @@ def run(context: Context) -> None:
         tool, row = _permitted(context)
         arguments = _validated(tool, call.arguments)
         if call.status == ToolCall.Status.STARTED and not (row.idempotent and row.supports_retry):
-            reason = "A crash cut this call off, so it may or may not have taken effect. Approve to run it again."
+            reason = "This call was cut off, so it may or may not have taken effect. Approve to run it again."
             return calls.ask_person(task, call, Approval.Kind.UNKNOWN_OUTCOME, reason)
         _pass_guards(context)
         if not call.approved and (reason := _concern(tool, row, context, arguments)):

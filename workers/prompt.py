@@ -1,7 +1,7 @@
 """What one agent sends to its model. The stable parts come first, so that providers can cache them."""
 
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from orchestration import queries
@@ -24,13 +24,30 @@ SMALLEST_WINDOW = 500
 BEYOND_A_SMALL_MODEL = team_tools.__name__
 AGENTS_SHOWN = 10
 
-Offer = tuple[tuple[str, ...], Choices]  # the names of tools, and the roles and evidence that a plan may name
+
+class Offer(NamedTuple):
+    tools: tuple[str, ...]
+    team: Choices  # the roles that a plan may name, each with its tools
+    small: bool
 
 
 @lru_cache(maxsize=256)
 def _schemas(offer: Offer) -> list[dict[str, Any]]:
-    (names, choices), known = offer, registry.loaded().tools
-    return [schema(known[name], choices if name in permissions.DELEGATING else ()) for name in names]
+    known, team = registry.loaded().tools, dict(offer.team)
+    evidence = sorted({tool for tools in team.values() for tool in tools})
+    choices: Choices = (("role", tuple(team)), ("expected_evidence", tuple(evidence)))
+    shown = {name: schema(known[name], choices if name in permissions.DELEGATING else ()) for name in offer.tools}
+    if offer.small and team and "collaborate" in shown:
+        # Told that a role lacks a tool, a small model sends the same plan again. So it gets no way to write one.
+        tasks = shown["collaborate"]["function"]["parameters"]["properties"]["tasks"]
+        tasks["items"] = {"anyOf": [_task_for(role, tools, tasks["items"]) for role, tools in team.items()]}
+    return list(shown.values())
+
+
+def _task_for(role: str, tools: tuple[str, ...], shape: dict[str, Any]) -> dict[str, Any]:
+    evidence = {"items": {"enum": list(tools)}} if tools else {"maxItems": 0}
+    own = {"role": {"enum": [role]}, "expected_evidence": {"type": "array", **evidence}}
+    return shape | {"properties": shape["properties"] | own}
 
 
 @lru_cache(maxsize=256)
@@ -83,9 +100,8 @@ class Prompt:
         return max(self.window - llm.estimate_tokens([self.system]) - _tokens(self._offer(True)), self.window // 4)
 
     def _offer(self, can_read_on: bool) -> Offer:
-        evidence = sorted({tool for tools in self.team.values() for tool in tools or ()})
-        choices: Choices = (("role", tuple(self.team)), ("expected_evidence", tuple(evidence)))
-        return tuple(tool.name for tool in self.tools if can_read_on or tool.name != context.READ_ON), choices
+        names = tuple(tool.name for tool in self.tools if can_read_on or tool.name != context.READ_ON)
+        return Offer(names, tuple((role, tuple(tools or ())) for role, tools in self.team.items()), self.small)
 
     def _owes_a_call(self, transcript: Transcript) -> bool:
         """Would a reply now be rejected for certain?"""

@@ -45,6 +45,6 @@ def _deny(c: Change, approval: Approval, user: User) -> None:
     outcome = {
         Kind.TOOL: "The user denied this call, so it did not run.",
         Kind.QUESTION: "The user chose not to answer.",
-        Kind.UNKNOWN_OUTCOME: "A crash cut this call off. It may have taken effect; the user says not to repeat it.",
+        Kind.UNKNOWN_OUTCOME: "This call was cut off. It may have taken effect; the user says not to repeat it.",
     }
     calls.answer(c, call, False, outcome[Kind(approval.kind)] + remark)
