@@ -12,7 +12,7 @@ from orchestration.rows import insert, update
 from orchestration.rules import dag, plans
 from orchestration.rules.errors import Conflict, Forbidden, Refused
 from orchestration.rules.states import UNFINISHED, Mode, Status, Verification, Wait
-from orchestration.rules.text import clip
+from orchestration.rules.text import clip, headline
 
 WRITTEN = "plan"  # the key of the call that stands for a plan which the user wrote
 
@@ -72,7 +72,7 @@ def _open(c: Change, caller: Task, call: ToolCall, steps: list[plans.Step], agen
             plan=call,
             key=step.id,
             position=position,
-            title=step.title or (step.tool or step.goal.partition("\n")[0])[:80],
+            title=step.title or headline(step.tool or step.goal),
             goal=step.goal,
             depends_on=step.depends_on,
             dependents=dependents[step.id],

@@ -29,6 +29,11 @@ def some(names: Sequence[str], most: int = 10) -> str:
     return ", ".join(clip(name, 100) for name in names[:most]) + (f" and {rest} more" if rest > 0 else "")
 
 
+def headline(text: str, limit: int = 80) -> str:
+    line = text.partition("\n")[0]
+    return line if len(line) <= limit else f"{line[: limit - 1]}…"
+
+
 def preview(value: Any, limit: int = 2000) -> Any:
     """The value itself if it is small; otherwise its shape, with the long parts cut."""
     if len(text := as_text(value)) <= limit:
