@@ -64,7 +64,8 @@ def _compile(queryset: "QuerySet[Any, Any]") -> Callable[..., list[Any]]:
     converters = [
         (i, convert, column) for i, (each, column) in compiler.get_converters(columns).items() for convert in each
     ]
-    names = [column.target.attname for column in columns] if queryset.query.default_cols else None
+    whole_rows = queryset.query.default_cols
+    names = [alias or column.target.attname for column, _, alias in compiler.select] if whole_rows else None
 
     def run(values: tuple[Any, ...]) -> list[Any]:
         database = _thread.database

@@ -15,10 +15,10 @@ from django.db import connection
 from redis import RedisError
 
 from jarvis_project.celery import CONTROL_QUEUE
-from orchestration import events, jobs
+from orchestration import events, jobs, queries
 from orchestration.actions import recovery
 from orchestration.actions.change import LEASE
-from orchestration.models import Role, Task, Worker
+from orchestration.models import Task, Worker
 from orchestration.rows import prepared
 from orchestration.workspaces import scratch
 from tools import registry
@@ -49,7 +49,7 @@ class Liveness:
         self.stopped = threading.Event()
 
     def queues(self) -> list[str]:
-        return [CONTROL_QUEUE, *(self.roles or Role.objects.filter(remote=False).values_list("name", flat=True))]
+        return [CONTROL_QUEUE, *(self.roles or (role.name for role in queries.roles() if not role.remote))]
 
     def start(self) -> None:
         self.row.alive = True
@@ -90,7 +90,7 @@ class Liveness:
         return min(other.silence, watched) > (LEASE if status in (None, psutil.STATUS_STOPPED) else BUSY_LEASE)
 
     def sweep(self) -> None:
-        for other in filter(self._is_dead, recovery.peers(self.row)):
+        for other in filter(self._is_dead, recovery.peers(self.row.id)):
             log.warning("%s is taken for dead, after %.1f s of silence", other.name, other.silence.total_seconds())
             recovery.retire(other, crashed=True)
         self._recover_unheld()

@@ -12,6 +12,7 @@ from assistant import cron, notices, when
 from assistant.actions import scheduled_runs
 from assistant.models import Notification, Reminder
 from jarvis_project.secrets import redact
+from orchestration.rows import prepared
 from orchestration.rules.errors import Refused
 
 logger = logging.getLogger(__name__)
@@ -19,9 +20,11 @@ logger = logging.getLogger(__name__)
 BATCH = 250
 LATE_AFTER = timedelta(minutes=1)
 
+_next_batch = prepared(lambda now: _due(now).values_list("pk", "starts_run")[:BATCH])
+
 
 def fire_due(now: datetime) -> None:
-    while batch := list(_due(now).values_list("pk", "starts_run")[:BATCH]):
+    while batch := _next_batch(now):
         _fire_or_set_aside([pk for pk, starts_run in batch if not starts_run], now)
         # Starting a run is many writes, so each gets a transaction of its own.
         for pk in [pk for pk, starts_run in batch if starts_run]:

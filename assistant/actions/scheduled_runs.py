@@ -10,6 +10,7 @@ from assistant.models import Notification, Reminder
 from jarvis_project.secrets import redact
 from orchestration.actions import runs
 from orchestration.models import Run
+from orchestration.rows import prepared
 from orchestration.rules.errors import Refused
 
 logger = logging.getLogger(__name__)
@@ -30,17 +31,18 @@ def start(reminder: Reminder) -> None:
 
 
 def report() -> None:
-    for pk in list(_with_news().values_list("pk", flat=True)):
+    for (pk,) in _with_news():
         try:
             _report(pk)
         except Exception:
             logger.exception("The run of reminder %s could not be reported", pk)
 
 
-def _with_news() -> QuerySet[Reminder]:
+@prepared
+def _with_news() -> QuerySet[Reminder, tuple[int]]:
     # A subquery and not a join, so that the planner starts from the few reminders that have a run.
     status = Subquery(Run.objects.filter(pk=OuterRef("run")).values("status"))
-    return Reminder.objects.filter(run__isnull=False).alias(now=status).exclude(now=F("run_status"))
+    return Reminder.objects.filter(run__isnull=False).alias(now=status).exclude(now=F("run_status")).values_list("pk")
 
 
 @transaction.atomic

@@ -18,8 +18,8 @@ def watch(stopping: threading.Event, journal: logging.Logger) -> None:
     lock = config.home() / "jarvis.sqlite3.lock"
     while not stopping.wait(1):
         with suppress(OSError, psutil.Error):  # processes come and go under our feet
-            suspects = _frozen_with(lock)
-            if suspects and _stays_locked(lock):
+            # The lock is nearly always free, and asking that costs far less than looking at the processes.
+            if _stays_locked(lock, 0.05) and (suspects := _frozen_with(lock)) and _stays_locked(lock, PATIENCE_SECONDS):
                 _kill_one({name: each for name, each in _frozen_with(lock).items() if name in suspects}, journal)
 
 
@@ -31,8 +31,8 @@ def _frozen_with(lock: Path) -> dict[str, psutil.Process]:
     }
 
 
-def _stays_locked(lock: Path) -> bool:
-    deadline = time.monotonic() + PATIENCE_SECONDS
+def _stays_locked(lock: Path, seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
     with lock.open() as file:
         while time.monotonic() < deadline:
             with suppress(BlockingIOError):

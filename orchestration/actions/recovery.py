@@ -16,7 +16,7 @@ from orchestration.actions.change import DATABASE_AWAY, LEASE, change, downtime
 from orchestration.actions.endings import end_run, end_task
 from orchestration.actions.scheduling import RESEND_AFTER, requeue, wake
 from orchestration.models import Run, Task, Worker
-from orchestration.rows import update
+from orchestration.rows import prepared, update
 from orchestration.rules.budget import how_to_raise
 from orchestration.rules.states import RunStatus, Status
 
@@ -25,6 +25,9 @@ log = logging.getLogger(__name__)
 MAX_CRASHES = 4
 LONGEST_RESEND = timedelta(minutes=2)
 BATCH = 200
+
+_ringing = prepared(lambda now: Task.objects.filter(wake_at__lte=now).order_by("wake_at")[:BATCH])
+_out_of_time = prepared(lambda now: Run.objects.filter(deadline__lt=now).values_list("id")[:BATCH])
 
 
 def heartbeat(worker: Worker) -> None:
@@ -48,12 +51,13 @@ def _give_back(lost: timedelta) -> None:
         update(run, deadline=min(run.deadline + lost, timezone.now() + timedelta(seconds=run.seconds_left)))
 
 
-def peers(worker: Worker) -> list[Worker]:
+@prepared
+def peers(worker_id: UUID) -> QuerySet[Worker]:
     """The other workers that claim to be alive, each with its `silence`."""
     # One that was retired while frozen may have woken, claimed a task, and died before its next heartbeat.
     busy = Task.objects.filter(worker_id__isnull=False).values("worker_id")
-    others = Worker.objects.filter(Q(alive=True) | Q(pk__in=busy)).exclude(pk=worker.pk)
-    return list(others.annotate(silence=Now() - F("seen_at")))  # type: ignore[no-redef]
+    others = Worker.objects.filter(Q(alive=True) | Q(pk__in=busy)).exclude(pk=worker_id)
+    return others.annotate(silence=Now() - F("seen_at"))  # type: ignore[no-redef]
 
 
 def retire(worker: Worker, *, crashed: bool) -> None:
@@ -95,7 +99,7 @@ def resend_all() -> None:
 def ring_alarms() -> None:
     """Wake tasks whose delay is over, and send again those that nobody has claimed."""
     now = timezone.now()
-    due = list(Task.objects.filter(wake_at__lte=now).order_by("wake_at")[:BATCH])
+    due = _ringing(now)
     if overdue := [task.pk for task in due if task.status == Status.PENDING]:
         for task in _postpone(overdue, now):
             jobs.send(task)
@@ -115,7 +119,7 @@ def _postpone(ids: list[UUID], now: datetime) -> list[Task]:
 
 
 def enforce_deadlines() -> None:
-    for run_id in Run.objects.filter(deadline__lt=timezone.now()).values_list("id", flat=True)[:BATCH]:
+    for (run_id,) in _out_of_time(timezone.now()):
         with _contained(), change(run_id) as c:
             if c.run.deadline and c.seconds_left() < 0:
                 reason = f"The budget max_seconds ({c.run.limits.max_seconds:g}) was used up."

@@ -74,7 +74,7 @@ def test_lists_pages_and_the_sweep_cost_the_same_on_a_store_ten_times_the_size(o
     reads = {address: partial(get, address) for address in addresses(run)}
     reads |= {f"{path} as a newcomer": partial(get, f"/api/{path}", newcomer) for path in f"{LISTS} {FILTERED}".split()}
     reads |= {job.__name__: job for job in (reminders.tick, recovery.ring_alarms, recovery.enforce_deadlines)}
-    reads |= {"resend": recovery.resend_all, "peers": partial(recovery.peers, worker)}
+    reads |= {"resend": recovery.resend_all, "peers": partial(recovery.peers, worker.id)}
     reads |= {"hooks": lambda: list(hooks.take_new_events()), "history": partial(history.load, run)}
     reads["chat"] = partial(runs.chat, owner, "More.", run.conversation)
 
