@@ -2,14 +2,15 @@
 
 import asyncio
 import json
+import logging
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from uuid import UUID
 
 import redis.asyncio as redis
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.http import StreamingHttpResponse
 
 from interfaces.api.handler import in_thread
@@ -20,9 +21,12 @@ from orchestration.actions.change import DATABASE_AWAY
 from orchestration.models import Event, Run, Task
 from orchestration.rules.states import RunStatus, Status, Wait
 
+log = logging.getLogger(__name__)
+
 T = TypeVar("T")
 
 LOOK_ANYWAY_SECONDS = 3  # a signal can be lost
+KEEP_ALIVE_SECONDS = 10  # proxies and clients give up on a silent stream
 BATCH = 500
 MAX_DRAFTS = 1000
 GOING = (RunStatus.QUEUED, RunStatus.RUNNING)
@@ -31,22 +35,35 @@ _after = rows.prepared(lambda run, seq: Event.objects.filter(run=run, seq__gt=se
 _latest = rows.prepared(lambda run, seq: Event.objects.filter(run=run, seq__lte=seq).order_by("-seq")[:1])
 
 
+class Outlook(NamedTuple):
+    """Enough of a run to tell whether its readers have anything to read."""
+
+    last_seq: int = 0
+    status: str = ""
+    stall: str = ""
+
+
 class Listener:
-    def __init__(self, every_signal: bool) -> None:
-        self.every_signal = every_signal
+    def __init__(self, topic: UUID | str, every_signal: bool) -> None:
+        self.topic, self.every_signal = topic, every_signal
+        self.outlook = Outlook()
         self.woken = asyncio.Event()
         self.stale = True  # are there rows that it has not read?
 
-    async def pause(self, seconds: float = LOOK_ANYWAY_SECONDS) -> None:
-        try:
-            await asyncio.wait_for(self.woken.wait(), seconds)
-        except TimeoutError:
-            self.stale = True
+    async def pause(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self.woken.wait()
         self.woken.clear()
+
+    def show(self, outlook: Outlook) -> None:
+        if outlook != self.outlook:
+            self.outlook, self.stale = outlook, True
+            self.woken.set()
 
 
 class Hub:
-    """The web process's one subscription, shared by all readers."""
+    """The web process's one subscription and one poll, shared by all readers."""
 
     def __init__(self) -> None:
         self.listeners: dict[str, set[Listener]] = defaultdict(set)
@@ -55,7 +72,7 @@ class Hub:
 
     @contextmanager
     def listening(self, topic: UUID | str, *, every_signal: bool) -> Iterator[Listener]:
-        listener, key = Listener(every_signal), str(topic)
+        listener, key = Listener(topic, every_signal), str(topic)
         self.listeners[key].add(listener)
         try:
             yield listener
@@ -65,6 +82,25 @@ class Hub:
                 del self.listeners[key]
 
     async def run(self) -> None:
+        await asyncio.gather(self._subscribe(), self._poll())
+
+    async def _poll(self) -> None:
+        while True:
+            await asyncio.sleep(LOOK_ANYWAY_SECONDS)
+            try:
+                await self.look()
+            except Exception:
+                log.exception("The runs that have readers could not be looked at, and will be again")
+
+    async def look(self) -> None:
+        """Wake the readers of the runs that have changed since the last look, whether or not Redis said so."""
+        readers = [(each, each.topic) for some in self.listeners.values() for each in some]
+        if followed := {listener: topic for listener, topic in readers if isinstance(topic, UUID)}:
+            outlooks = await read(lambda: _outlooks(set(followed.values())))
+            for listener, run_id in followed.items():
+                listener.show(outlooks.get(run_id, Outlook()))
+
+    async def _subscribe(self) -> None:
         while True:
             with suppress(redis.RedisError, OSError):
                 client = redis.from_url(config.current().effective_redis_url, socket_timeout=None)
@@ -113,7 +149,7 @@ def settled(run_id: UUID, seconds: float) -> StreamingHttpResponse:
         deadline = clock() + seconds
         with hub.listening(run_id, every_signal=False) as listener:
             while (text := await read(lambda: look(clock() >= deadline))) is None:
-                await listener.pause(min(deadline - clock(), LOOK_ANYWAY_SECONDS))
+                await listener.pause(deadline - clock())
         yield text
 
     return StreamingHttpResponse(body(), content_type="application/json")
@@ -138,11 +174,11 @@ async def _stream(run_id: UUID, after: int) -> AsyncIterator[str]:
                     yield frames + answer.finish(finished["data"]["answer"]) + _frame(finished)
                     return
                 listener.stale |= len(found) == BATCH
-                if not found and (reason := await read(lambda: _stall(run_id))) != stalled:
-                    frames += _unstored("run.stalled", {"waiting_reason": (stalled := reason)})
+                if listener.outlook.stall != stalled:
+                    frames += _unstored("run.stalled", {"waiting_reason": (stalled := listener.outlook.stall)})
             yield frames + answer.follow(hub.drafts.get(str(run_id), "")) or ":\n\n"
             if not listener.stale:
-                await listener.pause()
+                await listener.pause(KEEP_ALIVE_SECONDS)
 
 
 def _events(run_id: UUID, after: int) -> tuple[list[dict[str, Any]], dict[str, Any] | None]:
@@ -154,9 +190,17 @@ def _events(run_id: UUID, after: int) -> tuple[list[dict[str, Any]], dict[str, A
     return [event_json(event) for event in found[:-1]], event_json(last) | {"data": run_json(last.run)}
 
 
-def _stall(run_id: UUID) -> str:
-    ready = Task.objects.filter(Q(status=Status.PENDING) | Q(waiting_for=Wait.AGENT), run=run_id)
-    return " ".join(sorted(set(queries.stalls(list(ready)).values())))
+def _outlooks(run_ids: Collection[UUID]) -> dict[UUID, Outlook]:
+    ready = Task.objects.filter(Q(status=Status.PENDING) | Q(waiting_for=Wait.AGENT))
+    found = Run.objects.filter(pk__in=run_ids).values_list(
+        "id", "last_seq", "status", Exists(ready.filter(run=OuterRef("pk")))
+    )
+    tasks = list(ready.filter(run__in=[run_id for run_id, _, _, has_ready in found if has_ready]))
+    stalls, reasons = queries.stalls(tasks), defaultdict(set)
+    for task in tasks:
+        if task.id in stalls:
+            reasons[task.run_id].add(stalls[task.id])
+    return {run_id: Outlook(seq, status, " ".join(sorted(reasons[run_id]))) for run_id, seq, status, _ in found}
 
 
 def _unstored(type: str, data: dict[str, Any]) -> str:

@@ -1,7 +1,7 @@
 // Keeping the page current. The server draws everything; an event only says when to ask it again.
 // The answer is morphed in, so focus, scroll position, open panels and typed text stay as they are.
 
-const POLL = 3000, PULSE = 6000, SILENCE = 10000;
+const POLL = 3000, PULSE = 6000, SILENCE = 25000;
 const main = () => document.getElementById("main");
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 const wanted = new Set();
