@@ -45,6 +45,7 @@ def serve(roles: list[str], concurrency: int, drain_seconds: float) -> None:
         quiet=True,
         without_mingle=True,
         without_gossip=True,
+        heartbeat_interval=5,  # only Flower listens to Celery's own
     )
     # What is loaded by now lives for ever, and a run's garbage is freed by its reference counts.
     gc.freeze()

@@ -131,10 +131,10 @@ def _supervise_detached(redis_binary: str) -> Callable[[], None]:
 
 def _supervise_here(redis_binary: str) -> Callable[[], None]:
     supervisor = Supervisor(redis_binary)
-    supervisor.stop_on_signals()
+    supervisor.hear_signals()
     processes.register(state.SUPERVISOR)
     threading.Thread(target=supervisor.run, name=state.SUPERVISOR).start()
-    return supervisor.stopping.set
+    return supervisor.stop
 
 
 def _has_worker(workers_at: WorkersAt) -> bool:

@@ -59,6 +59,7 @@ def claim_socket_folder() -> None:
 def command(binary: str) -> list[str]:
     options = {"port": "0", "unixsocket": str(config.redis_socket()), "unixsocketperm": "600"}
     options |= {"save": "", "appendonly": "no"}  # Redis carries only wake-ups
+    options |= {"hz": "2"}  # so it has little housekeeping to wake for
     return [binary, *(word for name, value in options.items() for word in (f"--{name}", value))]
 
 

@@ -4,6 +4,9 @@ import fcntl
 import signal
 import sys
 import threading
+import time
+from contextlib import suppress
+from queue import Empty, SimpleQueue
 
 from interfaces.daemon import frozen, launch, redis_server, state, stopping
 from interfaces.daemon.child import Child, log_for
@@ -16,12 +19,14 @@ MODULES = {
     "flower": "interfaces.daemon.flower",
 }
 CHILDREN = ("redis", *MODULES)
+LOOK_SECONDS = 1.0  # for a request for Flower, which comes with no signal
 
 
 class Supervisor:
     def __init__(self, redis_binary: str) -> None:
         self.journal = log_for(state.SUPERVISOR, "%(asctime)s %(message)s")
         self.stopping = threading.Event()
+        self.signals: SimpleQueue[int] = SimpleQueue()  # unlike an event, it is safe to use in a handler
         self.children: dict[str, Child] = {}
         settings = config.current()
         # The address is published, so a restarted child must not follow an edit of config.toml away from it.
@@ -34,10 +39,12 @@ class Supervisor:
     def _add(self, name: str) -> None:
         self.children[name] = Child(name, launch.python(MODULES[name]), self.address, self.journal)
 
-    def stop_on_signals(self) -> None:
-        for each in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            # From a thread, because a handler that sets an event may interrupt the holder of that event's lock.
-            signal.signal(each, lambda *_: threading.Thread(target=self.stopping.set).start())
+    def hear_signals(self) -> None:
+        for each in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGCHLD):
+            signal.signal(each, lambda number, _: self.signals.put(number))
+
+    def stop(self) -> None:
+        self.signals.put(signal.SIGTERM)
 
     def run(self) -> None:
         with state.run_file("supervisor.lock").open("w") as lock:
@@ -61,10 +68,17 @@ class Supervisor:
                 self._add("flower")
             for child in self.children.values():
                 child.tend()
-            self.stopping.wait(0.2)
+            self._wait()
+
+    def _wait(self) -> None:
+        """Until a child ends, one is due to be started, or the order comes to stop."""
+        waits = [child.due_at - time.monotonic() for child in self.children.values() if child.process is None]
+        with suppress(Empty):
+            if self.signals.get(timeout=max(min([LOOK_SECONDS, *waits]), 0)) != signal.SIGCHLD:
+                self.stopping.set()
 
 
 if __name__ == "__main__":
     supervisor = Supervisor(redis_binary=sys.argv[1])
-    supervisor.stop_on_signals()
+    supervisor.hear_signals()
     supervisor.run()
