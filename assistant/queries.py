@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 from typing import Any, TypeVar
 
 from django.contrib.auth.models import User
@@ -26,7 +28,8 @@ def one(rows: QuerySet[M], id: int) -> M:
 
 
 def reminders(user: User, statuses: Sequence[str] = UPCOMING) -> QuerySet[Reminder]:
-    return Reminder.objects.filter(user=user, status__in=statuses).order_by("at", "id")
+    wanted = reduce(or_, (Q(status=status) for status in statuses))  # SQLite matches no partial index to an IN
+    return Reminder.objects.filter(wanted, user=user).order_by("at", "id")
 
 
 def notifications(user: User, after: int = 0) -> QuerySet[Notification]:

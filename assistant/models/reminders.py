@@ -37,6 +37,9 @@ class Reminder(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["user", "status", "id"], name="reminder_listed"),
+            models.Index(
+                fields=["user", "at", "id"], condition=Q(status="active") | Q(status="paused"), name="reminder_upcoming"
+            ),
             # The tick's two questions: what is due, and whose run is under way.
             models.Index(fields=["status", "at"], name="reminder_due"),
             models.Index(fields=["run"], condition=Q(run__isnull=False), name="reminder_running"),

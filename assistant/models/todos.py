@@ -14,6 +14,7 @@ class Todo(models.Model):
 
     class Meta:
         verbose_name = "to-do"
+        indexes = [models.Index(fields=["user", "done", "id"], name="todo_listed")]
         constraints = [models.CheckConstraint(condition=~Q(title=""), name="todo_has_title")]
 
     def __str__(self) -> str:

@@ -1,7 +1,9 @@
 """Every list, page, command and admin view, timed as the store grows and as a plan does."""
 
 import html
+import json
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -11,12 +13,14 @@ from typing import NamedTuple
 from benchmarks.load import Stopwatch, until
 from benchmarks.measures.service import idle_cpu_percent
 from benchmarks.measures.speed import Figures
+from benchmarks.processes import output
 from benchmarks.runtimes.base import require_each
 from benchmarks.runtimes.jarvis import Jarvis
 from benchmarks.workloads import CHAT, FAN4, STEP
 
 ORIGINALS = 10  # real runs, of which the store is copies
 MISSING = "zzyzx"  # a search that finds nothing is the slowest
+SEARCHES = ["/api/forum?q=", "/forum?q=", "/runs?q="]
 COMMANDS = ["status", "runs", "runs --status failed", "notifications", "reminders", "todos", "forum", "approvals"]
 FILTERED_LISTS = ["runs?status=failed", "runs?status=completed", "approvals?status=pending", "reminders?status=done"]
 
@@ -32,6 +36,7 @@ async def store(jarvis: Jarvis, quick: bool) -> Figures:
     run = await _live_a_little(jarvis)
     await _sign_in(jarvis)
     views = [*await _api(jarvis), *await _admin(jarvis), *await _of_a_run(jarvis, run), *_new_work(jarvis, run)]
+    views += await _console(jarvis, "Console pages")
     views += [View("Commands", words, partial(jarvis.cli, *words.split())) for words in COMMANDS]
     sizes, copies, idle = [ORIGINALS, 2000] if quick else [ORIGINALS, 10_000, 100_000], 0, []
     times: Figures = defaultdict(lambda: defaultdict(list))
@@ -108,8 +113,15 @@ async def _api(jarvis: Jarvis) -> list[View]:
     return [
         *(View("API lists", path, partial(jarvis.text, path)) for path in [*lists, "/api/users"]),
         *(View("API lists, as a newcomer", path, partial(jarvis.text, path, newcomer)) for path in lists),
-        View("Searches of everything", "/api/forum?q=", partial(jarvis.text, f"/api/forum?q={MISSING}")),
+        *(View("Searches of everything", path, partial(jarvis.text, path + MISSING)) for path in SEARCHES),
     ]
+
+
+async def _console(jarvis: Jarvis, group: str, *run_id: str) -> list[View]:
+    """The pages of this run or, with none, all the others."""
+    env = jarvis.env | {"DJANGO_SETTINGS_MODULE": "jarvis_project.settings"}
+    pages = json.loads(await output([sys.executable, "-m", "benchmarks.pages", *run_id], env=env))
+    return [View(group, name, partial(jarvis.text, address)) for name, address in pages.items()]
 
 
 async def _admin_lists(jarvis: Jarvis) -> list[str]:
@@ -141,6 +153,7 @@ async def _of_a_run(jarvis: Jarvis, run: Figures) -> list[View]:
         *(page("A run in the API", f"/api/{path}") for path in paths),
         page("A run in the API", "/api/runs/{id}/events", {"Accept": "text/event-stream"}),
         *(page("A run in the admin", f"/admin/orchestration/{name}/?q={{id}}") for name in ledgers),
+        *await _console(jarvis, "A run in the console", run["id"]),
         *(View("A run in the CLI", verb, partial(jarvis.cli, verb, run["id"])) for verb in ("show", "agents")),
     ]
 

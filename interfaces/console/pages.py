@@ -74,7 +74,9 @@ def _signed_in(view: View) -> View:
 
 
 def page(view: View) -> View:
-    return require_safe(_signed_in(view))
+    served = require_safe(_signed_in(view))
+    vars(served)["is_page"] = True  # so that the benchmarks find it
+    return served
 
 
 def command(view: Callable[..., HttpResponseBase | None]) -> View:

@@ -55,7 +55,8 @@ def spending(user: User) -> dict[str, Any]:
     days = [today - timedelta(days=back) for back in reversed(range(DAYS))]
     spent = {row.day: row for row in DailySpend.objects.filter(user=user, day__gte=days[0])}
     since = timezone.make_aware(datetime.combine(days[0], time()))
-    recent = user.runs.filter(Q(ended_at=None) | Q(ended_at__gte=since))
+    ids = user.runs.values("pk")
+    recent = ids.filter(ended_at=None).union(ids.filter(ended_at__gte=since))  # given an OR, SQLite reads every run
     replies = Turn.objects.filter(task__run__in=recent, created_at__gte=since).exclude(model="")
     sums = {"calls": Count("id"), "used": Sum("tokens"), "cost": Sum("cost_usd")}
     rows = list(replies.values("model", day=TruncDate("created_at")).annotate(**sums).order_by("-day", "model"))

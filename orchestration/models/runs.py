@@ -72,6 +72,8 @@ class Run(Record):
             models.Index(fields=["created_at"]),
             models.Index(fields=["user", "created_at"]),
             models.Index(fields=["user", "status", "created_at"]),
+            models.Index(fields=["user", "verification_status", "created_at"]),
+            models.Index(fields=["user", "ended_at"]),
             models.Index(fields=["conversation", "created_at"]),
             models.Index(fields=["deadline"], condition=Q(deadline__isnull=False), name="run_on_the_clock"),
             models.Index(fields=["hooked_seq"], condition=Q(hooked_seq__isnull=False), name="run_with_hooks"),

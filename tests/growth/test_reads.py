@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from assistant.actions import forum, reminders, todos
 from assistant.models import Notification, Reminder
-from benchmarks import seed
+from benchmarks import pages, seed
 from orchestration import browsing, models
 from orchestration.actions import accounts, calls, hooks, messages, recovery, runs, steps
 from tests.db.core.conftest import owner  # noqa: F401
@@ -35,6 +35,7 @@ def ended_run(user):
     forum.post(user, title="Plans", body="None yet.")
     reminders.create(user, "Stretch", at="in 2 hours")
     Reminder.objects.update(status="done")
+    reminders.create(user, "Stand up", at="in 2000 hours")  # so that no copy of it is due
     Notification.objects.create(user=user, kind="reminder", text="Stretch")
     return run, worker
 
@@ -44,6 +45,7 @@ def addresses(run):
     ids = {"id": run.id, "short": str(run.id)[:8], "conversation": run.conversation_id, "approval": approval.id}
     ids |= {"agent": run.agents.first().id, "call": approval.call_id}
     yield from (f"/api/{path}" for path in f"{LISTS} {FILTERED} {OF_A_RUN} {PARTS}".format(**ids).split())
+    yield from (pages.general() | pages.of_a_run(run)).values()
     admin.autodiscover()
     for model in admin.site._registry:
         path = reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_changelist")
@@ -64,12 +66,13 @@ def counted(costs, name):
 def test_lists_pages_and_the_sweep_cost_the_same_on_a_store_ten_times_the_size(owner, client, monkeypatch):  # noqa: F811
     monkeypatch.setattr(browsing, "RECENT", 3)
     monkeypatch.setattr("interfaces.api.formats.Pages.page_size", 3)
+    monkeypatch.setattr("interfaces.console.reads.DAYS", 2)  # the smaller store spans four
     run, worker = ended_run(owner)
     newcomer = {"Authorization": f"Bearer {accounts.token_for('newcomer')[1]}"}
     client.force_login(owner)
 
     def get(address, headers=None):
-        assert client.get(address, headers=headers).status_code == 200, address
+        assert client.get(address, headers=headers, follow=True).status_code in (200, 204), address
 
     reads = {address: partial(get, address) for address in addresses(run)}
     reads |= {f"{path} as a newcomer": partial(get, f"/api/{path}", newcomer) for path in f"{LISTS} {FILTERED}".split()}

@@ -114,4 +114,4 @@ def _agent(run: Run, story: Story, id: str, until: datetime) -> dict[str, Any]:
     agent = queries.by_id(queries.with_work(run.agents.all()), id)
     jobs = [job for job in story.jobs.values() if job.agent.id == str(agent.id)]
     panel = {"row": agent, "jobs": jobs, "transcript": transcripts.of(agent, until)}
-    return {"agent": panel, "selected": jobs, "needed": [need for job in jobs for need in story.needs(job)]}
+    return {"agent": panel, "selected": set(jobs), "needed": {need for job in jobs for need in story.needs(job)}}
