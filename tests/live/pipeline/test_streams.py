@@ -1,5 +1,6 @@
 from itertools import islice
 
+from tests.live.pipeline.outsider import new_role
 from tests.live.pipeline.stage import DONE, Held, frames, plan, task
 from tests.support.scripted import call, chunk, say
 
@@ -128,3 +129,12 @@ def test_wait_holds_the_reply_until_the_run_ends_or_the_time_is_up(jarvis):
         root.release()
         reply.read()
     assert reply.json()["status"] == "completed"
+
+
+def test_a_reader_learns_of_a_stall_although_no_signal_announces_it(jarvis):
+    jarvis.post("/api/remote/join-tokens", roles=[role := new_role()])
+    run = jarvis.submit(tasks=[task("a", role)])
+    with follow(jarvis, run) as reply:
+        stalled = next(event for event in frames(reply) if event["type"] == "run.stalled")
+    assert f"No {role} agent is online." in stalled["data"]["waiting_reason"]
+    jarvis.post(f"/api/runs/{run}/cancel")
