@@ -4,10 +4,11 @@ Building and compiling a queryset costs ten times as much as running it, and a r
 every time. Django still writes the SQL and converts the values; only the repetition is taken out. No signal is sent.
 """
 
+import json
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Generic, TypeVar
 from uuid import UUID
 
@@ -18,6 +19,8 @@ from django.db.models.base import ModelState
 M = TypeVar("M", bound=Model)
 R = TypeVar("R")
 
+REMEMBERED = 256
+_decode = json.JSONDecoder().raw_decode
 _PLAIN = {str, int, float, bool, type(None)}
 
 
@@ -62,30 +65,55 @@ def _compile(queryset: "QuerySet[Any, Any]") -> Callable[..., list[Any]]:
     sql, template = compiler.as_sql()
     columns = [column for column, _, _ in compiler.select]
     converters = [
-        (i, convert, column) for i, (each, column) in compiler.get_converters(columns).items() for convert in each
+        (i, _converter(convert, column))
+        for i, (each, column) in compiler.get_converters(columns).items()
+        for convert in each
     ]
     whole_rows = queryset.query.default_cols
     names = [alias or column.target.attname for column, _, alias in compiler.select] if whole_rows else None
 
     def run(values: tuple[Any, ...]) -> list[Any]:
-        database = _thread.database
-        bound = [_adapt(values[slot.position], database) if isinstance(slot, _Parameter) else slot for slot in template]
-        with database.cursor() as cursor:
-            cursor.execute(sql, bound)
-            found = [list(row) for row in cursor.fetchall()]
+        bound = [_adapt(values[slot.position]) if isinstance(slot, _Parameter) else slot for slot in template]
+        found = list(map(list, _run(sql, [bound], fetch=True)))
         for row in found:
-            for i, convert, column in converters:
+            for i, convert in converters:
                 if row[i] is not None:
-                    row[i] = convert(row[i], column, database)
+                    row[i] = convert(row[i])
         return [_instance(queryset.model, names, row) if names else tuple(row) for row in found]
 
     return run
 
 
-def _adapt(value: Any, database: Any) -> Any:
+def _run(sql: str, values: list[list[Any]], *, fetch: bool = False) -> Any:
+    """Within a transaction, Django's wrappers around a cursor have nothing to add, and take longer than a query."""
+    database = _thread.database
+    bare = database.in_atomic_block and not (database.needs_rollback or database.queries_logged)
+    with database.wrap_database_errors:
+        cursor = database.create_cursor() if bare else database.cursor()
+        try:
+            cursor.execute(sql, values[0]) if len(values) == 1 else cursor.executemany(sql, values)
+            return cursor.fetchall() if fetch else None
+        finally:
+            cursor.close()
+
+
+def _converter(convert: Callable[..., Any], column: Any) -> Callable[[Any], Any]:
+    """A step reads the same ids and times as the one before it. JSON can be changed in place, so it is not kept."""
+    if type(column.output_field) is JSONField:
+        return lambda text: _decode(text)[0]
+    return lru_cache(REMEMBERED)(lambda value: convert(value, column, _thread.database))
+
+
+@lru_cache(REMEMBERED, typed=True)
+def _adapt_id_or_time(value: UUID | datetime) -> Any:
+    database = _thread.database
     if isinstance(value, UUID):
         return value if database.features.has_native_uuid_field else value.hex
-    return database.ops.adapt_datetimefield_value(value) if isinstance(value, datetime) else value
+    return database.ops.adapt_datetimefield_value(value)
+
+
+def _adapt(value: Any) -> Any:
+    return _adapt_id_or_time(value) if isinstance(value, UUID | datetime) else value
 
 
 def _instance(model: type[M], names: list[str], values: list[Any]) -> M:
@@ -118,16 +146,21 @@ def refresh(row: Model) -> None:
 def insert(rows: Sequence[Model]) -> None:
     """Store new rows of one model. They are not told an id that the database chooses."""
     if rows:
-        _execute(*_insert_statement(type(rows[0])), rows)
+        insert_values(type(rows[0]), [vars(row) for row in rows])
         for row in rows:
             row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+
+
+def insert_values(model: type[Model], rows: Sequence[Mapping[str, Any]]) -> None:
+    """Store rows that nobody needs as objects. Each has a value for every column."""
+    _execute(*_insert_statement(model), rows)
 
 
 def update(row: Model, **fields: Any) -> None:
     """Set these fields, on the object and in the database."""
     for name, value in fields.items():
         setattr(row, name, value)
-    _execute(*_update_statement(type(row), tuple(fields)), [row])
+    _execute(*_update_statement(type(row), tuple(fields)), [vars(row)])
 
 
 @cache
@@ -144,16 +177,13 @@ def _update_statement(model: type[Model], names: tuple[str, ...]) -> tuple[str, 
     return f'UPDATE "{model._meta.db_table}" SET {columns} WHERE "{key.column}" = %s', [*fields, key]
 
 
-def _execute(sql: str, fields: list[Any], rows: Sequence[Model]) -> None:
-    database = _thread.database
-    values = [[_stored(field, vars(row)[field.attname], database) for field in fields] for row in rows]
-    with database.cursor() as cursor:
-        cursor.executemany(sql, values) if len(values) > 1 else cursor.execute(sql, values[0])
+def _execute(sql: str, fields: list[Any], rows: Sequence[Mapping[str, Any]]) -> None:
+    _run(sql, [[_stored(field, row[field.attname]) for field in fields] for row in rows])
 
 
-def _stored(field: Any, value: Any, database: Any) -> Any:
+def _stored(field: Any, value: Any) -> Any:
     if type(field) is JSONField:
-        return None if value is None else database.ops.adapt_json_value(value, field.encoder)
-    if type(value) in _PLAIN:
+        return None if value is None else _thread.database.ops.adapt_json_value(value, field.encoder)
+    if (kind := type(value)) in _PLAIN:
         return value
-    return _adapt(value, database) if isinstance(value, UUID | datetime) else field.get_db_prep_save(value, database)
+    return _adapt_id_or_time(value) if kind in (UUID, datetime) else field.get_db_prep_save(value, _thread.database)

@@ -20,7 +20,7 @@ from django.utils import timezone
 
 from orchestration import events, jobs, rows
 from orchestration.models import Agent, Approval, Event, Run, Task, Worker
-from orchestration.rows import insert, prepared, update
+from orchestration.rows import prepared, update
 from orchestration.rules.states import ACTIVE, PHASES, UNFINISHED, RunStatus, live_status
 
 log = logging.getLogger(__name__)
@@ -56,18 +56,15 @@ class Change:
         self.now = timezone.now()
         self.held: Task | None = None
         self._stored = vars(run).copy()
-        self._events: list[Event] = []
+        self._events: list[dict[str, Any]] = []
 
     def emit(self, type: str, about: Task | Agent | None = None, /, **data: Any) -> None:
         if self._stored["status"] in Run.ENDED:
             return  # readers rely on `run.finished` being the last event
         self.run.last_seq += 1
-        event = Event(run_id=self.run.id, seq=self.run.last_seq, type=type, at=self.now, data=data)
-        if isinstance(about, Task):
-            event.task_id, event.agent_id = about.id, about.agent_id
-        elif about:
-            event.agent_id = about.id
-        self._events.append(event)
+        task_id, agent_id = (about.id, about.agent_id) if isinstance(about, Task) else (None, about and about.id)
+        place = {"run_id": self.run.id, "seq": self.run.last_seq, "task_id": task_id, "agent_id": agent_id}
+        self._events.append({"type": type, "at": self.now, "data": data, **place})
 
     def checkpoint(self, name: str) -> None:
         self.emit("checkpoint", name=name, phase=PHASES[name])
@@ -126,7 +123,7 @@ class Change:
         if changed := {name: now[name] for name in _RUN_COLUMNS if now[name] != before[name]}:
             update(self.run, **changed)
         if self._events:
-            insert(self._events)
+            rows.insert_values(Event, self._events)
             self.on_commit(events.announce, self.run.id, self.run.status)
 
 
@@ -163,6 +160,20 @@ def holding(task: Task) -> Iterator[Change]:
             vars(task).update(vars(stored), _state=task._state)
             c.held = task
         yield c
+
+
+@contextmanager
+def provisionally() -> Iterator[None]:
+    """For a change on which nothing rests until the next one. On SQLite, the two share one flush to the disk.
+
+    A power cut that loses it ends this process too. That is not so of a PostgreSQL server, which ignores this.
+    """
+    database: Any = connection
+    database.flush_with_next = True
+    try:
+        yield
+    finally:
+        database.flush_with_next = False
 
 
 def persist(action: Callable[[], T], before_retry: Callable[[], None] = lambda: None) -> T:

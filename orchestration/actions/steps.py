@@ -2,13 +2,12 @@
 
 from copy import copy
 from dataclasses import dataclass
-from typing import Any
 from uuid import UUID
 
 from jarvis_project.secrets import redact
 from orchestration import rows
 from orchestration.actions import calls, spending
-from orchestration.actions.change import change, holding
+from orchestration.actions.change import change, holding, provisionally
 from orchestration.actions.endings import end_run, end_task
 from orchestration.actions.scheduling import move, park, requeue
 from orchestration.actions.spending import Spend
@@ -35,7 +34,7 @@ def claim(found: Task, worker_id: UUID, *, hook_events: bool = False) -> Task | 
     """Take a task that was sent to a queue. A duplicate or stale message gets None."""
     if found.status != Status.PENDING:
         return None
-    with change(found.run_id) as c:
+    with provisionally(), change(found.run_id) as c:
         task = rows.get(Task, found.pk)
         if task.status != Status.PENDING or task.round_id != found.round_id:
             return None
@@ -126,7 +125,7 @@ def wait_for_model(task: Task, reason: str, seconds: float) -> None:
         return park(c, task, Wait.DELAY, seconds)
 
 
-def give_back(task: Task, **fields: Any) -> None:
+def give_back(task: Task) -> None:
     """Let go of a task that was told to stop. It waits if it is interrupted; otherwise any worker takes it on."""
     with holding(task) as c:
-        requeue(c, task, **fields)
+        requeue(c, task)
