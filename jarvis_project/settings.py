@@ -67,6 +67,9 @@ if _config.database_url:
         # Try again each second while the server is away. Left alone, the pool's pauses double for five minutes.
         "pool": {"min_size": 1, "max_size": 15, "timeout": 30, "reconnect_timeout": 1, "reconnect_failed": _try_again},
         "connect_timeout": 5,
+        # A run makes the same queries as the last, and planning one costs the server more than running it.
+        "server_side_binding": True,
+        "prepare_threshold": 2,
         # A frozen or cut-off worker must not keep a run's row locked, nor wait for ever on a server that is gone.
         "options": "-c idle_in_transaction_session_timeout=10s -c tcp_keepalives_idle=5 -c tcp_keepalives_interval=2"
         " -c tcp_user_timeout=10s",
