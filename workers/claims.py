@@ -34,6 +34,10 @@ class Claim:
     def prompt(self) -> Prompt:
         return Prompt(self.task)
 
+    def prepare(self) -> None:
+        """Read the files that a prompt is made from, which must not happen in a transaction."""
+        self.prompt.room()
+
     def forget(self) -> None:
         """A transaction failed, so what is in memory may not be what is stored."""
         vars(self).pop("transcript", None)

@@ -28,7 +28,7 @@ def converse(claim: Claim, brief: Brief, *, must_call: str = "") -> str | None:
 
     `brief` says what the agent is to do, at first and after each rejection. With `must_call`, no reply ends the task.
     """
-    claim.prompt.room()  # the first use reads files, which must not happen in a transaction
+    claim.prepare()
     reply = None
     while True:
         match persist(partial(_advance, claim, reply, brief, must_call), before_retry=claim.forget):

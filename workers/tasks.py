@@ -30,13 +30,13 @@ _pruner = pruning.Pruner()
 
 @app.task(name=jobs.WORK)
 def work(task_id: str, round_id: str | None) -> None:
-    """A request, or a member of a chord. Returning is what the chord counts, so only an ended task returns."""
+    """A request, or a member of a chord. Returning is what the chord counts, so only an ended member returns."""
     ended = False
     with _contained():
         found = rows.find(Task, UUID(task_id))
         if found and (round_id is None or round_id == str(found.round_id)):
             ended = _hold(found, runtimes.execute).ended
-    if not ended:
+    if round_id and not ended:  # Celery takes milliseconds over an exception, so a request is spared it
         raise Ignore
 
 

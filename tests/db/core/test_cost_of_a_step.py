@@ -1,7 +1,6 @@
 """Every query and every commit is paid on each step of each run, so their number changes only on purpose."""
 
 import pytest
-from celery.exceptions import Ignore
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -22,10 +21,7 @@ def cost_of(transactional_db, owner, configure):
             run = runs.submit(owner, "Add some to-dos.")
             root = run.tasks.get()
             with CaptureQueriesContext(connection) as queries:
-                try:
-                    tasks.work.run(str(root.id), None)
-                except Ignore:
-                    pytest.fail("the task did not end")
+                tasks.work.run(str(root.id), None)
         run.refresh_from_db()
         assert (run.status, run.model_calls) == ("completed", to_dos + 1)
         statements = [query["sql"] for query in queries]
