@@ -12,11 +12,10 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from jarvis_project import config
-from orchestration.rules.states import RunStatus
+from orchestration.rules.states import GOING, RunStatus
 
 CHANNEL_PREFIX = "jarvis:run:"
 OFFERED = "offered"
-GOING = (RunStatus.QUEUED, RunStatus.RUNNING)
 GATHER_SECONDS = 0.05
 
 

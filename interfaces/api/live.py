@@ -19,7 +19,7 @@ from jarvis_project import config
 from orchestration import events, queries, rows
 from orchestration.actions.change import DATABASE_AWAY
 from orchestration.models import Event, Run, Task
-from orchestration.rules.states import RunStatus, Status, Wait
+from orchestration.rules.states import GOING, Status, Wait
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,6 @@ LOOK_ANYWAY_SECONDS = 3  # a signal can be lost
 KEEP_ALIVE_SECONDS = 10  # proxies and clients give up on a silent stream
 BATCH = 500
 MAX_DRAFTS = 1000
-GOING = (RunStatus.QUEUED, RunStatus.RUNNING)
 
 _after = rows.prepared(lambda run, seq: Event.objects.filter(run=run, seq__gt=seq).order_by("seq")[:BATCH])
 _latest = rows.prepared(lambda run, seq: Event.objects.filter(run=run, seq__lte=seq).order_by("-seq")[:1])

@@ -22,7 +22,7 @@ from interfaces.api.idempotency import idempotent, once
 from orchestration import queries, reports, rows
 from orchestration.actions import runs
 from orchestration.models import Conversation, Run, ToolCall
-from orchestration.rules.states import Mode, RunStatus, Runtime
+from orchestration.rules.states import GOING, Mode, RunStatus, Runtime
 from orchestration.workspaces import undo
 
 LONGEST_WAIT = 3600
@@ -105,7 +105,7 @@ class Runs(mixins.ListModelMixin, Owned):
     @extend_schema(parameters=[Wait], responses=shapes.RunSerializer)
     def retrieve(self, request: Request, pk: str) -> HttpResponseBase:
         run, seconds = self.get_object(), Wait.read(request.query_params.dict())["wait"]
-        return live.settled(run.id, seconds) if seconds and run.status in live.GOING else Response(shapes.run_json(run))
+        return live.settled(run.id, seconds) if seconds and run.status in GOING else Response(shapes.run_json(run))
 
     @extend_schema(parameters=[Cursor], responses={(200, "application/json"): shapes.EventSerializer(many=True)} | SSE)
     @action(detail=True, renderer_classes=STREAMS)

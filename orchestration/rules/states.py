@@ -55,6 +55,7 @@ class Wait(StrEnum):
 
 ACTIVE = (Status.PENDING, Status.IN_PROGRESS)
 UNFINISHED = (*ACTIVE, Status.BLOCKED)
+GOING = (RunStatus.QUEUED, RunStatus.RUNNING)  # it has not ended, and needs nobody
 ENDED = (Status.COMPLETED, Status.FAILED, Status.CANCELLED)
 
 _MOVES: dict[str, set[str]] = {
