@@ -21,6 +21,7 @@ MAX_SOCKET_PATH = 100  # sun_path holds 104 bytes on macOS
 # What a cluster's workers take from the server, where they have no value of their own.
 SHARED = {"model", "api_base", "api_key", "fallback_models", "models", "hermes_url", "hermes_key", "timezone"}
 SHARED |= {"search_url", "fetch_allow", "budget", "daily_tokens", "daily_cost_usd"}
+SHARED |= {"think_interval_seconds", "self_reflect_interval", "background_daily_tokens", "background_daily_cost_usd"}
 
 
 class ConfigError(Exception):
@@ -116,6 +117,11 @@ class Config(Section):
     daily_tokens: int = Field(20_000_000, ge=1)
     daily_cost_usd: float = Field(20.0, ge=0)
     requests_per_minute: int = Field(6000, ge=1)
+
+    think_interval_seconds: float = Field(300, gt=0, le=30 * 86_400)
+    self_reflect_interval: float = Field(3600, gt=0, le=30 * 86_400)
+    background_daily_tokens: int = Field(400_000, ge=0)
+    background_daily_cost_usd: float = Field(1.0, ge=0)
 
     prune_events_after_days: float = Field(0, ge=0, le=36_500)  # 0: never
     prune_workspaces_after_days: float = Field(0, ge=0, le=36_500)

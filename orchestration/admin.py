@@ -113,6 +113,7 @@ ledger(
 )
 ledger(models.Assignment, "task agent lease created_at", "agent__role", "^task__run__id agent__name")
 ledger(models.DailySpend, "day user tokens cost_usd", "user day", "user__username", "-day")
+ledger(models.Pulse, "name at", "at", "name", "name")
 ledger(models.IdempotencyKey, "key user created_at", "user", "key")
 
 

@@ -135,7 +135,9 @@ def caller(task: Task) -> permissions.Caller:
 
 def usable_tools(task: Task) -> list[Tool]:
     who = caller(task)
-    return [tool for tool in _tools_by_role(*_grants_stamp())[task.role_id] if not permissions.refusal(tool, who)]
+    chore = task.run.chore
+    listed = [get(Tool, chore)] if chore else _tools_by_role(*_grants_stamp())[task.role_id]
+    return [tool for tool in listed if not permissions.refusal(tool, who)]
 
 
 def with_work(agents: QuerySet[Agent]) -> QuerySet[Any]:

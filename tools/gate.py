@@ -57,16 +57,23 @@ def is_instant(call: ToolCall) -> bool:
 
 def _permitted(context: Context) -> tuple[Tool, models.Tool]:
     task, call, known = context.task, context.call, registry.loaded().tools
-    # A check belongs to the plan and not to the agent, so the role need not have the tool.
-    is_check = call.kind == ToolCall.Kind.CHECK
-    row = rows.find(models.Tool, call.tool) if is_check else next(iter(_tool_of(task.role_id, call.tool)), None)
-    if row is None or call.tool not in known:
+    row = _row_for(task, call) if call.tool in known else None
+    if row is None:
         names = [usable.name for usable in queries.usable_tools(task) if usable.name in known]
         close = "".join(f" Did you mean {name}?" for name in difflib.get_close_matches(call.tool, names, 1, 0.75))
         raise ToolError(f"You have no tool called {call.tool!r}.{close} Your tools: {', '.join(names)}.")
     if reason := permissions.refusal(row, queries.caller(task)):
         raise ToolError(f"You may not use {call.tool}: {reason}.")
     return known[call.tool], row
+
+
+def _row_for(task: models.Task, call: ToolCall) -> models.Tool | None:
+    """A chore's tool belongs to its run, and a check to its plan. Any other must be listed by the role."""
+    if task.run.chore or registry.loaded().tools[call.tool].chore:
+        return rows.find(models.Tool, call.tool) if call.tool == task.run.chore else None
+    if call.kind == ToolCall.Kind.CHECK:
+        return rows.find(models.Tool, call.tool)
+    return next(iter(_tool_of(task.role_id, call.tool)), None)
 
 
 def _validated(tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:

@@ -35,7 +35,7 @@ def _work(claim: Claim) -> str | None:
         return "\n".join(
             f"{key}: {clip(text, 500)}" for key, text in plan.members.order_by("position").values_list("key", "summary")
         )
-    return loop.converse(claim, briefs.for_coordinator)
+    return loop.converse(claim, briefs.for_coordinator, must_call=task.run.chore)
 
 
 def _standing(claim: Claim) -> ToolCall | None:

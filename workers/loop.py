@@ -26,7 +26,7 @@ Brief = Callable[[Claim], str]
 def converse(claim: Claim, brief: Brief, *, must_call: str = "") -> str | None:
     """Work until the task parks or ends, or until the agent gives an answer that is slow to check, and return that.
 
-    `brief` says what the agent is to do, at first and after each rejection. With `must_call`, no reply ends the task.
+    `brief` says what the agent is to do, at first and after each rejection. With `must_call`, no plain reply will do.
     """
     claim.prepare()
     reply = None
@@ -92,7 +92,7 @@ def _bring_news(claim: Claim, brief: Brief) -> None:
 def _ask_model(claim: Claim, request: llm.Request, must_call: str) -> steps.Reply | None:
     task = claim.task
     queries.release_connection()
-    may_answer = task.is_root and task.run.verification_status != Verification.PENDING
+    may_answer = task.is_root and not must_call and task.run.verification_status != Verification.PENDING
     on_text = partial(events.stream_text, task.run_id) if may_answer else None
     try:
         return replies.as_rows(task, llm.complete(request, stop=claim.stop, on_text=on_text), must_call)

@@ -86,6 +86,8 @@ class Prompt:
 
     def _system(self) -> Message:
         role = self.task.role
+        if chore := self.task.run.chore:
+            return {"role": "system", "content": prompts.render(chore)}
         standing = role.name if self.task.is_root or role.name == permissions.VERIFIER else "worker"
         parts = [prompts.render(standing, role=role.name), role.prompt]
         if self.team:

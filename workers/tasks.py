@@ -18,7 +18,7 @@ from orchestration.actions.change import DATABASE_AWAY, LeaseLost
 from orchestration.models import Task
 from orchestration.rules.errors import Refused
 from tools import registry
-from workers import claims, llm, runtimes, verifier
+from workers import claims, llm, runtimes, upkeep, verifier
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +57,14 @@ def tick() -> None:
                     registry.loaded().notify("on_event", event)
         runtimes.tend()
         _pruner.step()
+        for name in upkeep.due():
+            keep_up.delay(name)
+
+
+@app.task(name="jarvis.upkeep")
+def keep_up(name: str) -> None:
+    with _contained():
+        upkeep.JOBS[name].run()
 
 
 def _hold(found: Task, act: Callable[[claims.Claim], None]) -> Task:

@@ -7,6 +7,7 @@ from collections.abc import Hashable
 from orchestration.models import Task, ToolCall, Turn
 from orchestration.rows import prepared
 from orchestration.rules import repetition
+from orchestration.rules.text import as_text
 
 MAX_FAULTS = 3
 
@@ -16,6 +17,7 @@ _calls = prepared(lambda task: ToolCall.objects.filter(task=task).order_by("posi
 
 class Transcript:
     def __init__(self, task: Task) -> None:
+        self.is_chore = bool(task.run.chore)
         self.turns = _turns(task.id)
         self.calls = _calls(task.id)
         self._by_turn: dict[int | None, list[ToolCall]] = defaultdict(list)
@@ -37,7 +39,9 @@ class Transcript:
         return [call for call in self.calls_of(self.turns[-1]) if not call.done] if self.turns else []
 
     def answer(self) -> str | None:
-        """The agent's closing reply, if that is the last thing said."""
+        """The agent's closing reply, if that is the last thing said. A chore ends on the result of its report."""
+        if self.is_chore:
+            return "\n".join(as_text(call.result) for call in self.calls if call.ok) or None
         last = self.turns[-1]
         is_closing = last.message["role"] == "assistant" and not last.fault and not self.calls_of(last)
         return last.message["content"] if is_closing else None

@@ -46,17 +46,22 @@ def submit(
     if runtime == Runtime.HERMES:
         run.runtime = runtime
         _check_hermes(run, planned=tasks is not None)
-    run.budget, run.seconds_left = limits.model_dump(), limits.max_seconds
     if mode == Mode.COLLABORATION:
         run.execution_mode, run.verification_status = Mode.COLLABORATION, Verification.PENDING
     with transaction.atomic():
-        run.conversation = conversation or new_conversation(user, goal, folder)
-        if folder and folder != run.conversation.folder:
-            update(run.conversation, folder=folder)
-        run.folder = run.conversation.folder
-        insert([run])
-        with change(run.id) as c:
-            _begin(c, redact(tasks))
+        conversation = conversation or new_conversation(user, goal, folder)
+        if folder and folder != conversation.folder:
+            update(conversation, folder=folder)
+        return start(run, conversation, limits, redact(tasks))
+
+
+def start(run: Run, conversation: Conversation, limits: config.Budget, tasks: list[Any] | None = None) -> Run:
+    """Store a run that has been checked, and send its first task. Call this in a transaction."""
+    run.conversation, run.folder = conversation, conversation.folder
+    run.budget, run.seconds_left = limits.model_dump(), limits.max_seconds
+    insert([run])
+    with change(run.id) as c:
+        _begin(c, tasks)
     return c.run
 
 

@@ -2,6 +2,7 @@ from orchestration.models.accounts import DailySpend, IdempotencyKey, Profile, T
 from orchestration.models.calls import Approval, FileChange, ToolCall, Turn
 from orchestration.models.catalog import Role, Tool
 from orchestration.models.handoffs import Handoff
+from orchestration.models.pulses import Pulse
 from orchestration.models.remote import Assignment, RemoteAgent
 from orchestration.models.runs import Conversation, Event, Run
 from orchestration.models.tasks import Agent, Round, Task, Worker
@@ -23,6 +24,7 @@ __all__ = [
     "Membership",
     "Message",
     "Profile",
+    "Pulse",
     "RemoteAgent",
     "Role",
     "Round",

@@ -8,6 +8,8 @@ from jarvis_project.config import Budget
 from orchestration.models.base import Record, choices
 from orchestration.rules.states import Mode, RunStatus, Runtime, Verification
 
+CHORE = "Set if Jarvis started it unasked: the one tool that it may call, and must."
+
 
 class Conversation(Record):
     """A series of runs, each of which sees the ones before it."""
@@ -36,6 +38,8 @@ class Run(Record):
     model = models.CharField(max_length=200, blank=True, help_text="Used by every role, with no fallback.")
     folder = models.TextField()
     scheduled = models.BooleanField(default=False)
+    chore = models.CharField(max_length=64, blank=True, db_default="", default="", help_text=CHORE)
+    subject = models.JSONField(null=True, blank=True, help_text="What a chore is about, for its tool to read.")
     budget = models.JSONField()
 
     status = models.CharField(max_length=16, choices=choices(RunStatus), default=RunStatus.QUEUED)
@@ -75,6 +79,7 @@ class Run(Record):
             models.Index(fields=["user", "verification_status", "created_at"]),
             models.Index(fields=["user", "ended_at"]),
             models.Index(fields=["conversation", "created_at"]),
+            models.Index(fields=["user", "created_at"], condition=~Q(chore=""), name="run_that_is_a_chore"),
             models.Index(fields=["deadline"], condition=Q(deadline__isnull=False), name="run_on_the_clock"),
             models.Index(fields=["hooked_seq"], condition=Q(hooked_seq__isnull=False), name="run_with_hooks"),
         ]

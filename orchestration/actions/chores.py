@@ -1,0 +1,66 @@
+"""Runs that Jarvis starts unasked, such as weighing a change or tidying its memory.
+
+A chore is given all that it may know in its brief, and has one tool, by which it reports. So whatever a brief says,
+a chore reads nothing else, reaches no network and changes no file. A user's chores share one daily budget.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from jarvis_project import config
+from jarvis_project.secrets import redact
+from orchestration.actions import runs
+from orchestration.models import Profile, Run, Tool
+from orchestration.rules.states import Mode
+
+TRIES = 3  # model calls, for a report that the tool takes
+MOST_TOKENS = 40_000
+LEAST_TOKENS = 4_000
+
+
+@dataclass(frozen=True)
+class Allowance:
+    tokens: int
+    cost_usd: float
+
+
+def of(user: User) -> QuerySet[Run]:
+    return user.runs.exclude(chore="")
+
+
+def left_today(user: User) -> Allowance:
+    """A chore that is under way counts for all that it may yet spend."""
+    settings = config.current()
+    midnight = timezone.localtime(timezone=user.profile.zone).replace(hour=0, minute=0, second=0, microsecond=0)
+    today = of(user).filter(created_at__gte=midnight).defer("goal", "subject")
+    return Allowance(
+        settings.background_daily_tokens - sum(run.tokens if run.ended else run.limits.max_tokens for run in today),
+        settings.background_daily_cost_usd
+        - sum(run.cost_usd if run.ended else run.limits.max_cost_usd for run in today),
+    )
+
+
+@transaction.atomic
+def start(user: User, tool: str, title: str, brief: str, *, subject: Any = None, model: str = "") -> Run | None:
+    """None if it cannot start now, and the caller keeps its work for later.
+
+    `tool` also names the prompt, in `workers/prompts`. With a `model`, no other sees the brief.
+    """
+    settings = config.current()
+    if not (user.is_active and (model or settings.model) and Tool.objects.filter(pk=tool, enabled=True).exists()):
+        return None
+    Profile.objects.select_for_update().get(user=user)  # chores take turns to draw on the allowance
+    left = left_today(user)
+    if left.tokens < LEAST_TOKENS or left.cost_usd <= 0:
+        return None
+    tokens = min(left.tokens, MOST_TOKENS)
+    share = {"max_tokens": tokens, "max_cost_usd": min(left.cost_usd, settings.background_daily_cost_usd / 4)}
+    limits = settings.budget.model_copy(update=share | {"max_steps": TRIES})
+    run = Run(user=user, goal=redact(f"{title}\n\n{brief}"), mode=Mode.DIRECT, model=model, chore=tool)
+    run.subject = redact(subject)
+    return runs.start(run, runs.new_conversation(user, title), limits)
