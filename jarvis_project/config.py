@@ -21,6 +21,7 @@ MAX_SOCKET_PATH = 100  # sun_path holds 104 bytes on macOS
 # What a cluster's workers take from the server, where they have no value of their own.
 SHARED = {"model", "api_base", "api_key", "fallback_models", "models", "hermes_url", "hermes_key", "timezone"}
 SHARED |= {"search_url", "fetch_allow", "budget", "daily_tokens", "daily_cost_usd"}
+SHARED |= {"min_importance", "always_reflect", "embedding_model"}
 SHARED |= {"think_interval_seconds", "self_reflect_interval", "background_daily_tokens", "background_daily_cost_usd"}
 
 
@@ -118,6 +119,10 @@ class Config(Section):
     daily_cost_usd: float = Field(20.0, ge=0)
     requests_per_minute: int = Field(6000, ge=1)
 
+    watch_paths: Names = []
+    min_importance: int = Field(3, ge=1, le=5)
+    always_reflect: bool = False
+    embedding_model: str = ""
     think_interval_seconds: float = Field(300, gt=0, le=30 * 86_400)
     self_reflect_interval: float = Field(3600, gt=0, le=30 * 86_400)
     background_daily_tokens: int = Field(400_000, ge=0)

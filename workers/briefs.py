@@ -14,7 +14,7 @@ def for_coordinator(claim: Claim) -> str:
     task = claim.task
     if claim.transcript.turns:
         return task.feedback
-    parts = [circumstances(task), task.run.goal]
+    parts = [*claim.notes, circumstances(task), task.run.goal]
     if plan := claim.transcript.dictated(WRITTEN):
         results = as_text(plan.result)
         shown = context.excerpt(results, context.characters([results], claim.prompt.room() // 2), plan.id)

@@ -12,6 +12,7 @@ from django.utils.functional import cached_property
 from orchestration.actions import steps
 from orchestration.models import Task
 from tools import registry
+from workers import notes
 from workers.prompt import Prompt
 from workers.transcript import Transcript
 
@@ -25,6 +26,7 @@ class Claim:
 
     task: Task
     stop: threading.Event = field(default_factory=threading.Event)
+    notes: list[str] = field(default_factory=list)
 
     @cached_property
     def transcript(self) -> Transcript:
@@ -35,8 +37,10 @@ class Claim:
         return Prompt(self.task)
 
     def prepare(self) -> None:
-        """Read the files that a prompt is made from, which must not happen in a transaction."""
+        """Gather what a prompt is made from. That reads files, which must not happen in a transaction."""
         self.prompt.room()
+        if self.task.is_root and not self.task.turn_count and not self.task.run.chore:
+            self.notes = notes.about(self.task.run)
 
     def forget(self) -> None:
         """A transaction failed, so what is in memory may not be what is stored."""

@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from assistant.persona import briefing as persona
 from orchestration import queries
 from orchestration.actions import agents
 from orchestration.models import Role, Task
@@ -89,7 +90,7 @@ class Prompt:
         if chore := self.task.run.chore:
             return {"role": "system", "content": prompts.render(chore)}
         standing = role.name if self.task.is_root or role.name == permissions.VERIFIER else "worker"
-        parts = [prompts.render(standing, role=role.name), role.prompt]
+        parts = [prompts.render(standing, role=role.name), persona.values() if self.task.is_root else "", role.prompt]
         if self.team:
             roles = [_described(each) for each in queries.roles() if each.name in self.team]
             parts.append(prompts.render("team", roles="\n".join(roles)))

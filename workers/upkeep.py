@@ -3,6 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from assistant.heartbeat import upkeep as heartbeat
+from assistant.memory import upkeep as memory
+from assistant.persona import upkeep as persona
+from assistant.projects import upkeep as projects
+from assistant.skills import upkeep as skills
 from jarvis_project import config
 from orchestration.actions import pulses
 
@@ -14,7 +19,13 @@ class Job(NamedTuple):
     run: Callable[[], None]
 
 
-JOBS: dict[str, Job] = {}
+JOBS = {
+    "heartbeat": Job("think_interval_seconds", heartbeat.run),
+    "memory": Job("think_interval_seconds", memory.run),
+    "persona": Job("self_reflect_interval", persona.run),
+    "projects": Job("self_reflect_interval", projects.run),
+    "skills": Job("think_interval_seconds", skills.run),
+}
 
 
 def due() -> list[str]:

@@ -3,7 +3,7 @@ from drf_spectacular.renderers import OpenApiJsonRenderer, OpenApiJsonRenderer2,
 from drf_spectacular.views import SpectacularAPIView
 from rest_framework.routers import SimpleRouter
 
-from interfaces.api import accounts, assistant, remote, runs, team
+from interfaces.api import accounts, assistant, heartbeat, memory, persona, projects, remote, runs, skills, team
 
 router = SimpleRouter(trailing_slash=False)
 router.register("runs", runs.Runs)
@@ -15,8 +15,8 @@ router.register("roles", team.Roles)
 router.register("tools", team.Tools)
 router.register("users", accounts.Users)
 router.register("tokens", accounts.Tokens)
-assistant.register(router)
-remote.register(router)
+for part in assistant, heartbeat, memory, persona, projects, skills, remote:
+    part.register(router)
 
 SCHEMA_FORMATS = [OpenApiJsonRenderer2, OpenApiJsonRenderer, OpenApiYamlRenderer]
 

@@ -6,7 +6,22 @@ from typing import NoReturn
 import typer
 
 from interfaces.cli import following
-from interfaces.cli.commands import accounts, asking, doctor, everyday, forum, remote, runs, service, setup
+from interfaces.cli.commands import (
+    accounts,
+    asking,
+    doctor,
+    everyday,
+    forum,
+    heartbeat,
+    memory,
+    persona,
+    projects,
+    remote,
+    runs,
+    service,
+    setup,
+    skills,
+)
 from interfaces.cli.output import Failure, line, note
 from interfaces.daemon.launch import ServiceError
 from jarvis_project.config import ConfigError
@@ -18,7 +33,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (asking, service, setup, doctor, runs, everyday, remote):
+for commands in (asking, service, setup, doctor, runs, everyday, heartbeat, memory, persona, projects, skills, remote):
     app.add_typer(commands.app)
 app.add_typer(everyday.reminders, name="reminders")
 app.add_typer(everyday.todos, name="todos")

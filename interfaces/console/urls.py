@@ -1,6 +1,19 @@
 from django.urls import path, re_path
 
-from interfaces.console.views import chat, door, everyday, lists, run, setup, steering
+from interfaces.console.views import (
+    chat,
+    door,
+    everyday,
+    heartbeat,
+    lists,
+    memory,
+    persona,
+    projects,
+    run,
+    setup,
+    skills,
+    steering,
+)
 
 urlpatterns = [
     path("", chat.chat),
@@ -29,6 +42,11 @@ urlpatterns = [
     path("forum", everyday.list_posts),
     path("forum/add", everyday.add_post),
     path("forum/<int:id>/reply", everyday.add_post),
+    *heartbeat.urlpatterns,
+    *memory.urlpatterns,
+    *persona.urlpatterns,
+    *projects.urlpatterns,
+    *skills.urlpatterns,
     path("setup", setup.show),
     path("setup/choose", setup.choose),
     path("setup/local", setup.local_needs),

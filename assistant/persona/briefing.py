@@ -1,0 +1,9 @@
+from orchestration.models import Run
+
+
+def notes(run: Run) -> str:
+    return ""
+
+
+def values() -> str:
+    return ""

@@ -1,0 +1,5 @@
+from orchestration.models import Run
+
+
+def notes(run: Run) -> str:
+    return ""
