@@ -42,6 +42,7 @@ TAKEN_BY: dict[Any, list[str]] = {
 MEASURES = {measure.__name__: measure for measure in TAKEN_BY}
 USUAL = [name for name, measure in MEASURES.items() if measure.__module__ != wide.__name__]
 LONGEST_SECONDS = 1200
+BOUND_BY_CPU = ("fan4", "burst")  # on a shared host, the same work can take twice as long a minute later
 
 
 def parse() -> argparse.Namespace:
@@ -51,6 +52,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument("measures", nargs="*", default=USUAL, help="by default, all but store and plans")
     parser.add_argument("--on", nargs="+", choices=RUNTIMES, default=list(RUNTIMES), help="only these runtimes")
     parser.add_argument("--json", type=Path, metavar="FILE", help="write the figures here")
+    parser.add_argument("--rounds", type=int, default=3, help="turns at fan4 and burst, of which the best counts")
     rigour = parser.add_mutually_exclusive_group()
     rigour.add_argument("--quick", action="store_true", help="small loads and few repeats")
     rigour.add_argument("--publish", action="store_true", help="put the figures into docs/performance.md")
@@ -75,15 +77,26 @@ async def take(measure: str, runtime_name: str, quick: bool) -> speed.Figures:
             return {"broken": str(fault) or repr(fault)}
 
 
+def turns(options: argparse.Namespace) -> list[tuple[str, str]]:
+    return [
+        (name, on)
+        for name in options.measures
+        for _ in range(options.rounds if name in BOUND_BY_CPU and not options.quick else 1)
+        for on in TAKEN_BY[MEASURES[name]]
+        if on in options.on
+    ]
+
+
 async def main(options: argparse.Namespace) -> int:
-    wanted = [(name, on) for name in options.measures for on in TAKEN_BY[MEASURES[name]] if on in options.on]
-    if any(on in PEERS for _, on in wanted):
+    if any(on in PEERS for _, on in turns(options)):
         await peers.install()
     results: report.Results = {}
-    for name, on in wanted:
+    for name, on in turns(options):
         with Stopwatch() as watch:
-            figures = results.setdefault(name, {})[on] = report.rounded(await take(name, on, options.quick))
+            figures = report.rounded(await take(name, on, options.quick))
         print(f"{name} on {on} ({watch.seconds:.0f} s): {report.brief(figures)}", flush=True)
+        taken = results.setdefault(name, {})
+        taken[on] = min(taken.get(on, figures), figures, key=lambda turn: turn.get("cpu_ms", 0))  # a broken one stays
     if options.json:
         options.json.write_text(json.dumps(results, indent=1))
     if any("broken" in figures for measure in results.values() for figures in measure.values()):
