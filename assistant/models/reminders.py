@@ -56,6 +56,7 @@ class Notification(models.Model):
         ANSWER = "answer"
         FAILURE = "failure"
         WAITING = "waiting"
+        DISCOVERY = "discovery"
         PAUSED = "paused"
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="notifications")
