@@ -1,5 +1,7 @@
 """The wording of notifications, in the user's language where there is one and otherwise in English."""
 
+from django.contrib.auth.models import User
+
 from assistant.models import Reminder
 
 ENGLISH = {
@@ -9,6 +11,28 @@ ENGLISH = {
     "cancelled": '"{text}" was cancelled before it finished.',
     "waiting": '"{text}" is waiting for you: see run {run}.',
     "failing": 'Reminder {id}, "{text}", is paused after {count} failures in a row. Resume it once the cause is fixed.',
+    "consent": "Watching {name} needs your consent again",
+    "consent.more": "You agreed to {before} seeing {path}, but it would now be {now}. Nothing is sent until you agree: "
+    "run `jarvis watch` in that folder, or open Discoveries in the console.",
+    "paused": "Watching {name} is paused",
+    "paused.more": "Its changes could not be weighed in {count} tries: {why} They are kept. Once the cause is fixed, "
+    "run `jarvis watch` in {path}, or resume it in the console.",
+    "unwatchable": "A folder in watch_paths cannot be watched",
+    "unreflective": "Reflection is paused for a day",
+    "unreflective.more": "It failed {count} times in a row: {why}",
+    "quiet": "{name} has been quiet for {days} days",
+    "quiet.more": "Nothing in it has been written since {date}. A short post would keep it going.",
+    "quiet.action": "Read the latest posts and drafts of this blog, and suggest three ideas for the next post.",
+    "deadline": "{name}: a deadline in {days} days",
+    "deadline.1": "{name}: a deadline tomorrow",
+    "deadline.0": "{name}: a deadline today",
+    "deadline.more": "Its notes give {date} as the deadline. Open items: {open}.",
+    "deadline.action": "Look through this project, and list what is left to do before {date}.",
+    "briefing": "Your briefing for {date}",
+    "briefing.discoveries": "Unread: {items}",
+    "briefing.deadlines": "Deadlines: {items}",
+    "briefing.reminders": "Today's reminders: {items}",
+    "briefing.todos": "To do: {items}",
 }
 CHINESE = ENGLISH | {
     "late": "{text}（延迟送达，原定 {due}）",
@@ -16,9 +40,34 @@ CHINESE = ENGLISH | {
     "cancelled": "“{text}”在完成前被取消。",
     "waiting": "“{text}”正在等你处理，请查看运行 {run}。",
     "failing": "提醒 {id}“{text}”连续失败 {count} 次，已暂停。排除原因后可恢复。",
+    "consent": "继续关注 {name} 需要你再次同意",
+    "consent.more": "你曾同意由 {before} 查看 {path}，现在将改为 {now}。在你同意之前不会发送任何内容："
+    "请在该文件夹中运行 `jarvis watch`，或在控制台打开“发现”。",
+    "paused": "已暂停关注 {name}",
+    "paused.more": "连续 {count} 次未能分析其中的改动：{why} 改动已保留。"
+    "排除原因后，请在 {path} 中运行 `jarvis watch`，或在控制台恢复。",
+    "unwatchable": "无法关注 watch_paths 中的一个文件夹",
+    "unreflective": "反思暂停一天",
+    "unreflective.more": "已连续失败 {count} 次：{why}",
+    "quiet": "{name} 已经 {days} 天没有更新了",
+    "quiet.more": "自 {date} 以来没有任何改动。写一篇短文就能接上。",
+    "quiet.action": "阅读这个博客最近的文章和草稿，为下一篇文章提出三个选题。",
+    "deadline": "{name}：距截止还有 {days} 天",
+    "deadline.1": "{name}：明天截止",
+    "deadline.0": "{name}：今天截止",
+    "deadline.more": "项目说明中的截止日期是 {date}。未完成事项：{open} 项。",
+    "deadline.action": "查看这个项目，列出 {date} 之前还需要完成的事。",
+    "briefing": "{date} 的简报",
+    "briefing.discoveries": "未读发现：{items}",
+    "briefing.deadlines": "截止日期：{items}",
+    "briefing.reminders": "今天的提醒：{items}",
+    "briefing.todos": "待办：{items}",
 }
 
 
+def phrase(notice: str, user: User, **details: object) -> str:
+    return (CHINESE if user.profile.language.startswith("zh") else ENGLISH)[notice].format(**details)
+
+
 def word(notice: str, reminder: Reminder, **details: object) -> str:
-    wording = CHINESE if reminder.user.profile.language.startswith("zh") else ENGLISH
-    return wording[notice].format(text=reminder.text, id=reminder.pk, **details)
+    return phrase(notice, reminder.user, text=reminder.text, id=reminder.pk, **details)

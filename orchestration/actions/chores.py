@@ -5,17 +5,19 @@ a chore reads nothing else, reaches no network and changes no file. A user's cho
 """
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery, Value
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from jarvis_project import config
 from jarvis_project.secrets import redact
 from orchestration.actions import runs
-from orchestration.models import Profile, Run, Tool
+from orchestration.models import Conversation, Profile, Run, Tool
 from orchestration.rules.states import Mode
 
 TRIES = 3  # model calls, for a report that the tool takes
@@ -33,11 +35,21 @@ def of(user: User) -> QuerySet[Run]:
     return user.runs.exclude(chore="")
 
 
+def apart(conversations: QuerySet[Conversation], *, chores: bool = False) -> QuerySet[Conversation]:
+    """A person's own conversations, or else those that hold a chore."""
+    opening = Run.objects.filter(conversation=OuterRef("pk")).order_by("created_at").values("chore")[:1]
+    known = conversations.alias(chore=Coalesce(Subquery(opening), Value("")))
+    return known.exclude(chore="") if chores else known.filter(chore="")
+
+
+def midnight(user: User) -> datetime:
+    return timezone.localtime(timezone=user.profile.zone).replace(hour=0, minute=0, second=0, microsecond=0)
+
+
 def left_today(user: User) -> Allowance:
     """A chore that is under way counts for all that it may yet spend."""
     settings = config.current()
-    midnight = timezone.localtime(timezone=user.profile.zone).replace(hour=0, minute=0, second=0, microsecond=0)
-    today = of(user).filter(created_at__gte=midnight).defer("goal", "subject")
+    today = of(user).filter(created_at__gte=midnight(user)).defer("goal", "subject")
     return Allowance(
         settings.background_daily_tokens - sum(run.tokens if run.ended else run.limits.max_tokens for run in today),
         settings.background_daily_cost_usd

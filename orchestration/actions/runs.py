@@ -16,12 +16,18 @@ from orchestration.actions.change import Change, change, holding
 from orchestration.actions.endings import end_run, end_task
 from orchestration.actions.scheduling import wake
 from orchestration.models import Agent, Approval, Conversation, Run, Task
-from orchestration.rows import insert, update
+from orchestration.rows import insert, prepared, update
 from orchestration.rules.errors import Conflict, Forbidden, Refused
 from orchestration.rules.permissions import ANY_ROLE, COORDINATOR, VERIFIER, runtime_refusal
 from orchestration.rules.plans import MAX_GOAL, ROOT_KEY
 from orchestration.rules.states import UNFINISHED, Mode, RunStatus, Runtime, Status, Verification, Wait
 from orchestration.rules.text import explain
+
+_opening = prepared(
+    lambda conversation: (
+        Run.objects.filter(conversation=conversation).order_by("created_at").values_list("chore", "model")[:1]
+    )
+)
 
 
 def submit(
@@ -41,8 +47,10 @@ def submit(
     if tasks is not None and mode == Mode.DIRECT:
         raise Refused("A plan cannot run in direct mode. Leave out the mode or the tasks.")
     limits = _checked_budget(user, budget or {})
-    folder = folder and _checked_folder(user, folder)
+    folder = folder and checked_folder(user, folder)
     run = Run(user=user, goal=goal, mode=mode, model=_checked_model(user, model), scheduled=scheduled)
+    if conversation:
+        _carry_on(run, conversation)
     if runtime == Runtime.HERMES:
         run.runtime = runtime
         _check_hermes(run, planned=tasks is not None)
@@ -105,7 +113,7 @@ def _checked_budget(user: User, asked: dict[str, Any]) -> config.Budget:
     return limits
 
 
-def _checked_folder(user: User, folder: str) -> str:
+def checked_folder(user: User, folder: str) -> str:
     if not user.is_superuser:
         raise Forbidden("Only the owner may name a folder. Leave it out to work in your own workspace.")
     try:
@@ -121,6 +129,17 @@ def _checked_model(user: User, model: str) -> str:
     if model and not user.is_superuser:
         raise Forbidden("Only the owner may choose a run's model.")
     return model
+
+
+def _carry_on(run: Run, conversation: Conversation) -> None:
+    """A run is shown all that came before it. A chore's brief is not the user's words, and may be private."""
+    for chore, model in _opening(conversation.id):
+        if chore:
+            raise Refused("That conversation is Jarvis's own background work. Start a new one.")
+        if model == config.LOCAL_MODEL:
+            if run.model not in ("", model):
+                raise Refused("That conversation is kept to the local model. Start a new one to use another.")
+            run.model = model
 
 
 def _check_hermes(run: Run, *, planned: bool) -> None:

@@ -1,0 +1,133 @@
+"""Recording a discovery, telling its user, and acting on it."""
+
+import unicodedata
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from assistant import queries
+from assistant.heartbeat import consent
+from assistant.memory import actions as memory
+from assistant.models import Notification
+from assistant.models.heartbeat import Discovery
+from assistant.models.memory import Memory
+from assistant.persona import quiet
+from assistant.text import storable
+from jarvis_project import config
+from jarvis_project.secrets import redact
+from orchestration.actions import chores, runs
+from orchestration.models import Run
+from orchestration.rules.errors import Refused
+from orchestration.rules.text import headline
+
+REMEMBERED = 600  # characters
+
+
+def of(user: User, *, today: bool = False, unread: bool = False) -> QuerySet[Discovery]:
+    found = Discovery.objects.filter(user=user).order_by("-id")
+    if today:
+        found = found.filter(created_at__gte=chores.midnight(user))
+    return found.filter(acknowledged=False) if unread else found
+
+
+def digest(key: str) -> str:
+    return sha256(key.encode(errors="replace")).hexdigest()
+
+
+def is_recorded(user: User, key: str) -> bool:
+    return of(user).filter(key=digest(key)).exists()
+
+
+@transaction.atomic
+def record(
+    user: User,
+    *,
+    key: str,
+    title: str,
+    content: str,
+    importance: int,
+    suggested_action: str = "",
+    folder: str = "",
+    kind: str = Discovery.Kind.NOTICE,
+    local_only: bool = False,
+    run: Run | None = None,
+) -> Discovery | None:
+    """None if that key was already recorded. With the default `kind`, it is shown as something that code noticed."""
+    content, action = redact(content).strip(), _plain(suggested_action)
+    fields: dict[str, Any] = {
+        "title": headline(" ".join(redact(title).split()), Discovery.LONGEST_TITLE),
+        "content": content if len(content) <= Discovery.LONGEST_CONTENT else content[: Discovery.LONGEST_CONTENT] + "…",
+        "suggested_action": action and storable(action, "suggested action", Discovery.LONGEST_ACTION),
+        "local_only": local_only or consent.is_private(user, folder),
+        "held": importance >= config.current().min_importance,
+    }
+    fields |= {"kind": kind, "importance": importance, "folder": folder, "run": run}
+    found, is_new = Discovery.objects.get_or_create(user=user, key=digest(key), defaults=fields)
+    if not is_new:
+        return None
+    text = f"{found.title}: {found.content}"[:REMEMBERED]
+    memory.remember(
+        user, text, "episode", source="discovery", key=_memory_key(found.pk), run=run, local_only=found.local_only
+    )
+    release(user)
+    return found
+
+
+def _plain(action: str) -> str:
+    """A click agrees to what was shown, so nothing in it may be invisible."""
+    shown = (each for each in " ".join(action.split()) if unicodedata.category(each) not in ("Cc", "Cf"))
+    return "".join(shown).strip()
+
+
+def _memory_key(id: int) -> str:
+    return f"discovery {id}"
+
+
+@transaction.atomic
+def release(user: User) -> None:
+    """A notification is made only once it may be shown, so whatever delivers them need know no quiet hours."""
+    held = Discovery.objects.filter(user=user, held=True).order_by("id")
+    if not held.exists() or quiet.until(user, timezone.now()):
+        return
+    for found in held.select_for_update():
+        if not found.acknowledged:
+            Notification.objects.create(
+                user=user, kind=Notification.Kind.DISCOVERY, text=f"{found.title}\n{found.content}"
+            )
+        held.filter(pk=found.pk).update(held=False)
+
+
+def keep_local(user: User, root: Path) -> None:
+    """Reflections and briefings name no folder, and may have drawn on this one."""
+    public = of(user).filter(local_only=False)
+    there = public.filter(Q(folder=str(root)) | Q(folder__startswith=f"{root}/"))
+    if not (first := there.order_by("id").first()):
+        return
+    drawn = public.filter(id__gt=first.pk, kind__in=[Discovery.Kind.REFLECTION, Discovery.Kind.BRIEFING])
+    for id in list((there | drawn).values_list("id", flat=True)):
+        Memory.objects.filter(user=user, key=_memory_key(id)).update(local_only=True)
+        public.filter(pk=id).update(local_only=True)
+
+
+def acknowledge(user: User, id: int) -> Discovery:
+    of(user).filter(pk=id).update(acknowledged=True)
+    return queries.one(of(user), id)
+
+
+@transaction.atomic
+def act(user: User, id: int) -> Run:
+    """Start the suggested action. Only a person calls this, and a second click gets the same run."""
+    found = queries.one(of(user).select_for_update(), id)
+    if found.action_run:
+        return found.action_run
+    if not found.suggested_action:
+        raise Refused(f"Discovery {id} suggests no action.")
+    model = config.LOCAL_MODEL if found.local_only else ""
+    run = runs.submit(user, found.suggested_action, folder=found.folder, model=model)
+    of(user).filter(pk=id).update(action_run=run, acknowledged=True)
+    return run

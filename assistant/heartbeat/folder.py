@@ -1,0 +1,111 @@
+"""Reading a watched folder: what may be looked at, and what it holds. No link is followed."""
+
+import os
+import stat
+from collections import deque
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pathspec import GitIgnoreSpec
+
+from assistant.heartbeat.masking import mask
+from orchestration.rules import encodings, sensitive
+from orchestration.workspaces import disk
+from orchestration.workspaces.scanning import NO_TEXT, Rules, Source, _ignored
+
+IGNORE_FILES = (".gitignore", ".jarvisignore")
+# Editors' and TeX's leavings, lock files, and Jarvis's own drafts. A `.jarvisignore` can take any back with `!`.
+CLUTTER = """*~ .*.sw? .#* \\#*# *.tmp .DS_Store .jarvis-*.draft .obsidian/ .idea/ .*_cache/ .tox/
+*.aux *.bbl *.blg *.fls *.fdb_latexmk *.toc *.lock package-lock.json secrets.* .secrets* /secrets/"""
+LARGEST_FILE = 2**20
+SNIFFED = 2**13
+
+Files = dict[str, list[int]]  # each name's size, and its time in nanoseconds
+
+
+class Folder:
+    def __init__(self, root: Path, apart: Collection[str] = ()) -> None:
+        """The folders in `apart` have watches of their own, on terms of their own."""
+        self.root, self.source, self.apart = root, Source(root), apart
+        self._rules = {"..": _compiled("", CLUTTER.split())}
+
+    def walk(self) -> Iterator[tuple[str, Files]]:
+        """Each directory that is wanted, as `a/b/`, with all its files: `wants` is too slow to ask of each."""
+        waiting = deque([""])
+        while waiting:
+            directory, files = waiting.popleft(), {}
+            with suppress(OSError), os.scandir(self.root / directory) as entries:
+                for entry in sorted(entries, key=lambda entry: entry.name):
+                    if entry.is_dir(follow_symlinks=False):
+                        waiting.extend(filter(self._admits, [f"{directory}{entry.name}/"]))
+                    elif entry.is_file(follow_symlinks=False) and not NO_TEXT.search(entry.name):
+                        with suppress(OSError):
+                            found = entry.stat(follow_symlinks=False)
+                            files[entry.name] = [found.st_size, found.st_mtime_ns]
+            yield directory, files
+
+    def wants(self, name: str) -> bool:
+        directories = [name[: end + 1] for end, character in enumerate(name) if character == "/"]
+        return all(map(self._admits, [*directories, name]))
+
+    def _admits(self, name: str) -> bool:
+        above, slash, last = name.removesuffix("/").rpartition("/")
+        return (
+            last not in sensitive.SKIPPED
+            and self.source.carries(name)
+            and str(self.root / name) not in self.apart
+            and not _ignored(name, self._rules_in(above + slash))
+        )
+
+    def _rules_in(self, directory: str) -> Rules:
+        if directory not in self._rules:
+            above, slash, _ = directory[:-1].rpartition("/")
+            files = [*([] if directory else [".git/info/exclude"]), *IGNORE_FILES]
+            lines = [line for file in files for line in self._lines(directory + file)]
+            self._rules[directory] = _compiled(directory, lines) + self._rules_in(above + slash if directory else "..")
+        return self._rules[directory]
+
+    def _lines(self, name: str) -> list[str]:
+        """An ignore file may be a link. One that is there and cannot be read must stop the scan."""
+        path = self.root / name
+        return (decode(path.read_bytes()) or "").splitlines() if os.path.isfile(path) else []  # noqa: PTH113 (never raises)
+
+    def read(self, name: str) -> tuple[bytes, float] | None:
+        """A regular file's bytes, cut just past the largest size that is compared, and when it was last altered."""
+        path = self.root / name
+        with (
+            suppress(OSError),
+            disk.parent_of(path) as parent,
+            os.fdopen(os.open(path.name, disk.READING, dir_fd=parent), "rb") as file,
+        ):
+            found = os.fstat(file.fileno())
+            if stat.S_ISREG(found.st_mode) and not _is_binary(start := file.read(SNIFFED)):
+                return start + file.read(LARGEST_FILE + 1 - len(start)), found.st_ctime
+        return None
+
+
+def _compiled(directory: str, lines: list[str]) -> Rules:
+    patterns: list[Any] = []
+    for line in lines:
+        with suppress(ValueError):  # git passes over a malformed pattern too
+            patterns += GitIgnoreSpec.from_lines([line]).patterns
+    return [(directory, GitIgnoreSpec(patterns))] if patterns else []
+
+
+def _is_binary(start: bytes) -> bool:
+    return start.startswith(b"%PDF") or (b"\0" in start and not encodings.detect(start))
+
+
+def decode(data: bytes) -> str | None:
+    with suppress(UnicodeDecodeError):
+        if b"\0" not in data:
+            return data.decode("utf-8-sig")  # nearly every file, at a hundredth of the cost
+    encoding = encodings.detect(data)
+    return encoding and data.decode(encoding, "replace").removeprefix("\ufeff")
+
+
+def as_text(data: bytes) -> str | None:
+    text = decode(data)
+    return text and mask("\n".join(text.splitlines()))

@@ -1,0 +1,41 @@
+"""What Jarvis itself has written in a folder since its last scan, which is no news."""
+
+from collections import defaultdict
+from datetime import timedelta
+from hashlib import sha256
+from pathlib import Path
+
+from django.utils import timezone
+
+from assistant.models.heartbeat import Watch
+from orchestration.models import FileChange, ToolCall
+
+
+class OwnWrites:
+    def __init__(self, watch: Watch) -> None:
+        self.root, now = Path(watch.path), timezone.now()
+        since = (watch.scanned_at or now) - timedelta(seconds=1)
+        runs = watch.user.runs.filter(chore="").values("pk")
+        recent = runs.filter(ended_at=None).union(runs.filter(ended_at__gte=since))
+        calls = ToolCall.objects.filter(run__in=recent, started_at__isnull=False).exclude(ended_at__lt=since)
+        self.edits: dict[str, list[FileChange]] = defaultdict(list)
+        for edit in FileChange.objects.filter(call__in=calls, undone=False).defer("before").order_by("id"):
+            self.edits[edit.path].append(edit)
+        # Nothing watches a command, so its files are known by their times.
+        commands = calls.filter(tool="run_command", reported_by="", task__isolation="")
+        self.commands = [
+            (Path(folder), start.timestamp(), (end or now).timestamp())
+            for folder, start, end in commands.values_list("run__folder", "started_at", "ended_at")
+            if start
+        ]
+
+    def by_command(self, name: str, at: float) -> bool:
+        return any(
+            start <= at <= end and (self.root / name).is_relative_to(place) for place, start, end in self.commands
+        )
+
+    def first_edit(self, name: str, content: bytes | None) -> FileChange | None:
+        """If the file is as Jarvis left it, the edit that holds what Jarvis found there."""
+        edits = self.edits.get(str(self.root / name))
+        is_own = edits and edits[-1].after_sha256 == ("" if content is None else sha256(content).hexdigest())
+        return edits[0] if edits and is_own else None
