@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from orchestration.rules.encodings import SAMPLE_BYTES, detect
+from orchestration.rules import encodings
 from tools.base import ToolError
 
 BLOCK = 2**20
@@ -14,7 +14,7 @@ _NEWLINE = re.compile(r"\r\n|\r|\n")
 
 
 def encoding_of(data: bytes) -> str:
-    if not (encoding := detect(data)):
+    if not (encoding := encodings.detect(data)):
         raise ToolError(
             "This is binary data, or text in none of UTF-8, UTF-16, GBK and Windows-1252. Convert it to UTF-8 first."
         )
@@ -23,7 +23,7 @@ def encoding_of(data: bytes) -> str:
 
 def reader(file: BinaryIO) -> io.TextIOWrapper:
     """The file's text, without a byte-order mark, and with every line ending as a line feed."""
-    encoding = encoding_of(file.read(SAMPLE_BYTES + 1))
+    encoding = encoding_of(file.read(encodings.SAMPLE_BYTES + 1))
     file.seek(0)
     text = io.TextIOWrapper(file, encoding, errors="replace")
     if text.read(1) != BOM:

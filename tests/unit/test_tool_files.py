@@ -77,7 +77,7 @@ def test_a_file_is_read_searched_and_edited_as_it_was_saved(use, folder, content
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gbk"])
 def test_the_pieces_of_a_long_file_add_up_to_it(use, folder, monkeypatch, encoding):
-    monkeypatch.setattr(text, "SAMPLE_BYTES", 12_000)
+    monkeypatch.setattr("orchestration.rules.encodings.SAMPLE_BYTES", 12_000)
     content = "".join(f"第{number}行：明天下午三点开会。\n" for number in range(4000))
     (folder / "long.txt").write_text(content, encoding)
     read, piece = "", use(read_file, path="long.txt")
