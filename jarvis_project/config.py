@@ -122,7 +122,7 @@ class Config(Section):
     watch_paths: Names = []
     min_importance: int = Field(3, ge=1, le=5)
     always_reflect: bool = False
-    embedding_model: str = ""
+    embedding_model: str = Field("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", min_length=1)
     think_interval_seconds: float = Field(300, gt=0, le=30 * 86_400)
     self_reflect_interval: float = Field(3600, gt=0, le=30 * 86_400)
     background_daily_tokens: int = Field(400_000, ge=0)

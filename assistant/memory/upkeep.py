@@ -1,1 +1,12 @@
-def run() -> None: ...
+from django.contrib.auth.models import User
+
+from assistant.memory import consolidation, gathering, meaning
+from assistant.models.memory import Memory
+
+
+def run() -> None:
+    for user in User.objects.filter(is_active=True).select_related("profile"):
+        consolidation.start(user)
+        gathering.start(user)
+    if Memory.objects.filter(embedded=False).exists():
+        meaning.changed()

@@ -42,7 +42,8 @@ class Service:
         self.folder = root / "folder"
         self.folder.mkdir()
         model = {"model": "openai/scripted", "api_base": model_url, "api_key": API_KEY} if model_url else {}
-        settings = {"home": root / "home", "port": free_port(), "timezone": "Europe/Lisbon"} | model | settings
+        usual = {"home": root / "home", "port": free_port(), "timezone": "Europe/Lisbon", "embedding_model": "none"}
+        settings = usual | model | settings
         self.home = Path(settings["home"])
         self.url = f"http://127.0.0.1:{settings['port']}"
         self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False)

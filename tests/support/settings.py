@@ -12,6 +12,7 @@ from tests.support.postgres import Postgres
 for name in [name for name in os.environ if name.startswith("JARVIS_")]:
     del os.environ[name]
 os.environ |= {"JARVIS_HOME": tempfile.mkdtemp(prefix="jarvis-tests-"), "JARVIS_TIMEZONE": "Europe/Lisbon"}
+os.environ["JARVIS_EMBEDDING_MODEL"] = "none"  # no test downloads a model unless it names one
 atexit.register(shutil.rmtree, os.environ["JARVIS_HOME"], ignore_errors=True)
 
 if "--postgres" in sys.argv:  # pytest loads these settings before it has parsed its options

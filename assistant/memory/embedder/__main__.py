@@ -1,0 +1,11 @@
+"""`python -m assistant.memory.embedder MODEL`. Only `assistant.memory.meaning` starts it."""
+
+import sys
+
+import django
+
+if __name__ == "__main__":
+    django.setup()
+    from assistant.memory.embedder import server
+
+    server.main(sys.argv[1])

@@ -1,0 +1,79 @@
+"""Memories from conversations. The chore is shown the user's own words and nothing else: no answer, page or file."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from assistant.memory import actions, facts, pacing, provenance, words
+from assistant.models.memory import Forgotten, Memory, Progress
+from jarvis_project import config
+from orchestration.models import Run, ToolCall
+from orchestration.rows import update
+
+CHORE = "keep_memories"
+MOST_RUNS = 200
+ROOM = 3000  # characters in a brief
+FEWEST_TERMS = 2  # "thanks" is nothing to weigh
+MOST_KEPT = 10  # in each layer
+SETTLE_SECONDS = 60
+ALIKE = 0.6
+
+
+@transaction.atomic
+def start(user: User) -> None:
+    progress = pacing.progress(user, CHORE)
+    if pacing.must_wait(progress):
+        return
+    settled = timezone.now() - timedelta(seconds=min(config.current().think_interval_seconds, SETTLE_SECONDS))
+    said, up_to = _batch(user, progress.up_to, settled)
+    if not said or progress.tries >= pacing.MOST_TRIES:
+        if up_to > progress.up_to:
+            _advance(progress, up_to)
+        return
+    brief = "\n".join(f"The user said: {text}" for text in said.values())
+    subject = {"up_to": up_to.isoformat(), "said": {str(run.id): text for run, text in said.items()}}
+    pacing.start(progress, "Gathering memories", brief, subject, next(iter(said)).model)
+
+
+def _batch(user: User, after: datetime, until: datetime) -> tuple[dict[Run, str], datetime]:
+    """Requests that were kept to one model are gathered apart, by that model."""
+    remembered = ToolCall.objects.filter(run=OuterRef("pk"), tool="remember", started_at__isnull=False, ok=True)
+    ended = user.runs.filter(ended_at__gt=after, ended_at__lte=until, chore="").order_by("ended_at")
+    said: dict[Run, str] = {}
+    for run in ended.annotate(remembered=Exists(remembered))[:MOST_RUNS]:
+        text = "" if run.remembered else " ".join(facts.without_secrets(provenance.own_words(run)).split())
+        if len(words.terms(text)) >= FEWEST_TERMS:
+            if said and (run.model != next(iter(said)).model or sum(map(len, said.values())) > ROOM):
+                break
+            said[run] = text
+        after = run.ended_at or after
+    return said, after
+
+
+def keep(chore: Run, texts: Mapping[str, list[str]]) -> int:
+    """Store what the chore reports, by layer, and say how many."""
+    assert chore.subject
+    user, said = chore.user, chore.subject["said"]
+    forgotten = [set(each.digests) for each in Forgotten.objects.filter(user=user)]
+    kept = []
+    for layer, listed in texts.items():
+        for text in list(dict.fromkeys(filter(words.terms, listed)))[:MOST_KEPT]:
+            own = actions.digests(text)
+            if not any(len(own & gone) >= ALIKE * max(min(len(own), len(gone)), 1) for gone in forgotten):
+                origin = max(said, key=lambda key: words.share(text, said[key]))
+                kept.append((Run.objects.get(pk=origin), text, layer))
+    for run, text, layer in sorted(kept, key=lambda each: each[0].created_at):
+        private = run.model == config.LOCAL_MODEL
+        source = Memory.Source.CONVERSATION
+        actions.remember(user, text, layer, source=source, run=run, at=run.created_at, local_only=private)
+    _advance(pacing.progress(user, CHORE), datetime.fromisoformat(chore.subject["up_to"]))
+    return len(kept)
+
+
+def _advance(progress: Progress, up_to: datetime) -> None:
+    update(progress, up_to=up_to, tries=0)
+    Forgotten.objects.filter(user=progress.user_id, at__lt=up_to).delete()

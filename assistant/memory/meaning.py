@@ -1,0 +1,105 @@
+"""The way to the embedder, a process that starts on demand and exits when idle. Without it, recall is by words."""
+
+import json
+import logging
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from jarvis_project import config, processes
+
+log = logging.getLogger(__name__)
+
+PROCESS_NAME = "embedder"
+OFF = "none"
+RETRY_SECONDS = 600
+POLL_SECONDS = 0.05
+
+
+def address_file() -> Path:
+    return config.home_folder("run") / "embedder.address"
+
+
+def failure_file() -> Path:
+    """Says why the embedder last could not start."""
+    return config.home_folder("run") / "embedder.failure"
+
+
+def trouble() -> str:
+    """Why the embedder is not there, if it should be."""
+    with suppress(FileNotFoundError):
+        return failure_file().read_text() if config.current().embedding_model != OFF else ""
+    return ""
+
+
+def nearest(user_id: int, query: str, patience: float) -> dict[int, float]:
+    """The cosines of the closest memories, by number. It waits this many seconds for a start, but never a download."""
+    deadline = time.monotonic() + patience
+    while config.current().embedding_model != OFF:
+        reply = _ask({"user": user_id, "query": query}, max(deadline - time.monotonic(), 0.3))
+        if reply and reply["state"] != "loading":
+            return dict(reply.get("nearest", []))
+        if not (reply or _start()) or time.monotonic() > deadline:
+            break
+        time.sleep(POLL_SECONDS)
+    return {}
+
+
+def changed(user_id: int = 0, number: int = 0, *, start: bool = True) -> None:
+    """Have it drop the vector that it holds of this memory, and embed whatever lacks one."""
+    if config.current().embedding_model != OFF and not _ask({"user": user_id, "drop": number}, 1) and start:
+        _start()
+
+
+def _ask(message: dict[str, Any], seconds: float) -> dict[str, Any] | None:
+    with suppress(OSError, ValueError):
+        address = json.loads(address_file().read_text())
+        message = message | {"key": address["key"], "model": config.current().embedding_model}
+        os.kill(address["pid"], 0)  # or else its port may be another program's by now
+        with socket.create_connection(("127.0.0.1", address["port"]), seconds) as link, link.makefile("rb") as replies:
+            link.sendall(json.dumps(message).encode() + b"\n")
+            return dict(json.loads(replies.readline()))
+    return None
+
+
+def _start() -> bool:
+    """Is it running now?"""
+    try:
+        with FileLock(config.home_folder("run") / "embedder.lock"):
+            if PROCESS_NAME in processes.running():
+                return True
+            if failure_file().exists() and time.time() - failure_file().stat().st_mtime < RETRY_SECONDS:
+                return False
+            _spawn()
+    except OSError as error:
+        log.warning("Recall is by words alone, because the embedder cannot start: %s", error)
+        return False
+    return True
+
+
+def _spawn() -> None:
+    address_file().unlink(missing_ok=True)
+    failure_file().write_text("The embedding model is not loaded yet.")  # so that a crash is not retried at once
+    own = {"JARVIS_HOME": str(config.home()), "DJANGO_SETTINGS_MODULE": "jarvis_project.settings"}
+    own |= {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+    own |= {"OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
+    with (config.home_folder("logs") / "embedder.log").open("wb") as output:
+        server = subprocess.Popen(
+            [sys.executable, "-P", "-m", "assistant.memory.embedder", config.current().embedding_model],
+            cwd=config.home_folder("empty"),
+            env=os.environ | own,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+    processes.register(PROCESS_NAME, server.pid)
+    threading.Thread(target=server.wait, name="embedder-reaper", daemon=True).start()

@@ -1,0 +1,37 @@
+"""When one of memory's chores may start: never two at once, and not over and over if it fails."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from assistant.models.memory import Progress
+from orchestration.actions import chores
+from orchestration.models import Run
+from orchestration.rows import update
+from orchestration.rules.states import RunStatus
+
+LOOK_BACK = timedelta(days=7)  # at the first turn
+TRIES = 3  # after these, each waits for a request to complete, which shows that the model works again
+MOST_TRIES = 6  # after these, the fault lies with the batch, and it is passed over
+
+
+def progress(user: User, chore: str) -> Progress:
+    """Locked until the transaction ends."""
+    first = {"up_to": timezone.now() - LOOK_BACK}
+    return Progress.objects.select_for_update().get_or_create(user=user, chore=chore, defaults=first)[0]
+
+
+def must_wait(progress: Progress) -> bool:
+    if not (run := progress.run):
+        return False
+    since = Run.objects.filter(user=progress.user_id, chore="", status=RunStatus.COMPLETED)
+    return not run.ended or (
+        TRIES <= progress.tries < MOST_TRIES and not since.filter(ended_at__gt=run.ended_at).exists()
+    )
+
+
+def start(progress: Progress, title: str, brief: str, subject: Any, model: str = "") -> None:
+    if run := chores.start(progress.user, progress.chore, title, brief, subject=subject, model=model):
+        update(progress, run=run, tries=progress.tries + 1)

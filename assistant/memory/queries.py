@@ -1,0 +1,65 @@
+"""Reads of one user's memories."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import Count, Func, IntegerField, QuerySet, Sum
+
+from assistant.memory import words
+from assistant.models.memory import Memory, Mention
+from jarvis_project import config
+from orchestration.models import Role, Run
+from orchestration.rows import prepared
+from orchestration.rules.states import Runtime
+
+_last = prepared(lambda user: Memory.objects.filter(user=user).order_by("-number")[:1])
+
+
+class _Bytes(Func):
+    function = "OCTET_LENGTH"
+    output_field = IntegerField()
+
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        return self.as_sql(compiler, connection, template="LENGTH(CAST(%(expressions)s AS BLOB))")
+
+
+def memories(user: User, layer: str = "") -> QuerySet[Memory]:
+    own = Memory.objects.filter(user=user).order_by("-id")
+    return own.filter(layer=layer) if layer else own
+
+
+def last(user_id: int) -> Memory | None:
+    return next(iter(_last(user_id)), None)
+
+
+def worded_like(user: User, text: str) -> list[int]:
+    """The numbers of the latest memories that may have this very text: they weigh its longest term as it does."""
+    weights = words.weights(text)
+    term = max(weights, key=len, default="")
+    alike = Mention.objects.filter(user_id=user.pk, term=term, weight=weights.get(term, 0))
+    return list(alike.order_by("-number").values_list("number", flat=True)[:200])
+
+
+def usage(user: User) -> dict[str, Any]:
+    """`{count, bytes, layers: {LAYER: count}}`. The bytes are those of the texts."""
+    own = Memory.objects.filter(user=user)
+    totals = list(own.values_list("layer").annotate(count=Count("id"), size=Sum(_Bytes("text"))))
+    layers = dict.fromkeys(Memory.Layer.values, 0) | {layer: count for layer, count, _ in totals}
+    return {"count": sum(layers.values()), "bytes": sum(size for _, _, size in totals), "layers": layers}
+
+
+def export(user: User) -> list[dict[str, Any]]:
+    fields = ("id", "layer", "text", "at", "source", "run_id", "replaces", "local_only")
+    return list(map(dict, memories(user).reverse().values(*fields).iterator()))
+
+
+def stays_local(run: Run) -> bool:
+    """Is it certain that no model but the local one will see what this run is told?"""
+    if run.runtime != Runtime.JARVIS:
+        return False
+    if run.model:
+        return run.model == config.LOCAL_MODEL
+    settings = config.current()
+    if {settings.model, *settings.fallback_models} != {config.LOCAL_MODEL}:
+        return False
+    return not Role.objects.exclude(model__in=["", config.LOCAL_MODEL]).exists()
