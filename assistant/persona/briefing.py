@@ -1,3 +1,4 @@
+from assistant.persona import values as core
 from orchestration.models import Run
 
 
@@ -6,4 +7,4 @@ def notes(run: Run) -> str:
 
 
 def values() -> str:
-    return ""
+    return f"Your core values:\n{text}" if (text := core.current()) else ""

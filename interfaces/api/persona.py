@@ -1,4 +1,82 @@
+"""Core values and preferences."""
+
+from django.db.models import QuerySet
+from django.utils import timezone
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
+from rest_framework.viewsets import GenericViewSet
+
+from assistant.models.memory import Memory
+from assistant.persona import preferences, queries, quiet, values
+from assistant.queries import one
+from interfaces.api.assistant import OwnRows
+from interfaces.api.auth import user_of
+from interfaces.api.formats import Strict
+from interfaces.api.idempotency import idempotent
+from orchestration.rules import sensitive
 
 
-def register(router: SimpleRouter) -> None: ...
+class PreferenceSerializer(Strict, serializers.ModelSerializer):
+    source = serializers.CharField(read_only=True, help_text="user, conversation or habit.")
+    enforced = serializers.SerializerMethodField(help_text="What code does about it; empty if only a model is told.")
+
+    class Meta:
+        model = Memory
+        fields = ["id", "text", "source", "run_id", "at", "enforced"]
+        read_only_fields = ["at"]
+
+    def get_enforced(self, preference: Memory) -> str:
+        return preferences.enforced(preference, self.context["request"].user.profile.language.startswith("zh"))
+
+
+class PersonaSerializer(Strict):
+    values = serializers.CharField(allow_blank=True)
+    file = serializers.CharField(read_only=True, help_text="Where the values are. Only the owner is told.")
+    problem = serializers.CharField(read_only=True, help_text="Why that file is not in force, if it is not.")
+    quiet_until = serializers.DateTimeField(read_only=True, allow_null=True, help_text="Null outside quiet hours.")
+
+
+class PreferenceViews(OwnRows):
+    queryset = Memory.objects.none()
+    serializer_class = PreferenceSerializer
+
+    def get_queryset(self) -> QuerySet[Memory]:
+        return queries.preferences(self.user)
+
+    @idempotent
+    def create(self, request: Request) -> Response:
+        return self.shown(preferences.add(self.user, **self.parsed(PreferenceSerializer, request.data)), 201)
+
+    def retrieve(self, request: Request, pk: str) -> Response:
+        return self.shown(one(self.get_queryset(), int(pk)))
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Revoke it, and end what it enforced."""
+        preferences.revoke(self.user, int(pk))
+        return Response(status=204)
+
+
+class PersonaViews(GenericViewSet):
+    serializer_class = PersonaSerializer
+
+    @action(detail=False, url_path="persona")
+    def show(self, request: Request) -> Response:
+        user = user_of(request)
+        shown = {"values": values.current(), "quiet_until": quiet.until(user, timezone.now())}
+        own = {"file": str(sensitive.values_file()), "problem": values.problem()} if user.is_superuser else {}
+        return Response(shown | {"file": "", "problem": ""} | own)
+
+    @show.mapping.put
+    def replace(self, request: Request) -> Response:
+        """Replace the core values. Only the owner may."""
+        values.save(user_of(request), PersonaSerializer.read(request.data)["values"])
+        return self.show(request)
+
+
+def register(router: SimpleRouter) -> None:
+    router.register("preferences", PreferenceViews, basename="preference")
+    # There is one persona, with no list and no id.
+    router.register("", PersonaViews, basename="persona")

@@ -1,5 +1,6 @@
 """Which paths hold secrets, and which hold something that runs later. File tools and the sandbox share these rules."""
 
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -32,6 +33,7 @@ _RUNS_LATER = _names("""
     *.pth sitecustomize.py usercustomize.py bin/activate*
 """)
 SKIPPED = frozenset({".git", ".hg", ".venv", "venv", "node_modules", "__pycache__", "site-packages", ".cache"})
+VALUES = "persona.md"
 _SYSTEM_SETTINGS = (Path("/etc"), Path("/private/etc"))
 KERNEL = (Path("/proc"), Path("/sys"), Path("/dev"))  # /proc shows the server's environment
 
@@ -50,8 +52,15 @@ def runs_later(path: Path) -> bool:
 
 
 def state_folders() -> list[Path]:
-    """Where Jarvis keeps its own state. The default home counts even while another is in use."""
-    return [config.home(), config.redis_socket().parent.resolve(), (Path.home() / ".jarvis").resolve()]
+    """Where Jarvis keeps its own state. The default home counts even while another is in use, and so does the file
+    of core values where it is a link, as into a folder of dotfiles."""
+    home = config.home()
+    linked = [Path(os.path.realpath(home / VALUES))] if (home / VALUES).is_symlink() else []
+    return [home, config.redis_socket().parent.resolve(), (Path.home() / ".jarvis").resolve(), *linked]
+
+
+def values_file() -> Path:
+    return config.home() / VALUES
 
 
 def is_workspace(folder: Path) -> bool:
