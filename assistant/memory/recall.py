@@ -17,7 +17,7 @@ MOST_MENTIONS = 9000  # read for one query: the latest of each term
 MOST_RESULTS = 200
 LEADS = 50
 OF_THE_DAYS = 100
-PATIENCE_SECONDS = 15.0
+PATIENCE_SECONDS = 30.0
 _CHUNK = 300
 
 

@@ -18,7 +18,8 @@ _COMMON = """
     a about an and any are as at be been being both but by can could d did do does doing for from had has have having
     he her hers him his how i if in into is it its ll m me my of on or our re s she should so some t than that the their
     them then there these they this those to us user ve was we were what when where which who whom whose why will with
-    would you your 的 了 是 我 你 他 她 它 们 在 有 吗 呢 吧 啊 和 就 都 也 很 么 什 哪 个 这 那 什么 我的 我们 怎么 用户
+    would you your
+    的 了 是 我 你 他 她 它 们 在 有 吗 呢 吧 啊 和 就 都 也 很 么 什 哪 个 这 那 什么 我的 我们 怎么 用户
 """
 _IRREGULAR = """
     ate:eat began:begin bought:buy broke:break brought:bring built:build came:come caught:catch children:child
