@@ -10,6 +10,7 @@ from django.utils.crypto import salted_hmac
 
 from assistant.memory import facts, meaning, queries, words
 from assistant.models.memory import Forgotten, Memory, Mention, Vector
+from assistant.persona import actions as persona
 from assistant.queries import one
 from assistant.text import storable
 from orchestration import rows
@@ -136,6 +137,8 @@ def _place(memory: Memory) -> None:
 def _index(memory: Memory) -> None:
     if found := mentions(memory):
         rows.insert_values(Mention, found)
+    if memory.layer == Memory.Layer.PERSONA:
+        persona.learn(memory)
     transaction.on_commit(partial(meaning.changed, memory.user_id, memory.number))
 
 
