@@ -74,6 +74,10 @@ class Tool:
     chore: bool = False
     # Given the context and the arguments, says why a person must approve this very call, or returns "".
     concern: Callable[[Context, dict[str, Any]], str] | None = None
+    # Given the same, raises ToolError if this very call may not be made, whoever would approve it.
+    admit: Callable[[Context, dict[str, Any]], object] | None = None
+    # Says whether a run has any use for it. If not, its models are not shown it.
+    offered: Callable[["Run"], bool] = lambda run: True
 
     def __post_init__(self) -> None:
         # A provider refuses every request that offers an ill-named tool, and a misspelt class would waive approval.

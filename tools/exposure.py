@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -42,33 +43,38 @@ class Grants:
     variables: tuple[str, ...] = ()  # names in the server's environment
     paths: tuple[Path, ...] = ()  # real paths, made writable
     owner: bool = False  # anyone else sees only the system's own folders
+    readable: tuple[Path, ...] = ()  # real paths, shown without their credentials
+    values: tuple[tuple[str, str], ...] = ()  # variables to set
+    skill: Path | None = None  # a throwaway copy of a skill. Its code also gets the Python that Jarvis runs on.
 
 
 def environment(grants: Grants) -> dict[str, str]:
     proxies = [name for name in PROXY_VARIABLES.split() if grants.network and "@" not in os.environ.get(name, "")]
     names = [*PLAIN_VARIABLES.split(), *proxies, *grants.variables]
     passed = {name: os.environ[name] for name in names if name in os.environ and not name.startswith("JARVIS_")}
-    fixed = {"PATH": os.pathsep.join(map(str, _program_folders())), "TERM": "dumb", "LANG": "C.UTF-8"}
-    return fixed | (_git_identity() if grants.owner else {}) | passed
+    fixed = {"PATH": os.pathsep.join(map(str, _program_folders(grants))), "TERM": "dumb", "LANG": "C.UTF-8"}
+    return fixed | (_git_identity() if grants.owner else {}) | passed | dict(grants.values)
 
 
 def view(folder: Path, grants: Grants, stop: threading.Event) -> list[tuple[Path, Access]]:
     """Exceptions to "everything is read-only", outermost first: a later one overrides an earlier one."""
     writable = [folder, *grants.paths]
-    for path in writable:
-        if _is_private(path) and not (path == folder and sensitive.is_workspace(path)):
+    shown = [*writable, *grants.readable]
+    for path in shown:
+        if _is_private(path) and path != grants.skill and not (path == folder and sensitive.is_workspace(path)):
             raise ToolError(f"Commands cannot use {path}: it may hold credentials or Jarvis's own state.")
     personal = _real(*HIDDEN) + ([] if grants.owner else list(filter(_holds_data, Path("/").iterdir())))
-    rules: dict[Path, Access] = {path: "hidden" for path in personal if not _below(path, writable)}
+    rules: dict[Path, Access] = {path: "hidden" for path in personal if not _below(path, shown)}
     rules |= dict.fromkeys(_real(*SERVICE_SOCKETS), "hidden")
     rules |= dict.fromkeys(_real(*SCRATCH), "scratch")
     covered = list(rules)
     for path in _needed(grants):
         if _below(path, covered) and not _below(path, writable) and not _is_private(path.resolve()):
             rules.setdefault(path, "read")
-    rules |= dict.fromkeys(writable, "write")
+    rules |= {path: "read" for path in grants.readable if not _below(path, writable)}
+    rules |= dict.fromkeys(filter(None, [*writable, grants.skill]), "write")
     secrets = [*sensitive.state_folders(), *_real(*SYSTEM_SECRETS), *Path("/etc/ssh").glob("ssh_host_*_key")]
-    secrets += [path for top in writable for path in _secrets_in(top, stop) if path not in writable]
+    secrets += [path for top in shown if top != grants.skill for path in _secrets_in(top, stop) if path not in shown]
     rules |= {path: "hidden" for path in secrets if os.access(path, os.F_OK)}
     return sorted(rules.items(), key=lambda rule: len(rule[0].parts))
 
@@ -91,14 +97,15 @@ def _holds_data(top: Path) -> bool:
     return top.is_dir() and not (top.is_symlink() or top.name.startswith(SYSTEM) or top in sensitive.KERNEL)
 
 
-def _program_folders() -> list[Path]:
+def _program_folders(grants: Grants) -> list[Path]:
     """PATH with its links followed, because a link may lie in a folder that the command cannot see."""
-    return list(dict.fromkeys(_real(*(entry for entry in os.get_exec_path() if entry.startswith("/")))))
+    python = [f"{prefix}/bin" for prefix in (sys.prefix, sys.base_prefix) if grants.skill]
+    return list(dict.fromkeys(_real(*python, *(entry for entry in os.get_exec_path() if entry.startswith("/")))))
 
 
 def _needed(grants: Grants) -> list[Path]:
     """What programs need in order to run, wherever it is installed."""
-    programs = _program_folders()
+    programs = _program_folders(grants)
     paths = [Path.home().resolve() / name for name in TOOLCHAINS.split()] + programs
     paths += [folder.parent / name for folder in programs if folder.name == "bin" for name in BESIDE_BIN]
     paths += _real("/etc/resolv.conf") if grants.network else []
@@ -106,7 +113,7 @@ def _needed(grants: Grants) -> list[Path]:
 
 
 def _secrets_in(top: Path, stop: threading.Event) -> Iterator[Path]:
-    """Credentials and sockets in a writable folder. Installed software is not searched."""
+    """Credentials and sockets in a folder that is shown. Installed software is not searched."""
     installed = [Path.home().resolve() / name for name in TOOLCHAINS.split()]
     passed_over = set(map(str, [*installed, *sensitive.state_folders(), *sensitive.KERNEL, "/usr"]))
     waiting = [str(top)]

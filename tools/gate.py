@@ -35,6 +35,8 @@ def run(context: Context) -> None:
         if call.status == ToolCall.Status.STARTED and not (row.idempotent and row.supports_retry):
             reason = "This call was cut off, so it may or may not have taken effect. Approve to run it again."
             return calls.ask_person(task, call, Approval.Kind.UNKNOWN_OUTCOME, reason)
+        if tool.admit:
+            tool.admit(context, arguments)
         _pass_guards(context)
         if not call.approved and (reason := _concern(tool, row, context, arguments)):
             return calls.ask_person(task, call, Approval.Kind.TOOL, reason)
@@ -55,11 +57,17 @@ def is_instant(call: ToolCall) -> bool:
     return tool is not None and tool.transactional and tool.is_built_in and not known.hooks
 
 
+def offered(task: models.Task) -> list[Tool]:
+    known = registry.loaded().tools
+    usable = (known[row.name] for row in queries.usable_tools(task) if row.name in known)
+    return [tool for tool in usable if tool.offered(task.run)]
+
+
 def _permitted(context: Context) -> tuple[Tool, models.Tool]:
     task, call, known = context.task, context.call, registry.loaded().tools
     row = _row_for(task, call) if call.tool in known else None
     if row is None:
-        names = [usable.name for usable in queries.usable_tools(task) if usable.name in known]
+        names = [tool.name for tool in offered(task)]
         close = "".join(f" Did you mean {name}?" for name in difflib.get_close_matches(call.tool, names, 1, 0.75))
         raise ToolError(f"You have no tool called {call.tool!r}.{close} Your tools: {', '.join(names)}.")
     if reason := permissions.refusal(row, queries.caller(task)):

@@ -12,7 +12,8 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -50,7 +51,7 @@ def run(
     if problem() and not allow_unconfined:
         raise ToolError(f"{problem()} Without a sandbox, only the owner can approve a command.")
     try:
-        return _run(command, folder.resolve(), stop, grants, timeout, confined=not problem())
+        return _run(command, folder.resolve(), stop, grants, timeout, confine=not problem())
     except (OSError, ValueError) as error:
         raise ToolError(f"The command could not be started: {error}.") from None
 
@@ -61,26 +62,37 @@ def problem() -> str:
     if sys.platform != "darwin" and not shutil.which("bwrap"):
         return "There is no sandbox: install the bubblewrap package, then restart Jarvis."
     with tempfile.TemporaryDirectory() as folder:
-        trial = _run("true", Path(folder).resolve(), threading.Event(), NO_GRANTS, 60, confined=True)
+        trial = _run("true", Path(folder).resolve(), threading.Event(), NO_GRANTS, 60, confine=True)
     if trial.exit_code == 0:
         return ""
     return f"The sandbox does not start ({' '.join(trial.output.split())[-200:]}); see docs/security.md."
 
 
 def _run(
-    command: str, folder: Path, stop: threading.Event, grants: Grants, timeout: float, *, confined: bool
+    command: str, folder: Path, stop: threading.Event, grants: Grants, timeout: float, *, confine: bool
 ) -> Outcome:
     program = [keeper.shell(), "-c", command]
-    environment = exposure.environment(grants)
-    if not confined:
-        return _supervise(program, folder, environment, stop, timeout)
-    view = exposure.view(folder, grants, stop)
+    if not confine:
+        return _supervise(program, folder, exposure.environment(grants), stop, timeout)
+    with confined(program, folder, stop, grants) as (wrapped, environment):
+        return _supervise(wrapped, folder, environment, stop, timeout)
+
+
+@contextmanager
+def confined(
+    program: list[str], folder: Path, stop: threading.Event, grants: Grants
+) -> Iterator[tuple[list[str], dict[str, str]]]:
+    """The command line and environment that run a program in the sandbox, for a caller that needs its input.
+
+    Start nothing if `stop` is set, since the search for credentials may then have been cut short.
+    """
+    view, environment = exposure.view(folder, grants, stop), exposure.environment(grants)
     if sys.platform != "darwin":
-        return _supervise([*_bubblewrap(view, folder, grants.network), *program], folder, environment, stop, timeout)
+        yield [*_bubblewrap(view, folder, grants.network), *program], environment
+        return
     with tempfile.TemporaryDirectory() as scratch:  # Seatbelt cannot give a command a /tmp of its own
         profile = seatbelt_profile([*view, (Path(scratch).resolve(), "write")], grants.network)
-        environment |= {"TMPDIR": scratch, "XDG_CACHE_HOME": scratch}
-        return _supervise([SEATBELT, "-p", profile, *program], folder, environment, stop, timeout)
+        yield [SEATBELT, "-p", profile, *program], environment | {"TMPDIR": scratch, "XDG_CACHE_HOME": scratch}
 
 
 def _bubblewrap(view: list[tuple[Path, Access]], folder: Path, network: bool) -> list[str]:

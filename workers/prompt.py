@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from assistant.persona import briefing as persona
+from assistant.skills import briefing as skills
 from orchestration import queries
 from orchestration.actions import agents
 from orchestration.models import Role, Task
@@ -12,7 +13,7 @@ from orchestration.rules import permissions
 from orchestration.rules.budget import Quote
 from orchestration.rules.states import Verification
 from orchestration.rules.text import as_text
-from tools import registry
+from tools import gate, registry
 from tools.builtin import team as team_tools
 from tools.schemas import Choices, schema
 from workers import context, history, llm, prompts
@@ -71,8 +72,7 @@ class Prompt:
         self.model = task.run.model or task.role.model
         self.limits = llm.limits(self.model, fall_back=not task.run.model)
         self.window = self.last_size = self.limits.context_window - self.limits.max_output_tokens
-        known = registry.loaded().tools
-        self.tools = [known[row.name] for row in queries.usable_tools(task) if row.name in known]
+        self.tools = gate.offered(task)
         self.small = self.limits.context_window < SMALL_WINDOW
         if self.small:
             self.tools = [tool for tool in self.tools if tool.function.__module__ != BEYOND_A_SMALL_MODEL]
@@ -83,7 +83,8 @@ class Prompt:
     def _team(self) -> dict[str, list[str] | None]:
         team = queries.abilities(agents.delegable(self.task.agent), self.task.run.user)
         team.pop(permissions.COORDINATOR, None)  # a plan may name one, but a model should not be tempted to
-        return team
+        idle = {name for name, tool in registry.loaded().tools.items() if not tool.offered(self.task.run)}
+        return {role: tools and [name for name in tools if name not in idle] for role, tools in team.items()}
 
     def _system(self) -> Message:
         role = self.task.role
@@ -96,6 +97,8 @@ class Prompt:
             parts.append(prompts.render("team", roles="\n".join(roles)))
         if self.small and (self.team or not self.task.is_root):
             parts.append(prompts.render(f"{standing}-examples"))
+        if any(tool.name == "use_skill" for tool in self.tools):
+            parts.append(skills.catalogue(self.task.run, small=self.small))
         return {"role": "system", "content": "\n\n".join(filter(None, parts))}
 
     def room(self) -> int:

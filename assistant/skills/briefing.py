@@ -1,5 +1,29 @@
+"""What a model is told of skills: their names and descriptions, and which one a request calls for."""
+
+from assistant.models.skills import Skill
+from assistant.skills import queries
 from orchestration.models import Run
+from orchestration.rules.text import as_text, fair_share
+
+ROOM, SMALL_ROOM = 8000, 1500  # characters, for all the descriptions together
+
+
+def catalogue(run: Run, *, small: bool) -> str:
+    skills = queries.offered(run)
+    cap = fair_share([len(skill.description) for skill in skills], SMALL_ROOM if small else ROOM)
+    lines = [f"- {skill.name}: {skill.description[:cap]}" for skill in skills]
+    return "\n".join(["Your skills. When one fits the request, first call use_skill with its name.", *lines])
 
 
 def notes(run: Run) -> str:
-    return ""
+    scores = {skill: queries.match(skill, run.goal) for skill in queries.offered(run)}
+    if not (best := max(scores.values(), default=0)):
+        return ""
+    likeliest = [skill for skill, score in scores.items() if score == best]
+    likeliest.sort(key=lambda skill: skill.folder != run.folder)
+    return "\n".join(map(_pointer, likeliest[:3]))
+
+
+def _pointer(skill: Skill) -> str:
+    tool = "run_skill" if skill.origin == Skill.Origin.PROJECT and skill.main_script else "use_skill"
+    return f"(A skill fits this request. Call {tool} {as_text({'name': skill.name})}, and answer from its result.)"
