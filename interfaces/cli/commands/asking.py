@@ -13,6 +13,8 @@ from jarvis_project.config import LOCAL_MODEL
 
 app = typer.Typer()
 
+OFFER = "Tip: Jarvis can explore a folder for your papers, blogs and code, and keep track of them: jarvis explore PATH"
+
 Mode = Annotated[
     Literal["auto", "direct", "collaboration"] | None,
     typer.Option(help="direct never forms a team; collaboration always does, and is verified."),
@@ -44,7 +46,10 @@ def chat(mode: Mode = None, runtime: Runtime = None, local: Local = False, as_js
     from interfaces.cli import conversation  # the line editor is slow to import
 
     api = connect()
-    last = conversation.hold(api, {"mode": mode} | request_setting(api, local, runtime), as_json)
+    setting = {"mode": mode} | request_setting(api, local, runtime)
+    if not as_json and api.post("/api/projects/welcome")["offer"]:
+        note(OFFER, "cyan")
+    last = conversation.hold(api, setting, as_json)
     if last:
         raise following.exit_as(last)
 

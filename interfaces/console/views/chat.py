@@ -11,6 +11,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from assistant.projects import actions as projects
 from interfaces.api.live import hub
 from interfaces.console import reads
 from interfaces.console.pages import command, go, page, paged, read, user_of
@@ -47,6 +48,8 @@ def chat(request: HttpRequest, id: str = "") -> HttpResponse:
         shown = paged(request, conversation.runs.order_by("-created_at"), TURNS)
         going = next((run for run in shown["rows"] if not run.ended), None)
         context |= shown | {"conversation": conversation, "turns": _turns(shown["rows"][::-1]), "going": going}
+    else:
+        context["offer"] = request.method == "GET" and projects.offer_to_explore(user)
     return render(request, "console/chat.html", context)
 
 

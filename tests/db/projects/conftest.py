@@ -1,0 +1,1 @@
+from tests.db.console.conftest import browser, guest, owner  # noqa: F401
