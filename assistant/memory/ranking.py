@@ -12,9 +12,30 @@ from assistant.memory import words
 
 # Fitted by `python -m benchmarks.recall --fit`.
 WEIGHTS = {
-    "words": 1.0,
-    "meaning": 1.0,
-    "on the days": 1.0,
+    "opens a sitting": 0.89,
+    "words": 1.9,
+    "words -2": -0.02,
+    "words -1": -0.22,
+    "words +1": -0.35,
+    "words +2": -0.64,
+    "words of question": 1.21,
+    "meaning": 1.5,
+    "meaning -2": 0.75,
+    "meaning -1": 1.12,
+    "meaning +1": 0.41,
+    "meaning +2": 0.5,
+    "meaning of question": 0.3,
+    "words around": 2.59,
+    "words of sitting": 0.67,
+    "speaker is named": 2.4,
+    "on the days": 3.18,
+    "soon after": 0.46,
+    "tells when": 0.35,
+    "tells when, as asked": 1.67,
+    "of oneself": 0.4,
+    "asks": -0.32,
+    "length": 0.53,
+    "meaning of sitting": 1.06,
 }
 REACH = 2  # episodes on either side that count as context
 TOLD_WITHIN_DAYS = 7  # people tell of a thing some days after it happened

@@ -55,14 +55,15 @@ def fit(path: Path) -> None:
         wanted = np.array([number in question.evidence for number in signs]) / len(question.evidence)
         cases.append((np.array([list(each.values()) for each in signs.values()], float), wanted))
     weights = np.zeros(len(names))
-    for _ in range(12):  # Newton's method
+    for _ in range(12):  # Newton's method, damped
         slope, curve = RIDGE * weights, RIDGE * np.eye(len(names))
         for table, wanted in cases:
             odds = np.exp((scores := table @ weights) - scores.max())
             centred = table - (odds := odds / odds.sum()) @ table
             slope -= wanted @ centred / len(cases)
             curve += wanted.sum() * (centred.T * odds) @ centred / len(cases)
-        weights -= np.linalg.solve(curve, slope) / 2
+        step = np.linalg.solve(curve, slope)
+        weights -= step / max(1, 2 * (slope @ step) ** 0.5)
     print(json.dumps(dict(zip(names, weights.round(2).tolist(), strict=True)), indent=4))
 
 
