@@ -63,7 +63,7 @@ def fit(path: Path) -> None:
             slope -= wanted @ centred / len(cases)
             curve += wanted.sum() * (centred.T * odds) @ centred / len(cases)
         step = np.linalg.solve(curve, slope)
-        weights -= step / max(1, 2 * (slope @ step) ** 0.5)
+        weights -= step / max(1.0, 2 * float(np.sqrt(slope @ step)))
     print(json.dumps(dict(zip(names, weights.round(2).tolist(), strict=True)), indent=4))
 
 

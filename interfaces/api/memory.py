@@ -54,7 +54,7 @@ class MemoryViews(OwnRows):
         return queries.memories(self.user, self.parsed(MemoryFilter, self.request.query_params)["layer"])
 
     @extend_schema(parameters=[MemoryFilter], responses=MemorySerializer(many=True))
-    def list(self, request: Request) -> Response:  # type: ignore[override]
+    def list(self, request: Request) -> Response:
         asked = self.parsed(MemoryFilter, request.query_params)
         self.serializer_class = MemorySerializer  # type: ignore[assignment]
         if not asked["q"]:
