@@ -10,36 +10,37 @@ from typing import NamedTuple
 
 from assistant.memory import words
 
-# Fitted by `python -m benchmarks.recall --fit`.
+# Fitted by `python -m benchmarks.recall --locomo FILE --fit`.
 WEIGHTS = {
-    "opens a sitting": 0.89,
-    "words": 1.9,
-    "words -2": -0.02,
-    "words -1": -0.22,
-    "words +1": -0.35,
-    "words +2": -0.64,
-    "words of question": 1.21,
-    "meaning": 1.5,
-    "meaning -2": 0.75,
-    "meaning -1": 1.12,
-    "meaning +1": 0.41,
-    "meaning +2": 0.5,
-    "meaning of question": 0.3,
-    "words around": 2.59,
-    "words of sitting": 0.67,
-    "speaker is named": 2.4,
-    "on the days": 3.18,
-    "soon after": 0.46,
-    "tells when": 0.35,
-    "tells when, as asked": 1.67,
+    "opens a sitting": 0.93,
+    "words": 1.86,
+    "words -2": 0.0,
+    "words -1": -0.18,
+    "words +1": -0.48,
+    "words +2": -0.75,
+    "words of question": 1.15,
+    "meaning": 1.54,
+    "meaning -2": 0.68,
+    "meaning -1": 1.08,
+    "meaning +1": 0.44,
+    "meaning +2": 0.49,
+    "meaning of question": 0.35,
+    "words around": 3.07,
+    "words of sitting": 0.78,
+    "speaker is named": 2.42,
+    "on the days": 3.1,
+    "soon after": 0.81,
+    "tells when": 0.4,
+    "tells when, as asked": 1.66,
     "of oneself": 0.4,
-    "asks": -0.32,
-    "length": 0.53,
-    "meaning of sitting": 1.06,
+    "asks": -0.31,
+    "length": 0.56,
+    "meaning of sitting": 1.01,
 }
 REACH = 2  # episodes on either side that count as context
 TOLD_WITHIN_DAYS = 7  # people tell of a thing some days after it happened
 LONELY = 0.5  # a fact has no neighbours, so it stands in for them at this share
+CONVINCING = 0.5  # of the question's terms; a best match with fewer is a stray one, and does not count in full
 NOISE_RANK = 100  # a cosine is judged by how far it stands above this one
 
 _SPEAKER = re.compile(r"(\w[\w .'-]{0,30})[:：]")
@@ -68,10 +69,12 @@ class Clues:
     hits: dict[int, dict[str, float]] = field(default_factory=lambda: defaultdict(dict))  # each term's BM25 share
     sittings: dict[int, dict[str, float]] = field(default_factory=lambda: defaultdict(dict))
     cosines: dict[int, float] = field(default_factory=dict)
+    whole: float = 0  # what a memory with every term would score
 
     def add(self, term: str, mentions: list[tuple[int, int, float]], among: int) -> None:
         """The term's mentions, as (number, sitting, weight), among so many memories."""
         rarity = math.log(1 + (max(among - len(mentions), 0) + 0.5) / (len(mentions) + 0.5))
+        self.whole += rarity
         for number, sitting, weight in mentions:
             self.hits[number][term] = share = rarity * weight
             if share > self.sittings[sitting].get(term, 0):
@@ -83,7 +86,7 @@ class Ranking:
         self.clues, self.terms = clues, set(words.terms(clues.question))
         self.asks_when = bool(_ASKS_WHEN.search(clues.question))
         totals = {number: sum(shares.values()) for number, shares in clues.hits.items()}
-        self.best = max(totals.values(), default=1)
+        self.best = max([*totals.values(), CONVINCING * clues.whole]) or 1
         self.words = {number: total / self.best for number, total in totals.items()}
         self.meaning = _standing_out(clues.cosines)
 
