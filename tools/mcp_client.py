@@ -53,7 +53,7 @@ def list_tools(server: Server, stop: threading.Event, timeout: float = SECONDS) 
 
 def check_arguments(tool: Mapping[str, Any], arguments: dict[str, Any]) -> None:
     """`tool` is one of `list_tools`. With an empty registry, no `$ref` in a stranger's schema is fetched."""
-    from jsonschema import Draft202012Validator
+    from jsonschema import Draft202012Validator  # type: ignore[import-untyped]
     from referencing import Registry
 
     try:

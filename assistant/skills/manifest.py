@@ -67,7 +67,7 @@ def split(files: Files) -> tuple[dict[str, Any], str]:
         raise Refused(f"{MANIFEST} is not text. Save it as UTF-8.")
     if not (found := _FRONT.match(text)) or len(found[1]) > LONGEST_FRONT:
         raise Refused(f"{MANIFEST} must begin with a name and a description, between two lines of ---.")
-    return _front(found[1]), text[found.end() :].strip()
+    return _front(found[1].replace("\xa0", " ")), text[found.end() :].strip()
 
 
 def compose(name: str, description: str, instructions: str, **metadata: str) -> bytes:

@@ -1,7 +1,6 @@
 """Using skills, and drafting one. The gate asks `_usable` before every use."""
 
 import shlex
-from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,7 +10,6 @@ from pydantic import BeforeValidator, Field
 from assistant.models.skills import Skill
 from assistant.skills import factory, manifest, queries, shelf, trust
 from orchestration import hosts
-from orchestration.models import Run
 from orchestration.rows import update
 from orchestration.rules.text import as_text, some
 from tools import mcp_client
@@ -36,8 +34,7 @@ def _usable(context: Context, arguments: dict[str, Any]) -> Skill:
 
 
 def _for_users_with(part: str) -> dict[str, Any]:
-    offered: Callable[[Run], bool] = lambda run: any(getattr(skill, part) for skill in queries.offered(run))  # noqa: E731
-    return {"offered": offered, "admit": _usable}
+    return {"offered": lambda run: any(getattr(skill, part) for skill in queries.offered(run)), "admit": _usable}
 
 
 @tool(**READ_ONLY, **_for_users_with("name"))
@@ -46,17 +43,17 @@ def use_skill(context: Context, name: str, file: Annotated[str, Field(descriptio
     skill = _usable(context, {"name": name})
     files = queries.files(skill)
     others = [path for path in files if path.lower() != manifest.MANIFEST.lower()]
-    if not skill.has_code:
-        trust.take_use(skill, context.run)
     if (file := file.removeprefix("./")) and file.lower() != manifest.MANIFEST.lower():
         if (text := manifest.decoded(files.get(file, b"\0"))) is None:
             raise ToolError(f"{name} has no text file {file[:100]!r}. Its files: {some(others, 50) or 'none'}.")
         return text
+    if not skill.has_code:
+        trust.take_use(skill, context.run)
     parts = [
         manifest.split(files)[1],
-        skill.scripts and f"Run its scripts with run_skill, not run_command: {some(skill.scripts, 50)}",
-        skill.tools and f"Call its tools with call_skill: {as_text(skill.tools)}",
-        others and f"Read its other files with use_skill: {some(others, 50)}",
+        f"Run its scripts with run_skill, not run_command: {some(skill.scripts, 50)}" if skill.scripts else "",
+        f"Call its tools with call_skill: {as_text(skill.tools)}" if skill.tools else "",
+        f"Read its other files with use_skill: {some(others, 50)}" if others else "",
     ]
     return "\n\n".join(filter(None, parts))
 

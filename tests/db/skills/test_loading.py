@@ -29,6 +29,7 @@ def test_any_encoding_and_line_ending_loads(encoding, ending):
         ("description: >\n  Two\n  lines\nversion: 1.0\nargument-hint: [a] [b]", "Two lines"),
         ("description: 'It''s quoted'\nmetadata: none\nallowed-tools: [Read, Bash]", "It's quoted"),
         ("description: no", "no"),
+        ("description:\xa0From a\xa0page", "From a page"),
     ],
 )
 def test_a_description_is_taken_as_its_author_meant_it(front, description):

@@ -115,7 +115,7 @@ def test_a_server_answers_and_is_blamed_for_its_own_death_alone(me, use):
 def test_a_server_that_hangs_is_given_up(me):
     stop = threading.Event()
     with (
-        staged({"server.sh": b"echo Stuck >&2; cat >/dev/null"}, stop) as stage,
+        staged({"server.sh": b"echo Stuck >&2; sleep 600"}, stop) as stage,
         stage.server("server.sh") as server,
         pytest.raises(mcp_client.ServerFailed, match="did not answer"),
     ):
