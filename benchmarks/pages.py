@@ -13,6 +13,7 @@ from orchestration.rules.states import RunStatus, Verification
 
 UNTIMED = {"setup/local": "it asks a model hub", "runs/<id>/download": "it sends one file, and reads no list"}
 FILTERS = [*(f"status={each}" for each in RunStatus), *(f"verification_status={each}" for each in Verification)]
+FILTERS += ["chores=true"]
 
 
 def _routes(*, with_id: bool) -> Iterator[Any]:

@@ -32,6 +32,7 @@ def of(user: User, *, today: bool = False, unread: bool = False) -> QuerySet[Dis
     found = Discovery.objects.filter(user=user).order_by("-id")
     if today:
         found = found.filter(created_at__gte=chores.midnight(user))
+        found = found.filter(id__gte=found.order_by("created_at").values("id")[:1])  # or the order by id reads them all
     return found.filter(acknowledged=False) if unread else found
 
 

@@ -17,7 +17,7 @@ from orchestration.workspaces.scanning import NO_TEXT, Rules, Source, _ignored
 
 IGNORE_FILES = (".gitignore", ".jarvisignore")
 # Editors' and TeX's leavings, lock files, and Jarvis's own drafts. A `.jarvisignore` can take any back with `!`.
-CLUTTER = """*~ .*.sw? .#* \\#*# *.tmp .DS_Store .jarvis-*.draft .obsidian/ .idea/ .*_cache/ .tox/
+CLUTTER = """*~ .*.sw? .#* \\#*# *.tmp .DS_Store .jarvis-*.draft .jarvisignore .obsidian/ .idea/ .*_cache/ .tox/
 *.aux *.bbl *.blg *.fls *.fdb_latexmk *.toc *.lock package-lock.json secrets.* .secrets* /secrets/"""
 LARGEST_FILE = 2**20
 SNIFFED = 2**13

@@ -13,6 +13,7 @@ from assistant import notices, queries
 from assistant.heartbeat import discoveries
 from assistant.heartbeat.consent import viewer
 from assistant.models.heartbeat import Watch
+from assistant.projects import privacy
 from jarvis_project import config, marks
 from jarvis_project.secrets import redact
 from orchestration.actions import runs
@@ -85,6 +86,7 @@ def _store(user: User, root: Path, **fields: object) -> Watch:
             (first or Scan(fresh)).keep()
         if fields["local_only"]:
             _keep_local(user, root)
+        privacy.follow_watches(user)
         return same.get()
 
 
@@ -110,7 +112,7 @@ def unwatch(user: User, id: int) -> None:
 def _drop(found: Watch) -> None:
     id, run = found.pk, found.run
     found.delete()
-    transaction.on_commit(lambda: marks.remove([id]))
+    marks.remove([id])
     if run:
         with suppress(Conflict):
             runs.cancel(run)
@@ -135,6 +137,7 @@ def _follow(owner: User, path: str) -> None:
     if known := of(owner).filter(path=path).first():
         if known.agreed_to != (now := viewer(known.local_only)):
             of(owner).filter(pk=known.pk).update(agreed_to=now, failures=0)
+            privacy.follow_watches(owner)
         return
     try:
         root = checked(owner, path)

@@ -20,7 +20,7 @@ from interfaces.api.base import Owned
 from interfaces.api.formats import LARGEST_ID, EventStreamRenderer, Strict
 from interfaces.api.idempotency import idempotent, once
 from orchestration import queries, reports, rows
-from orchestration.actions import runs
+from orchestration.actions import chores, runs
 from orchestration.models import Conversation, Run, ToolCall
 from orchestration.rules.states import GOING, Mode, RunStatus, Runtime
 from orchestration.workspaces import undo
@@ -53,7 +53,11 @@ class Chat(RequestOptions):
     message = s.CharField(allow_blank=True)
 
 
-class RunFilter(Strict):
+class ChoreFilter(s.Serializer):
+    chores = s.BooleanField(default=False, help_text="List Jarvis's own background work instead.")
+
+
+class RunFilter(Strict, ChoreFilter):
     status = one_of(list(RunStatus), required=False)
     conversation_id = s.UUIDField(required=False)
     limit = s.IntegerField(required=False)
@@ -95,6 +99,8 @@ class Runs(mixins.ListModelMixin, Owned):
         asked = RunFilter.read(self.request.query_params.dict())
         if "conversation_id" in asked:  # with no `user` beside it, the conversation's index is the one used
             found = Run.objects.filter(conversation=asked["conversation_id"], conversation__user=user_of(self.request))
+        else:
+            found = found.exclude(chore="") if asked["chores"] else found.filter(chore="")
         return found.filter(status=asked["status"]) if "status" in asked else found
 
     @extend_schema(request=NewRun, responses={202: shapes.RunSerializer})
@@ -160,8 +166,17 @@ class Conversations(mixins.ListModelMixin, mixins.RetrieveModelMixin, Owned):
     serializer_class = shapes.ConversationSerializer
     owner = "user"
 
+    @extend_schema(parameters=[ChoreFilter])
+    def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        return super().list(request)
+
+    def filter_queryset(self, found: QuerySet[Any]) -> QuerySet[Any]:
+        asked = ChoreFilter(data=self.request.query_params)
+        asked.is_valid(raise_exception=True)
+        return chores.apart(found, **asked.validated_data)
+
     def _say(self, request: Request) -> tuple[UUID, int]:
-        def act() -> list[Any]:
+        def act() -> Any:
             run, seen = runs.chat(user_of(request), **_options(request, Chat))
             return [run.id.hex, seen]
 

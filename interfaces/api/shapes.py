@@ -24,7 +24,7 @@ class RunSummarySerializer(s.ModelSerializer):
     class Meta:
         model = Run
         fields = ["id", "conversation_id", "goal", "status", "execution_mode", "verification_status", "usage"]
-        fields += ["created_at", "ended_at"]
+        fields += ["chore", "created_at", "ended_at"]
 
 
 class ReceiptSerializer(s.Serializer):

@@ -10,7 +10,7 @@ from prompt_toolkit.patch_stdout import patch_stdout
 
 from interfaces.cli import following, prompts
 from interfaces.cli.api import Api, Refused
-from interfaces.cli.output import Failure, Json, err, note, out, say
+from interfaces.cli.output import Failure, Json, err, line, note, out, say
 
 GOODBYES = ("exit", "quit", "/exit", "/quit")
 
@@ -18,6 +18,10 @@ GOODBYES = ("exit", "quit", "/exit", "/quit")
 def hold(api: Api, setting: Json, as_json: bool) -> Json | None:
     """Talk until the input ends. Return the first run that did not complete, if a script was doing the talking."""
     conversation_id, unfinished = None, None
+    if prompts.at_terminal() and (unread := api.rows("/api/discoveries", 3, unread=True, today=True)):
+        for row in unread:
+            note(line(f"◆ {row['title']}", "magenta"))
+        note("`jarvis discoveries --ack` shows these in full, and marks them as read.")
     with Notifications(api, as_json):
         for message in _typed() if prompts.at_terminal() else map(str.strip, sys.stdin):
             if message.lower() in GOODBYES:

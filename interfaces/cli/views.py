@@ -80,7 +80,7 @@ def outcome(run: Json) -> None:
         say(run["waiting_reason"], "yellow")
     _actions(run["actions"])
     say(_verdict(run))
-    say(f"Run {short_id(run)} · {cost(run['usage'])}", "dim")
+    say(f"{'Background run' if run.get('chore') else 'Run'} {short_id(run)} · {cost(run['usage'])}", "dim")
 
 
 def _actions(actions: list[Json]) -> None:

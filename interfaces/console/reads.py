@@ -22,10 +22,11 @@ def run(user: User, id: str) -> Run:
     return queries.by_id(user.runs.all(), id)
 
 
-def runs(user: User, q: str = "", **exactly: str) -> QuerySet[Run]:
+def runs(user: User, q: str = "", chores: bool = False, **exactly: str) -> QuerySet[Run]:
     found = user.runs.filter(**{name: value for name, value in exactly.items() if value}).order_by("-created_at")
     by_id = queries.beginning(Run.objects.all(), q).values("pk")
-    return found.filter(Q(goal__icontains=q) | Q(answer__icontains=q) | Q(pk__in=by_id)) if q else found
+    kind = ~Q(chore="") if chores else Q(chore="")
+    return found.filter((kind & (Q(goal__icontains=q) | Q(answer__icontains=q))) | Q(pk__in=by_id) if q else kind)
 
 
 def history(run: Run, seq: int) -> list[Happening]:

@@ -90,6 +90,8 @@ def _start_afresh(workers_at: WorkersAt, say: Say, foreground: bool) -> None:
         database = pool.submit(_prepare_database)
         redis_binary = _prepare_redis(say)
         database.result()
+    if settings.watch_paths:
+        launch.output("assistant.heartbeat")
     state.last_failure().unlink(missing_ok=True)
     state.Addresses.configured().publish()
     stop = _supervise_here(redis_binary) if foreground else _supervise_detached(redis_binary)

@@ -10,6 +10,7 @@ from queue import Empty, SimpleQueue
 
 from interfaces.daemon import frozen, launch, redis_server, state, stopping
 from interfaces.daemon.child import Child, log_for
+from interfaces.daemon.watcher import Watcher
 from jarvis_project import config, processes
 
 MODULES = {
@@ -19,7 +20,7 @@ MODULES = {
     "flower": "interfaces.daemon.flower",
 }
 CHILDREN = ("redis", *MODULES)
-LOOK_SECONDS = 1.0  # for a request for Flower, which comes with no signal
+LOOK_SECONDS = 1.0  # for a request for Flower or a watch, which comes with no signal
 
 
 class Supervisor:
@@ -28,6 +29,7 @@ class Supervisor:
         self.stopping = threading.Event()
         self.signals: SimpleQueue[int] = SimpleQueue()  # unlike an event, it is safe to use in a handler
         self.children: dict[str, Child] = {}
+        self.watcher = Watcher(self.journal)
         settings = config.current()
         # The address is published, so a restarted child must not follow an edit of config.toml away from it.
         self.address = {"JARVIS_PORT": str(settings.port), "JARVIS_BIND": settings.bind}
@@ -59,6 +61,7 @@ class Supervisor:
                 raise
             finally:
                 stopping.stop_all_but_supervisor()
+                self.watcher.stop()
                 state.report_failure("it was stopped")
                 self.journal.info("Stopped.")
 
@@ -68,6 +71,7 @@ class Supervisor:
                 self._add("flower")
             for child in self.children.values():
                 child.tend()
+            self.watcher.tend()
             self._wait()
 
     def _wait(self) -> None:

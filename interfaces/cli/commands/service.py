@@ -1,6 +1,7 @@
 """Commands for the service itself."""
 
 from contextlib import suppress
+from datetime import datetime
 from typing import Annotated
 
 import typer
@@ -12,17 +13,22 @@ from interfaces.daemon import state
 from jarvis_project import config, processes, secrets
 
 app = typer.Typer()
+at_login = typer.Typer(help="Have systemd or launchd start Jarvis at login.")
+app.add_typer(at_login, name="service")
 
 
 @app.command()
 def start(
     foreground: Annotated[bool, typer.Option("--foreground", help="Stay attached until Ctrl-C.")] = False,
     flower: Annotated[bool, typer.Option("--flower", help="Also start Flower, the Celery monitor.")] = False,
+    as_service: Annotated[bool, typer.Option("--as-service", hidden=True)] = False,
     as_json: AsJson = False,
 ) -> None:
     """Start the service and print a sign-in link."""
-    from interfaces.daemon import control  # imported where needed, to keep the other commands quick
+    from interfaces.daemon import autostart, control  # imported where needed, to keep the other commands quick
 
+    if as_service:
+        autostart.become_service()
     addresses = None if config.current().url else connection.start(flower=flower, foreground=foreground)
     api = connection.local(addresses) if addresses else connection.remote()
     started = {"url": api.url, "sign_in_url": api.post("/api/sign-in-links")["url"]}
@@ -56,9 +62,9 @@ def status(as_json: AsJson = False) -> None:
     else:
         say("Jarvis is not running. Start it with `jarvis start`.")
     for name, value in _facts(signs).items():
-        say(f"  {name:<10} {value}")
+        say(f"  {name:<12} {value}")
     for problem in signs.get("plugin_problems", []):
-        say(f"  {'Plug-in':<10} {problem}", "yellow")
+        say(f"  {'Plug-in':<12} {problem}", "yellow")
 
 
 @app.command()
@@ -78,6 +84,31 @@ def worker(
     note("Starting a worker. Ctrl-C stops it.")
     options = {"--roles": roles, "--concurrency": concurrency, "--drain": drain}
     control.become_worker([word for name, value in options.items() if value for word in (name, str(value))])
+
+
+@at_login.command()
+def install(
+    enable: Annotated[bool, typer.Option(help="Also enable it, and start it in place of a running Jarvis.")] = True,
+    as_json: AsJson = False,
+) -> None:
+    """Start Jarvis at login, with this shell's settings."""
+    from interfaces.daemon import autostart
+
+    file = autostart.write()
+    if problem := autostart.enable() if enable else "":
+        note(f"{problem.rstrip('.')}. Run this again from a login session, or use `jarvis start`.", "yellow")
+    is_on = enable and not problem
+    outcome = "Jarvis is starting, and will at every login." if is_on else "It is not running as a service yet."
+    result({"file": str(file), "enabled": is_on}, as_json, f"Wrote {file}. {outcome}")
+
+
+@at_login.command()
+def uninstall(as_json: AsJson = False) -> None:
+    """Stop the service, and no longer start it at login. All state is kept."""
+    from interfaces.daemon import autostart
+
+    file = autostart.remove()
+    result({"removed": file and str(file)}, as_json, f"Removed {file}." if file else "No service is installed.")
 
 
 def _remote_signs() -> Json:
@@ -110,8 +141,25 @@ def _facts(signs: Json) -> dict[str, str]:
             "Runs": f"{signs['runs']['active']} active, {signs['runs']['waiting']} waiting for you",
             "Today": f"{count(signs['today']['tokens'], 'token')}, ${signs['today']['cost_usd']:.2f}",
         }
+        if "heartbeat" in signs:  # an older server has none
+            facts |= _companion(signs, facts.pop("Today"))
     elif signs["running"]:
         facts = {"Web": "not answering: run `jarvis doctor`"}
     facts["Processes"] = ", ".join(f"{each['name']} {each['pid']}" for each in signs["processes"])
     facts |= {"Flower": signs.get("flower_url", ""), "Home": signs.get("home", "")}
     return {name: value for name, value in facts.items() if value}
+
+
+def _companion(signs: Json, spent: str) -> dict[str, str]:
+    beat, found, memory, done = (signs[part] for part in ("heartbeat", "discoveries", "memory", "activity"))
+    last = (
+        f"{datetime.fromisoformat(beat['last_at']).astimezone():%Y-%m-%d %H:%M:%S}" if beat["last_at"] else "none yet"
+    )
+    stopped = f", {beat['stopped']} stopped: see `jarvis watches`" if beat["stopped"] else ""
+    return {
+        "Heartbeat": f"{last}, watching {count(beat['watching'], 'folder')}{stopped}",
+        "Discoveries": f"{found['today']:,} today, {found['unread_today']:,} unread",
+        "Skills": f"{signs['skills']['active']:,} active",
+        "Memory": f"{count(memory['count'], 'item')}, {memory['bytes'] / 1000:,.1f} kB",
+        "Today": f"{count(done['requests'], 'request')}, {count(done['chores'], 'background run')}, {spent}",
+    }

@@ -15,6 +15,8 @@ from django.utils.translation import gettext as _
 
 from interfaces.console import markdown, reads
 from interfaces.console.words import LOOKS, PROVIDERS, Look
+from orchestration.actions import chores
+from orchestration.models import Run
 from orchestration.rules import text
 from orchestration.rules.story import Job, Member
 
@@ -73,6 +75,12 @@ def about(context: Any, agent: Member) -> str:
     """The address of this view of the run, with that agent's panel open."""
     kept = {name: value for name, value in context.request.GET.items() if name in ("at", "cards")}
     return f"?{urlencode(kept | {'agent': agent.id})}"
+
+
+@register.filter
+def subject(run: Run) -> str:
+    """A chore's goal is its title, and then all of its brief."""
+    return run.goal.partition("\n")[0] if run.chore else run.goal
 
 
 @register.filter
@@ -182,4 +190,4 @@ def unread(context: Any) -> int:
 
 @register.simple_tag(takes_context=True)
 def conversations(context: Any) -> Any:
-    return context.request.user.conversations.order_by("-created_at")[:CONVERSATIONS]
+    return chores.apart(context.request.user.conversations.order_by("-created_at"))[:CONVERSATIONS]

@@ -31,6 +31,7 @@ def pulse(request: HttpRequest) -> HttpResponse:
 
 class RunFilter(forms.Form):
     q = forms.CharField(required=False, max_length=200)
+    chores = forms.BooleanField(required=False)
     status = forms.ChoiceField(choices=[(status, status) for status in RunStatus], required=False)
     verification_status = forms.ChoiceField(choices=[(each, each) for each in Verification], required=False)
 

@@ -1,0 +1,74 @@
+"""The morning briefing. Code puts it together from rows, so no model sees it and it states nothing untrue."""
+
+from datetime import datetime, time, timedelta
+from typing import Any, NamedTuple
+
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from assistant import notices, queries
+from assistant.heartbeat import discoveries, nudges
+from assistant.models import Reminder
+from assistant.models.heartbeat import Discovery, Rhythm
+from orchestration.actions import chores
+from orchestration.rules.text import headline
+
+ITEMS = 5
+SEARCHED = 50
+STALE = timedelta(hours=4)  # a machine that wakes later than this gives none that day
+IMPORTANCE = 3
+
+
+class Briefing(NamedTuple):
+    title: str
+    content: str  # empty if there is nothing to say
+    local_only: bool
+
+
+def rhythm_of(user: User) -> Rhythm:
+    return Rhythm.objects.filter(user=user).first() or Rhythm(user=user)
+
+
+def choose(user: User, *, at: str = "", desktop: bool | None = None) -> None:
+    """`at` is HH:MM, or "off"."""
+    choices: dict[str, Any] = {} if desktop is None else {"desktop": desktop}
+    if at:
+        choices["briefing_at"] = None if at == "off" else time.fromisoformat(at.zfill(5))
+    Rhythm.objects.update_or_create(user=user, defaults=choices)
+
+
+def compose(user: User, as_of: datetime) -> Briefing:
+    zone = user.profile.zone
+    today = timezone.localdate(as_of, zone)
+    unread = [
+        each
+        for each in discoveries.of(user, unread=True)[:SEARCHED]
+        if each.kind != Discovery.Kind.BRIEFING and as_of - timedelta(days=1) < each.created_at <= as_of
+    ]
+    unread = sorted(unread, key=lambda each: -each.importance)[:ITEMS]
+    projects = list(nudges.deadlines(user, today).filter(created_at__lte=as_of)[:ITEMS])
+    reminders = queries.reminders(user, [Reminder.Status.ACTIVE]).filter(at__lt=chores.midnight(user) + timedelta(1))
+    todos = queries.todos(user).filter(done=False)
+    parts = {
+        "discoveries": [each.title for each in unread],
+        "deadlines": [f"{each.name} {each.deadline}" for each in projects],
+        "reminders": [f"{r.at.astimezone(zone):%H:%M} {r.text}" for r in reminders[:ITEMS] if r.created_at <= as_of],
+        "todos": [each.title for each in todos[:ITEMS] if each.created_at <= as_of],
+    }
+    lines = [
+        notices.phrase(f"briefing.{part}", user, items=" · ".join(map(headline, items)))
+        for part, items in parts.items()
+        if items
+    ]
+    is_private = any(each.local_only for each in unread) or any(each.local_only for each in projects)
+    return Briefing(notices.phrase("briefing", user, date=today), "\n".join(lines), is_private)
+
+
+def greet(rhythm: Rhythm) -> None:
+    if rhythm.briefing_at is None:
+        return
+    user = rhythm.user
+    now = timezone.localtime(timezone=user.profile.zone)
+    due, key = datetime.combine(now.date(), rhythm.briefing_at, now.tzinfo), f"briefing {now.date()}"
+    if due <= now < due + STALE and not discoveries.is_recorded(user, key) and (said := compose(user, due)).content:
+        discoveries.record(user, key=key, importance=IMPORTANCE, kind=Discovery.Kind.BRIEFING, **said._asdict())

@@ -1,0 +1,31 @@
+"""The companion's part of the vital signs."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+
+from assistant.heartbeat import consent, discoveries, watching
+from assistant.memory import queries as memory
+from assistant.skills import queries as skills
+from orchestration.actions import chores
+from orchestration.models import Pulse
+
+LAST_BEAT = "heartbeat ended"
+
+
+def of(user: User) -> dict[str, Any]:
+    today, since = discoveries.of(user, today=True).order_by(), chores.midnight(user)
+    background = chores.of(user).filter(created_at__gte=since).count()
+    states = [consent.state(watch) for watch in watching.of(user).defer("pending")]
+    return {
+        "heartbeat": {
+            "last_at": Pulse.objects.filter(name=LAST_BEAT).values_list("at", flat=True).first(),
+            "watching": states.count("watching"),
+            "stopped": len(states) - states.count("watching"),
+            "tokens_left_today": max(chores.left_today(user).tokens, 0),
+        },
+        "discoveries": {"today": today.count(), "unread_today": today.filter(acknowledged=False).count()},
+        "skills": {"active": skills.active(user).count()},
+        "memory": memory.usage(user),
+        "activity": {"requests": user.runs.filter(created_at__gte=since).count() - background, "chores": background},
+    }

@@ -1,0 +1,152 @@
+"""From a folder's changes to a chore, and from the chore's report to a discovery.
+
+The differences are stored in the transaction that moves the baseline, and cleared in the one that records the report.
+"""
+
+import re
+import time
+from datetime import timedelta
+from pathlib import Path
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from assistant import notices
+from assistant.heartbeat import consent, context, discoveries
+from assistant.models.heartbeat import Discovery, Watch
+from assistant.queries import HAN
+from jarvis_project import config, marks
+from orchestration.actions import chores
+from orchestration.models import Run
+from orchestration.rules.errors import Refused
+from orchestration.rules.text import clip
+
+TOOL = "report_discovery"
+SETTLE_SECONDS = 15
+MOST_PUT_OFF = 2  # so that a folder which never settles is still looked at
+UNPROMPTED = timedelta(days=1)  # a network drive sends no events
+RECENT, RECENT_DAYS = 50, 7
+_WORD = re.compile(rf"\d+(?:\.\d+)*|[{HAN}]|[^\W{HAN}\d]+")
+
+
+def look(watch: Watch) -> None:
+    if watch.run and not watch.run.ended:
+        return
+    if watch.run:
+        _count_failure(watch, watch.run)
+    match consent.state(watch):
+        case "needs_consent":
+            now = consent.viewer(watch.local_only)
+            _notice(watch, "consent", f"{watch.agreed_to} {now} {watch.scanned_at}", before=watch.agreed_to, now=now)
+        case "watching":
+            if not watch.pending and _is_ripe(watch):
+                _scan(watch)
+            if watch.pending:
+                _start(watch)
+
+
+def _is_ripe(watch: Watch) -> bool:
+    noted = marks.last_change(watch.pk)
+    if noted in (0, watch.noted):
+        is_overdue = not watch.scanned_at or timezone.now() - watch.scanned_at > UNPROMPTED
+        return is_overdue or not marks.is_asked_for(watch.pk)
+    settled = abs(time.time() - noted / 1e9) >= min(SETTLE_SECONDS, config.current().think_interval_seconds)
+    if not settled and watch.put_off < MOST_PUT_OFF:
+        Watch.objects.filter(pk=watch.pk).update(put_off=F("put_off") + 1)
+        return False
+    return True
+
+
+def _scan(watch: Watch) -> None:
+    from assistant.heartbeat.scans import Scan
+
+    scan = Scan(watch)
+    news = scan.news
+    with transaction.atomic():
+        if Watch.objects.select_for_update().filter(pk=watch.pk, scanned_at=watch.scanned_at, pending="").first():
+            scan.keep()
+            if news and not discoveries.is_recorded(watch.user, _key(watch, news)):
+                watch.pending = news
+                watch.save(update_fields=["pending"])
+
+
+def _key(watch: Watch, news: str) -> str:
+    return f"change {watch.path} {news}"
+
+
+@transaction.atomic
+def _start(seen: Watch) -> None:
+    watch = Watch.objects.select_for_update().filter(pk=seen.pk, run=None).exclude(pending="").first()
+    if watch and consent.state(watch) == "watching":
+        user, model = watch.user, consent.model(watch.local_only)
+        known = context.describe(user, [watch], model)
+        brief = f"{known}\n\nWhat changed (+ is added, - is removed):\n\n{watch.pending}".lstrip()
+        title = f"Changes in {Path(watch.path).name}"
+        watch.run = chores.start(user, TOOL, title, brief, subject={"watch": watch.pk}, model=model)
+        watch.save(update_fields=["run"])
+
+
+@transaction.atomic
+def _count_failure(watch: Watch, run: Run) -> None:
+    """A report takes its run off the watch, so one that has ended there made none."""
+    if Watch.objects.filter(pk=watch.pk, run=run).update(run=None, failures=F("failures") + 1):
+        watch.refresh_from_db()
+        if watch.failures == Watch.MOST_FAILURES:
+            _notice(watch, "paused", str(run.id), count=watch.failures, why=clip(run.error, 300))
+
+
+def _notice(watch: Watch, notice: str, occasion: str, **details: object) -> None:
+    discoveries.record(
+        watch.user,
+        key=f"{notice} {watch.pk} {occasion}",
+        title=notices.phrase(notice, watch.user, name=Path(watch.path).name),
+        content=notices.phrase(f"{notice}.more", watch.user, path=watch.path, **details),
+        importance=5,
+        folder=watch.path,
+    )
+
+
+def report(run: Run, title: str, content: str, importance: int, suggested_action: str) -> str:
+    """Call this in the transaction that stores the call's result, which is what it returns."""
+    if importance and not (title.strip() and content.strip()):
+        raise Refused("Give a title and content, or set importance to 0.")
+    kind, key, folder = Discovery.Kind.REFLECTION, f"reflection {run.id}", run.subject.get("folder", "")
+    if "watch" in run.subject:
+        if not (watch := Watch.objects.select_for_update().filter(pk=run.subject["watch"], run=run).first()):
+            return "The folder is no longer watched, or this was already reported."
+        kind, key, folder = Discovery.Kind.CHANGE, _key(watch, watch.pending), watch.path
+        Watch.objects.filter(pk=watch.pk).update(pending="", run=None, failures=0)
+    if not importance:
+        return "Nothing worth telling."
+    found = not _repeats(run.user, kind, folder, title, content) and discoveries.record(
+        run.user,
+        key=key,
+        title=title,
+        content=content,
+        importance=importance,
+        suggested_action=suggested_action,
+        folder=folder,
+        kind=kind,
+        local_only=run.model == config.LOCAL_MODEL,
+        run=run,
+    )
+    return f"{found.title}\n\n{found.content}" if found else "That has been told already."
+
+
+def _words(text: str) -> set[str]:
+    return set(_WORD.findall(text.casefold()))
+
+
+def _repeats(user: User, kind: str, folder: str, title: str, content: str) -> bool:
+    """After a real change, one new word can be news. A reflection has to say more than that."""
+    is_change, said = kind == Discovery.Kind.CHANGE, _words(f"{title} {content}")
+    for old in discoveries.of(user)[:RECENT]:
+        if old.created_at < timezone.now() - timedelta(days=RECENT_DAYS) or (is_change and old.folder != folder):
+            continue
+        new = said - _words(f"{old.title} {old.content}")
+        is_reworded = _words(title) == _words(old.title) or len(new) < len(said) / 4
+        if not new or (is_reworded and not is_change):
+            return True
+    return False

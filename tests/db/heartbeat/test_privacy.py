@@ -1,0 +1,88 @@
+import pytest
+
+from assistant.heartbeat import consent, discoveries, morning, watching, weighing
+from assistant.models.projects import Project
+from assistant.projects import actions as projects
+from orchestration.actions import accounts, runs
+from orchestration.rules.errors import Conflict, Forbidden, NotFound, Refused
+
+
+def test_watching_needs_the_owner_and_agreement_to_the_viewer(heart, owner, configure):
+    configure(model="deepseek/chat", api_base="https://me:secret@gateway.test:8443/v1")
+    assert consent.viewer(False) == "deepseek at gateway.test:8443"
+    with pytest.raises(Conflict, match=r"seen by deepseek at gateway\.test"):
+        watching.watch(owner, heart.folder, agreed_to=consent.LOCAL)
+    with pytest.raises(Forbidden):
+        watching.watch(accounts.add_user("guest"), heart.folder, agreed_to=consent.viewer(False))
+    with pytest.raises(Refused, match="credentials"):
+        heart.watch(".ssh")
+
+
+def test_a_new_provider_sees_nothing_until_the_owner_agrees_again(heart, owner, configure):
+    heart.watch()
+    heart.write("a.md", "News.")
+    configure(model="anthropic/other")
+    assert heart.beat() + heart.beat() == [] and "consent" in owner.notifications.get().text
+
+    heart.watch()
+    [run] = heart.beat(work=False)
+    assert run.model == "anthropic/other" and "+News." in run.goal
+
+
+def test_the_setting_is_consent_and_the_watch_ends_with_it(heart, owner, configure):
+    configure(f'watch_paths = ["{heart.folder}", "/no/such/folder"]')
+    assert heart.beat() == [] and "not a folder" in owner.notifications.get().text
+    heart.write("a.md", "News.")
+    assert "+News." in heart.brief()
+    with pytest.raises(Refused, match="JARVIS_WATCH_PATHS"):
+        watching.unwatch(owner, owner.watches.get().pk)
+
+    configure()
+    assert heart.beat() == [] and not owner.watches.exists()
+
+
+def test_nothing_of_a_local_folder_reaches_another_model(heart, owner, configure):
+    heart.watch()
+    heart.watch("diary", local_only=True)
+    heart.write("diary/today.md", "canary")
+    [chore] = heart.beat(work=False)
+    weighing.report(chore, "A canary", "It sings.", 4, "Feed the\u202e canary.")
+    found = owner.discoveries.get()
+    assert (chore.model, found.local_only, owner.memories.get().local_only) == ("local", True, True)
+    assert morning.compose(owner, found.created_at).local_only
+
+    configure(always_reflect=True, self_reflect_interval=1e-6)
+    [reflection] = heart.beat(work=False)
+    heart.write("a.md", "News.")
+    assert reflection.model == "openai/scripted" and "canary" not in reflection.goal + heart.brief()
+
+    action = discoveries.act(owner, found.pk)
+    assert (action.goal, action.model, action.folder) == ("Feed the canary.", "local", str(heart.folder / "diary"))
+    assert runs.submit(owner, "More.", conversation=action.conversation).model == "local"
+    for conversation, model in (action.conversation, "openai/scripted"), (chore.conversation, ""):
+        with pytest.raises(Refused, match="Start a new one"):
+            runs.submit(owner, "More.", conversation=conversation, model=model)
+    with pytest.raises(Refused, match="kept to the local model"):
+        heart.watch("diary/inner")
+    assert watching.terms(owner, str(heart.folder / "diary")).local_only
+
+
+def test_keeping_a_folder_local_covers_what_was_learnt_there_before(heart, owner):
+    watch = heart.watch("inner")
+    projects.remember(Project.objects.create(user=owner, name="Inner", kind="latex", path=watch.path, watch=watch))
+    heart.write("inner/a.md", "News.")
+    heart.beat()
+    heart.watch(local_only=True)
+    rows = [*owner.watches.all(), owner.discoveries.get(), owner.projects.get(), *owner.memories.all()]
+    assert [each.local_only for each in rows] == [True] * 6
+
+
+def test_a_suggested_action_starts_only_when_its_user_asks_and_once(heart, owner):
+    heart.watch()
+    heart.write("a.md", "News.")
+    heart.beat()
+    found = owner.discoveries.get()
+    assert not owner.runs.filter(chore="").exists()
+    with pytest.raises(NotFound):
+        discoveries.act(accounts.add_user("guest"), found.pk)
+    assert discoveries.act(owner, found.pk) == discoveries.act(owner, found.pk) == owner.runs.get(chore="")
