@@ -12,7 +12,7 @@ from django.utils import timezone
 from assistant.memory import actions, recall
 from assistant.models.memory import Memory, Mention, Vector
 from benchmarks.recall.quality import await_embedder, words_alone
-from jarvis_project import config
+from jarvis_project import config, processes
 from orchestration import rows
 from orchestration.actions import accounts
 
@@ -32,12 +32,18 @@ def measure(size: int) -> None:
 
 
 def _timed(user: User, queries: list[str]) -> str:
-    times = []
+    times, spent = [], _cpu_seconds()
     for query in queries:
         began = time.perf_counter()
         assert recall.search(user, query)
         times.append((time.perf_counter() - began) * 1000)
-    return f"median {median(times):.0f} ms, 95th percentile {quantiles(times, n=20)[-1]:.0f} ms"
+    cpu = (_cpu_seconds() - spent) * 1000 / len(queries)
+    return f"median {median(times):.0f} ms, 95th percentile {quantiles(times, n=20)[-1]:.0f} ms, CPU {cpu:.0f} ms"
+
+
+def _cpu_seconds() -> float:
+    """Of this process and the embedder. Unlike the time taken, it changes little when the machine is busy."""
+    return time.process_time() + sum(sum(each.cpu_times()[:2]) for each in processes.running().values())
 
 
 def _text(length: int) -> str:

@@ -7,6 +7,7 @@ import os
 import signal
 import socketserver
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NoReturn
 
 from django.db import connection
@@ -19,6 +20,7 @@ from jarvis_project import secrets
 log = logging.getLogger(__name__)
 
 IDLE_SECONDS = 120
+THREADS = 4
 LONGEST_MESSAGE = 100_000
 
 
@@ -31,12 +33,12 @@ class Handler(socketserver.StreamRequestHandler):
         if hmac.compare_digest(message["key"], self.server.key):
             try:
                 self.wfile.write(json.dumps(self.server.answer(message)).encode() + b"\n")
-            finally:
+            except Exception:
                 connection.close()
+                raise
 
 
 class Server(socketserver.ThreadingTCPServer):
-    daemon_threads = True
     request_queue_size = 128
 
     def __init__(self, name: str) -> None:
@@ -44,6 +46,11 @@ class Server(socketserver.ThreadingTCPServer):
         self.name, self.key, self.state = name, secrets.generate(), "loading"
         self.shelf: Shelf | None = None
         self.wanted = threading.Event()
+        self.threads = ThreadPoolExecutor(THREADS)
+
+    def process_request(self, request: Any, client_address: Any) -> None:
+        """On lasting threads, since a new one would have to open the database."""
+        self.threads.submit(self.process_request_thread, request, client_address)
 
     def answer(self, message: dict[str, Any]) -> dict[str, Any]:
         if message["model"] != self.name:  # the setting has changed, and the caller starts another
