@@ -3,6 +3,7 @@
 from collections import defaultdict
 from datetime import datetime, timedelta
 from statistics import median_low
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -57,5 +58,7 @@ def _asked(user: User, now: datetime) -> dict[str, list[datetime]]:
 def _offer(user: User, subject: str, days: int, hour: int) -> None:
     if Habit.objects.get_or_create(user=user, subject=subject, defaults={"days": days})[1]:
         wording = CHINESE if user.profile.language.startswith("zh") or not subject.isascii() else ENGLISH
-        words = {name: text.format(subject=subject, days=days, hour=hour) for name, text in wording.items()}
+        words: dict[str, Any] = {
+            name: text.format(subject=subject, days=days, hour=hour) for name, text in wording.items()
+        }
         discoveries.record(user, key=f"habit:{subject}", importance=IMPORTANCE, **words)

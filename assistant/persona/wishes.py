@@ -27,16 +27,17 @@ QUIET = re.compile(
     rf"\b(?:{_NOT}{_BETWEEN} (?:{_BOTHER}|{_NEWS})|(?:no|mute|silence|turn off)(?: more| all| my)? {_NEWS}"
     r"|do-not-disturb|quiet (?:hours|time)|(?:be|keep|stay) (?:quiet|silent)|leave me alone|be left alone)\b"
     r"|(?:不要|别|勿|不想|不希望|不喜欢|不愿意?|不许|不准|不用|不(?=[被受]?打扰))(?P<when>[^,]{0,24}?)"
-    r"(?:打扰|打搅|打擾|烦|吵|通知|(?:发送?|推送|收到?)(?:任何)?(?:消息|通知|信息)|推送)|免打扰(?:时段|时间)?|保持安静"
+    r"(?:打扰|打搅|打擾|烦|吵|找|通知|(?:发送?|推送|收到?)(?:任何)?(?:消息|通知|信息)|推送)|免打扰(?:时段|时间)?|保持安静"
 )
 FILLER = re.compile(
     r"\b(?:please|jarvis|the|user'?s?|owner|i|i'd|me|my|they|them|their|he|him|his|she|her|you|should|must|would|rather"
     r"|wants?|wish(?:es)?|prefers?|preference|likes?|asks?|asked|said|says|has|that|to|be|is|are|set|on|at|in|during"
     r"|over|for|of|every|each|days?|daily|all|any|ever|again|anymore|with|notifications|thanks|also|remember)\b"
-    r"|用户|麻烦|希望|要求|记住|时间|期间|时段|设为|[我他她你都也就再来被给是为了吧啊哦呀受到从]|[:\"'“”()-]"
+    r"|用户|麻烦|希望|偏好|要求|记住|时间|期间|时段|设为|[我他她你都也就再来被给是为了吧啊哦呀受到从]|[:\"'“”()-]"
 )
 CONDITION = re.compile(
-    r"\b(?:if|when|whenever|while|used to|no longer)\b|\?|如果|假如|要是|不再需要|取消|曾经|除了|除外"
+    r"\b(?:if|when|whenever|while|used to|no longer|today|tonight|tomorrow|(?:this|next) (?:week|month))\b|\?"
+    r"|[今明][天晚]|[这本下]个?[周月]|如果|假如|要是|不再需要|取消|曾经|除了|除外"
 )
 REASON = re.compile(r"\b(?:because|since|unless|as|so)\b.*|(?:因为|除非).*")
 
@@ -70,8 +71,7 @@ BESIDE_A_LANGUAGE = re.compile(
 def quiet_hours(text: str) -> list[Window]:
     found: list[Window] = []
     for sentence in _sentences(text):
-        # Commas also part a wish from its reason: "I need my sleep, no pings after 10 pm".
-        for understood, group in groupby(sentence.split(","), lambda clause: not _left_over(clause)):
+        for understood, group in groupby(_clauses(sentence), lambda clause: not _left_over(clause)):
             if understood:
                 found += _wished(list(group))
     return list(dict.fromkeys(found))
@@ -94,6 +94,12 @@ def _sentences(text: str) -> Iterator[str]:
     for sentence in re.split(r"[;!。\n]|\.(?!\d)|\bbut\b|但是?", text):
         if not CONDITION.search(sentence):
             yield " ".join(REASON.sub("", sentence).split())
+
+
+def _clauses(sentence: str) -> Iterator[str]:
+    """A wish may stand beside something else: "I need my sleep, no pings after 10 pm", "... and be brief"."""
+    for clause in sentence.split(","):
+        yield from re.split(" (?=and )", clause) if _left_over(clause) else [clause]
 
 
 def _times(clause: str) -> str:

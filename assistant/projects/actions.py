@@ -30,7 +30,9 @@ def explore(user: User, path: str) -> list[dict[str, Any]]:
     _require_owner(user)
     language = "zh" if user.profile.language.startswith("zh") else "en"
     tracked, kinds = set(queries.projects(user).values_list("path", flat=True)), fingerprints.kinds()
-    words = {name: {"label": kind.label[language], "suggestion": kind.track[language]} for name, kind in kinds.items()}
+    words = {
+        name: {"kind_name": kind.label[language], "suggestion": kind.track[language]} for name, kind in kinds.items()
+    }
     found = explorer.explore(path, queries.today(user))
     return redact([vars(each) | words[each.kind] | {"tracked": each.path in tracked} for each in found])
 

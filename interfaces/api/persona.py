@@ -1,5 +1,6 @@
 """Core values and preferences."""
 
+from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.utils import timezone
 from rest_framework import serializers
@@ -20,13 +21,12 @@ from orchestration.rules import sensitive
 
 
 class PreferenceSerializer(Strict, serializers.ModelSerializer):
-    source = serializers.CharField(read_only=True, help_text="user, conversation or habit.")
     enforced = serializers.SerializerMethodField(help_text="What code does about it; empty if only a model is told.")
 
     class Meta:
         model = Memory
         fields = ["id", "text", "source", "run_id", "at", "enforced"]
-        read_only_fields = ["at"]
+        read_only_fields = ["source", "at"]
 
     def get_enforced(self, preference: Memory) -> str:
         return preferences.enforced(preference, self.context["request"].user.profile.language.startswith("zh"))
@@ -64,16 +64,19 @@ class PersonaViews(GenericViewSet):
 
     @action(detail=False, url_path="persona")
     def show(self, request: Request) -> Response:
-        user = user_of(request)
-        shown = {"values": values.current(), "quiet_until": quiet.until(user, timezone.now())}
-        own = {"file": str(sensitive.values_file()), "problem": values.problem()} if user.is_superuser else {}
-        return Response(shown | {"file": "", "problem": ""} | own)
+        return Response(_persona(user_of(request)))
 
     @show.mapping.put
     def replace(self, request: Request) -> Response:
         """Replace the core values. Only the owner may."""
         values.save(user_of(request), PersonaSerializer.read(request.data)["values"])
-        return self.show(request)
+        return Response(_persona(user_of(request)))
+
+
+def _persona(user: User) -> dict[str, object]:
+    shown = {"values": values.current(), "quiet_until": quiet.until(user, timezone.now())}
+    file, problem = (str(sensitive.values_file()), values.problem()) if user.is_superuser else ("", "")
+    return {**shown, "file": file, "problem": problem}
 
 
 def register(router: SimpleRouter) -> None:

@@ -39,12 +39,12 @@ class NewProjectSerializer(ExploreSerializer):
 
 class FoundSerializer(ProjectSerializer):
     confidence = serializers.FloatField()
-    label = serializers.CharField(help_text="The kind, in words.")
+    kind_name = serializers.CharField(help_text="The kind, in words.")
     suggestion = serializers.CharField(help_text="What Jarvis would track.")
     tracked = serializers.BooleanField()
 
     class Meta(ProjectSerializer.Meta):
-        fields = [*ProjectSerializer.Meta.fields[1:7], "confidence", "label", "suggestion", "tracked"]
+        fields = [*ProjectSerializer.Meta.fields[1:7], "confidence", "kind_name", "suggestion", "tracked"]
 
 
 class ExplorationSerializer(serializers.Serializer):

@@ -47,7 +47,7 @@ def explore(
 
 
 def _found(number: int, project: Json) -> str:
-    title = f"{number}. {project['name']} ({project['label']}, {project['confidence']:.0%} sure)"
+    title = f"{number}. {project['name']} ({project['kind_name']}, {project['confidence']:.0%} sure)"
     return _card(title, project, "Already tracked." if project["tracked"] else f"Would track: {project['suggestion']}")
 
 

@@ -43,7 +43,7 @@ def _explored(request: HttpRequest, folder: str) -> dict[str, Any]:
 
 def _words(name: str) -> dict[str, str]:
     kind, language = fingerprints.kinds()[name], "zh" if get_language().startswith("zh") else "en"
-    return {"label": kind.label[language], "suggestion": kind.track[language]}
+    return {"kind_name": kind.label[language], "suggestion": kind.track[language]}
 
 
 @command

@@ -1,1 +1,1 @@
-from tests.db.console.conftest import browser, guest, owner  # noqa: F401
+from tests.db.projects.conftest import browser, guest, on_server, owner  # noqa: F401

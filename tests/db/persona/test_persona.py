@@ -14,8 +14,6 @@ from tests.unit.tool_context import call, fake_context
 from tools.base import ToolError
 from tools.builtin.files import write_file
 
-pytestmark = pytest.mark.usefixtures("browser")
-
 SATURDAY_IN_SHANGHAI = datetime(2027, 1, 1, 17, tzinfo=UTC)
 
 

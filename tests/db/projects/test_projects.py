@@ -14,7 +14,7 @@ from workers import notes
 
 
 @pytest.fixture
-def paper(tmp_path, browser):
+def paper(tmp_path):
     return lay_out(tmp_path / "work/paper", PAPER)
 
 
@@ -82,7 +82,7 @@ def test_a_request_is_told_only_of_the_project_it_mentions_and_as_quoted_data(ow
     assert briefing.notes(runs.submit(owner, "Any newspaper news?")) == "" and not owner.rules.exists()
 
 
-@pytest.mark.parametrize("how", ["at once", "later"])
+@pytest.mark.parametrize("how", ["at once", "later", "by watching its parent"])
 def test_a_project_kept_to_the_local_model_reaches_no_other(owner, paper, how):
     confirm(owner, paper, local_only=how == "at once")
     if how == "later":
