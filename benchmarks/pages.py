@@ -12,6 +12,7 @@ from django.urls import get_resolver, reverse
 from orchestration.rules.states import RunStatus, Verification
 
 UNTIMED = {"setup/local": "it asks a model hub", "runs/<id>/download": "it sends one file, and reads no list"}
+UNTIMED |= {"^skills/(?P<id>[0-9]{1,18})$": "it shows one skill, and the store has none"}
 FILTERS = [*(f"status={each}" for each in RunStatus), *(f"verification_status={each}" for each in Verification)]
 FILTERS += ["chores=true"]
 

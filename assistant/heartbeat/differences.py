@@ -53,7 +53,7 @@ def _compare(before: str, after: str) -> str:
     same_end = max(_in_common(old[start:][::-1], new[start:][::-1]) - CONTEXT, 0)
     middles = [lines[start : len(lines) - same_end][:MOST_LINES] for lines in (old, new)]
     shown = []
-    for group in islice(difflib.SequenceMatcher(None, *middles).get_grouped_opcodes(CONTEXT), 100):
+    for group in islice(difflib.SequenceMatcher(None, middles[0], middles[1]).get_grouped_opcodes(CONTEXT), 100):
         heading = next(filter(_HEADING.match, reversed(new[: start + group[0][3]])), "")
         shown.append(f"@@ {heading[:100]}".strip())
         for change, old_from, old_to, new_from, new_to in group:
