@@ -9,15 +9,26 @@ settings.load_profile("seeded")
 # The rest need only Python and git. `.ci/run` installs what these need.
 NEED_MORE = {
     "tests/unit/test_tool_commands.py": "bubblewrap",
+    "tests/db/skills/test_sandboxed.py": "bubblewrap",
+    "tests/live/test_companion.py": "bubblewrap",
     "tests/faults": "PostgreSQL",
     "tests/browser": "Chromium",
     "tests/hosts": "root",
 }
+SHARING = ("tests/live/pipeline", "tests/faults", "tests/browser")
 
 
 def pytest_ignore_collect(collection_path, config):
     needs_more = collection_path.relative_to(config.rootpath).as_posix() in NEED_MORE
     return True if needs_more and not config.getoption("--everything") else None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """With `-n`, the tests that share a service stay in one process."""
+    for item in items:
+        path = item.path.relative_to(config.rootpath).as_posix()
+        item.add_marker(pytest.mark.xdist_group(next((each for each in SHARING if path.startswith(each)), path)))
 
 
 def pytest_report_header(config):

@@ -3,7 +3,6 @@
 import logging
 
 from assistant.memory import briefing as memory
-from assistant.persona import briefing as persona
 from assistant.projects import briefing as projects
 from assistant.skills import briefing as skills
 from orchestration.actions.change import DATABASE_AWAY
@@ -15,7 +14,7 @@ log = logging.getLogger(__name__)
 def about(run: Run) -> list[str]:
     """A request is still answered if one of these cannot be read."""
     found = []
-    for part in persona, projects, memory, skills:
+    for part in projects, memory, skills:
         try:
             found.append(part.notes(run))
         except DATABASE_AWAY:

@@ -31,8 +31,8 @@ class Job(NamedTuple):
 JOBS = {
     "heartbeat": Job("think_interval_seconds", heartbeat.run, on_server=True),
     "memory": Job("think_interval_seconds", memory.run),
-    "persona": Job("self_reflect_interval", persona.run),
-    "projects": Job("self_reflect_interval", projects.run),
+    "persona": Job("self_reflect_interval", persona.run, on_server=True),
+    "projects": Job("think_interval_seconds", projects.run, on_server=True),
     "skills": Job("think_interval_seconds", skills.run),
 }
 _in_hand: dict[str, threading.Thread] = {}

@@ -1,9 +1,4 @@
 from assistant.persona import values as core
-from orchestration.models import Run
-
-
-def notes(run: Run) -> str:
-    return ""
 
 
 def values() -> str:

@@ -58,7 +58,7 @@ class ReminderFilter(serializers.Serializer):
 
 
 class NotificationSerializer(serializers.ModelSerializer):
-    kind = serializers.CharField(help_text="reminder, answer, failure, waiting or paused.")
+    kind = serializers.CharField(help_text="reminder, answer, failure, waiting, paused or discovery.")
 
     class Meta:
         model = Notification

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -46,3 +47,31 @@ def test_three_notes_go_through_plan_chord_verifier_and_synthesis(jarvis):
     summary = (jarvis.folder / "summary.md").read_text().replace(",", "")
     assert all(rent in summary for rent in ("950", "1200", "700"))
     assert run["answer"]
+
+
+@pytest.fixture(scope="module")
+def companion():
+    with Service(model="local", think_interval_seconds=5) as service:
+        yield service
+
+
+def test_a_preference_told_in_one_conversation_is_used_in_the_next(companion):
+    ask(companion, "From now on, please always call me Captain.")
+    print(until(lambda: companion.rows("/api/memories?layer=persona"), seconds=300))
+
+    assert "Captain" in ask(companion, "What is the capital of Portugal?")["answer"]
+
+
+def test_a_change_to_a_file_gives_a_discovery_about_its_content(companion):
+    paper, results = companion.folder / "paper.tex", companion.folder / "results.csv"
+    paper.write_text("\\section{Ablations}\nThe best accuracy is 81.2, with dropout 0.1.\n")
+    (companion.folder / "README.md").write_text("# Tides\nA paper on tides. Section 5.3 reports the ablations.\n")
+    results.write_text("run,dropout,accuracy\n1,0.1,81.2\n")
+    companion.cli("watch", ".", input="y\n")
+    time.sleep(8)  # the first look at a folder only takes stock
+
+    results.write_text("run,dropout,accuracy\n1,0.1,81.2\n2,0.2,83.0\n3,0.3,86.9\n4,0.4,84.1\n")
+
+    [discovery] = until(lambda: companion.rows("/api/discoveries"), seconds=600)
+    print(discovery)
+    assert "86.9" in discovery["content"] or "accura" in discovery["content"].lower()

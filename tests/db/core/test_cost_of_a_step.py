@@ -32,7 +32,7 @@ def cost_of(transactional_db, owner, configure):
 
 
 def test_a_plain_answer_takes_three_commits(cost_of):
-    assert cost_of(0) == (41, 3)
+    assert cost_of(0) == (44, 3)
 
 
 def test_a_step_with_a_row_tool_takes_one_commit(cost_of):
