@@ -33,6 +33,16 @@ ENGLISH = {
     "briefing.deadlines": "Deadlines: {items}",
     "briefing.reminders": "Today's reminders: {items}",
     "briefing.todos": "To do: {items}",
+    "skill.review": "The skill {name} awaits your review",
+    "skill.audit": "The skill {name} failed its audit",
+    "skill.audit.more": "It is out of use until its test passes.",
+    "skill.demoted": "The skill {name} failed on probation",
+    "skill.demoted.more": "It is out of use until you approve it again.",
+    "skill.see": "{more} See the Skills page, or run `jarvis skill show {name}`.",
+    "skill.untested": "It has code but no test, so nothing has checked that the code works. Read it with care.",
+    "skill.plain": "It is instructions alone, with nothing to test.",
+    "skill.passed": "Its test passed, and failed without its code.",
+    "skill.spent": "It needs approving again: it had its {uses} uses on probation without {needed} successes.",
 }
 CHINESE = ENGLISH | {
     "late": "{text}（延迟送达，原定 {due}）",
@@ -62,6 +72,16 @@ CHINESE = ENGLISH | {
     "briefing.deadlines": "截止日期：{items}",
     "briefing.reminders": "今天的提醒：{items}",
     "briefing.todos": "待办：{items}",
+    "skill.review": "技能 {name} 等待你审核",
+    "skill.audit": "技能 {name} 未通过定期检查",
+    "skill.audit.more": "测试通过之前，它将暂停使用。",
+    "skill.demoted": "技能 {name} 在试用期间出错",
+    "skill.demoted.more": "在你再次批准之前，它将暂停使用。",
+    "skill.see": "{more}请查看“技能”页面，或运行 `jarvis skill show {name}`。",
+    "skill.untested": "它含有代码但没有测试，代码能否正常工作未经检验。请仔细阅读。",
+    "skill.plain": "它只有说明，没有可测试的内容。",
+    "skill.passed": "它的测试已通过，且去掉代码后测试会失败。",
+    "skill.spent": "它需要再次批准：{uses} 次试用已用完，仍未成功 {needed} 次。",
 }
 
 

@@ -11,6 +11,8 @@ from django.core.paginator import Paginator
 from django.db.models import Case, Exists, Max, Model, OuterRef, Prefetch, Q, QuerySet, Value, When
 
 from assistant.models import Notification, Post, Reminder, Todo
+from jarvis_project.config import LOCAL_MODEL
+from orchestration.models import Run
 from orchestration.rules.errors import NotFound
 
 M = TypeVar("M", bound=Model)
@@ -25,6 +27,16 @@ def one(rows: QuerySet[M], id: int) -> M:
     if row := rows.filter(pk=id).first():
         return row
     raise NotFound(f"There is no {rows.model._meta.verbose_name} {id}: look up its id first.")
+
+
+def is_private(by: Run | None) -> bool:
+    """Was the run that writes a row told to use the local model? Then the row is kept to that model."""
+    return bool(by and by.model == LOCAL_MODEL)
+
+
+def shown_to(run: Run | None, rows: QuerySet[M]) -> QuerySet[M]:
+    """With no run, a person is asking."""
+    return rows.filter(local_only=False) if run and not run.stays_local else rows
 
 
 def reminders(user: User, statuses: Sequence[str] = UPCOMING) -> QuerySet[Reminder]:

@@ -12,7 +12,8 @@ from django.urls import get_resolver, reverse
 from orchestration.rules.states import RunStatus, Verification
 
 UNTIMED = {"setup/local": "it asks a model hub", "runs/<id>/download": "it sends one file, and reads no list"}
-UNTIMED |= {"^skills/(?P<id>[0-9]{1,18})$": "it shows one skill, and the store has none"}
+UNTIMED |= {"^skills/(?P<id>[0-9]{1,18})$": "it shows one skill, and reads no list"}
+UNTIMED |= {"memory/export": "it sends every memory"}
 FILTERS = [*(f"status={each}" for each in RunStatus), *(f"verification_status={each}" for each in Verification)]
 FILTERS += ["chores=true"]
 

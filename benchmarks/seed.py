@@ -11,8 +11,14 @@ from django.db import connection, transaction
 
 CLONED = {
     "orchestration": "Conversation Run Agent Task Round Turn ToolCall Approval FileChange Event Thread Message",
-    "assistant": "Todo Notification Reminder Post",
+    "assistant": "Todo Notification Reminder Post Memory Discovery Project",
 }
+DISTINCT = {  # no two rows may share these
+    "assistant.Memory.number": "{0} - 1000 * copy",
+    "assistant.Discovery.key": "copy || ' ' || substr({0}, 12)",
+    "assistant.Project.path": "{0} || ' ' || copy",
+}
+SKILLS = 50  # a user has at most 200, so these are not copied
 # A copy's ids begin with its own ten digits, and it is as many hours older as its number.
 NEW_ID = {
     "sqlite": "printf('%010x', copy * 99999989) || substr({0}, 11)",
@@ -37,12 +43,34 @@ def clone(first: int, last: int) -> None:
 
 def copy_rows(first: int, last: int) -> None:
     """Make copies `first` to `last` of the rows that were there at the first call."""
+    _add_companion()
     with connection.cursor() as cursor:
         for model in (apps.get_model(app, name) for app, names in CLONED.items() for name in names.split()):
             table = model._meta.db_table
             cursor.execute(f"CREATE TABLE IF NOT EXISTS original_{table} AS SELECT * FROM {table}")
             for start in range(first, last + 1, 500):  # short transactions, so that the worker's heartbeat gets in
                 cursor.execute(_copying(model, start, min(start + 499, last)))
+
+
+def _add_companion() -> None:
+    """Rows alone, and already embedded, so that the service finds no background work in them."""
+    from assistant.models.heartbeat import Discovery
+    from assistant.models.memory import Memory
+    from assistant.models.projects import Project
+    from assistant.models.skills import Skill
+    from assistant.skills import bundle, manifest, shelf
+
+    owner = apps.get_model("auth", "User").objects.filter(is_superuser=True).earliest("id")
+    if not Project.objects.get_or_create(user=owner, name="Tides", kind="latex", path="/nowhere/tides")[1]:
+        return
+    Discovery.objects.create(user=owner, key="tides", title="New runs", content="Section 5 is stale.", importance=3)
+    for number, layer in enumerate(["episode", "project", "knowledge"], 1):
+        Memory.objects.create(user=owner, layer=layer, text="Tides.", number=number, embedded=True, consolidated=True)
+    for name in (f"skill-{number}" for number in range(SKILLS)):
+        files = {manifest.MANIFEST: manifest.compose(name, "Charts the tides.", "Look at the moon.")}
+        skill = Skill.objects.create(user=owner, name=name, state=Skill.State.REVIEW, hash=bundle.digest(files))
+        skill.files.create(path=manifest.MANIFEST, content=files[manifest.MANIFEST])
+    shelf.refresh(owner)
 
 
 def _copying(model: Any, first: int, last: int) -> str:
@@ -56,6 +84,7 @@ def _copying(model: Any, first: int, last: int) -> str:
 def _value(field: Any) -> str:
     kind = (field.target_field if field.is_relation else field).get_internal_type()
     form = {"UUIDField": NEW_ID, "DateTimeField": OLDER}.get(kind, {}).get(connection.vendor, "{0}")
+    form = DISTINCT.get(str(field), form)
     return form.format(f'"{field.column}"')
 
 

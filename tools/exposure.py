@@ -44,6 +44,7 @@ class Grants:
     paths: tuple[Path, ...] = ()  # real paths, made writable
     owner: bool = False  # anyone else sees only the system's own folders
     readable: tuple[Path, ...] = ()  # real paths, shown without their credentials
+    withheld: tuple[Path, ...] = ()  # parts of those that are hidden too
     values: tuple[tuple[str, str], ...] = ()  # variables to set
     skill: Path | None = None  # a throwaway copy of a skill. Its code also gets the Python that Jarvis runs on.
 
@@ -75,6 +76,7 @@ def view(folder: Path, grants: Grants, stop: threading.Event) -> list[tuple[Path
     rules |= dict.fromkeys(filter(None, [*writable, grants.skill]), "write")
     secrets = [*sensitive.state_folders(), *_real(*SYSTEM_SECRETS), *Path("/etc/ssh").glob("ssh_host_*_key")]
     secrets += [path for top in shown if top != grants.skill for path in _secrets_in(top, stop) if path not in shown]
+    secrets += [path for path in grants.withheld if not _below(path, writable) and not _below(folder, [path])]
     rules |= {path: "hidden" for path in secrets if os.access(path, os.F_OK)}
     return sorted(rules.items(), key=lambda rule: len(rule[0].parts))
 

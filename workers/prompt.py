@@ -69,8 +69,8 @@ def _described(role: Role) -> str:
 class Prompt:
     def __init__(self, task: Task) -> None:
         self.task = task
-        self.model = task.run.model or task.role.model
-        self.limits = llm.limits(self.model, fall_back=not task.run.model)
+        self.model = task.run.only_model or task.role.model
+        self.limits = llm.limits(self.model, fall_back=not task.run.only_model)
         self.window = self.last_size = self.limits.context_window - self.limits.max_output_tokens
         self.tools = gate.offered(task)
         self.small = self.limits.context_window < SMALL_WINDOW
@@ -132,7 +132,7 @@ class Prompt:
             _schemas(offer),
             limits.max_output_tokens,
             require_tool=must_call or self._owes_a_call(transcript),
-            fall_back=not task.run.model,
+            fall_back=not task.run.only_model,
             headers={f"X-Jarvis-{name}": value for name, value in headers.items()},
         )
         prices = limits.input_price or 0, limits.output_price or 0

@@ -28,7 +28,9 @@ def create(
     time = _time(user, at, cron)
     if time is None:
         raise Refused('Say when: give at, such as "tomorrow 9am", or cron.')
-    return Reminder.objects.create(user=user, text=text, at=time.at, cron=time.cron, starts_run=starts_run)
+    return Reminder.objects.create(
+        user=user, text=text, at=time.at, cron=time.cron, starts_run=starts_run, local_only=queries.is_private(by)
+    )
 
 
 @transaction.atomic
@@ -53,6 +55,7 @@ def change(
         raise Refused("Nothing to change: give text, at or cron.")
     if text is not None:
         reminder.text = storable(text, "text", Reminder.LONGEST_TEXT)
+        reminder.local_only |= queries.is_private(by)
     if starts_run is not None:
         reminder.starts_run = starts_run
     if time:
@@ -78,7 +81,7 @@ def _refuse_scheduled(run: Run | None) -> None:
 
 def _locked(user: User, id: int, by: Run | None) -> Reminder:
     _refuse_scheduled(by)
-    return queries.one(queries.reminders(user, Status.values).select_for_update(), id)
+    return queries.one(queries.shown_to(by, queries.reminders(user, Status.values)).select_for_update(), id)
 
 
 def _time(user: User, at: str, cron: str, moving: when.When | None = None) -> when.When | None:

@@ -7,6 +7,7 @@ from django.db.models import F, OuterRef, QuerySet, Subquery
 
 from assistant import notices
 from assistant.models import Notification, Reminder
+from jarvis_project.config import LOCAL_MODEL
 from jarvis_project.secrets import redact
 from orchestration.actions import runs
 from orchestration.models import Run
@@ -23,7 +24,8 @@ def start(reminder: Reminder) -> None:
     """Call this in the transaction that claims the occurrence."""
     try:
         with transaction.atomic():
-            reminder.run = runs.submit(reminder.user, reminder.text, scheduled=True)
+            model = LOCAL_MODEL if reminder.local_only else ""
+            reminder.run = runs.submit(reminder.user, reminder.text, model=model, scheduled=True)
         reminder.run_status = ""
     except Refused as refusal:
         _fail(reminder, str(refusal))

@@ -4,15 +4,17 @@ from django.db import transaction
 from assistant import queries
 from assistant.models import Todo
 from assistant.text import storable
+from orchestration.models import Run
 
 
-def add(user: User, title: str, done: bool = False) -> Todo:
-    return Todo.objects.create(user=user, title=storable(title, "title", Todo.LONGEST_TITLE), done=done)
+def add(user: User, title: str, done: bool = False, *, by: Run | None = None) -> Todo:
+    title = storable(title, "title", Todo.LONGEST_TITLE)
+    return Todo.objects.create(user=user, title=title, done=done, local_only=queries.is_private(by))
 
 
 @transaction.atomic
-def change(user: User, id: int, *, title: str | None = None, done: bool | None = None) -> Todo:
-    todo = queries.one(queries.todos(user).select_for_update(), id)
+def change(user: User, id: int, *, title: str | None = None, done: bool | None = None, by: Run | None = None) -> Todo:
+    todo = queries.one(queries.shown_to(by, queries.todos(user)).select_for_update(), id)
     if title is not None:
         todo.title = storable(title, "title", Todo.LONGEST_TITLE)
     if done is not None:

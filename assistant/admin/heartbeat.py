@@ -26,7 +26,7 @@ class WatchAdmin(Rows):
 @admin.register(Discovery)
 class DiscoveryAdmin(Rows):
     list_display = ["id", "title", "user", "kind", "importance", "acknowledged", "local_only", "created_at"]
-    list_filter = ["kind", "importance", "acknowledged", "local_only", "created_at", "user"]
+    list_filter = ["kind", "acknowledged", "local_only", "created_at", "user"]
     search_fields = ["title", "content", "user__username"]
     actions = [button("acknowledge", discoveries.acknowledge)]
 

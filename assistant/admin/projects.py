@@ -11,7 +11,7 @@ from assistant.projects import actions
 @admin.register(Project)
 class ProjectAdmin(Rows):
     list_display = ["id", "name", "kind", "path", "deadline", "local_only", "user"]
-    list_filter = ["kind", "local_only"]
+    list_filter = ["local_only"]
     search_fields = ["name", "path"]
     actions = [button("untrack", actions.untrack)]
 

@@ -46,6 +46,13 @@ class Folder:
                             files[entry.name] = [found.st_size, found.st_mtime_ns]
             yield directory, files
 
+    def unwanted(self) -> Iterator[Path]:
+        """The outermost files and directories that are skipped. Links are left out, since they hold nothing."""
+        for directory, _ in self.walk():
+            with suppress(FileNotFoundError):
+                entries = [each for each in (self.root / directory).iterdir() if not each.is_symlink()]
+                yield from (each for each in entries if not self._admits(directory + each.name + "/" * each.is_dir()))
+
     def wants(self, name: str) -> bool:
         directories = [name[: end + 1] for end, character in enumerate(name) if character == "/"]
         return all(map(self._admits, [*directories, name]))

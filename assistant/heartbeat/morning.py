@@ -60,7 +60,7 @@ def compose(user: User, as_of: datetime) -> Briefing:
         for part, items in parts.items()
         if items
     ]
-    is_private = any(each.local_only for each in unread) or any(each.local_only for each in projects)
+    is_private = any(each.local_only for rows in (unread, projects, reminders[:ITEMS], todos[:ITEMS]) for each in rows)
     return Briefing(notices.phrase("briefing", user, date=today), "\n".join(lines), is_private)
 
 

@@ -65,7 +65,8 @@ def _may_try(user: User, now: datetime) -> bool:
 
 
 def _start(user: User, watches: list[Watch], model: str) -> bool:
-    todos = "".join(f"\n- {clip(todo.title, 120)}" for todo in queries.todos(user).filter(done=False)[:TODOS])
+    undone = queries.todos(user).filter(done=False, local_only__in=[False, model == config.LOCAL_MODEL])
+    todos = "".join(f"\n- {clip(todo.title, 120)}" for todo in undone[:TODOS])
     brief = "\n\n".join(filter(None, [context.describe(user, watches, model), todos and f"To-dos:{todos}", ASK]))
     subject = {"folder": watches[0].path if len(watches) == 1 else ""}
     return bool(chores.start(user, TOOL, TITLE, brief, subject=subject, model=model))

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.db.models import Count, Q
 
 from assistant.heartbeat import consent, discoveries, watching
 from assistant.memory import queries as memory
@@ -14,7 +15,8 @@ LAST_BEAT = "heartbeat ended"
 
 
 def of(user: User) -> dict[str, Any]:
-    today, since = discoveries.of(user, today=True).order_by(), chores.midnight(user)
+    since = chores.midnight(user)
+    counts = {"today": Count("id"), "unread_today": Count("id", filter=Q(acknowledged=False))}
     background = chores.of(user).filter(created_at__gte=since).count()
     states = [consent.state(watch) for watch in watching.of(user).defer("pending")]
     return {
@@ -24,7 +26,7 @@ def of(user: User) -> dict[str, Any]:
             "stopped": len(states) - states.count("watching"),
             "tokens_left_today": max(chores.left_today(user).tokens, 0),
         },
-        "discoveries": {"today": today.count(), "unread_today": today.filter(acknowledged=False).count()},
+        "discoveries": discoveries.of(user).filter(created_at__gte=since).aggregate(**counts),
         "skills": {"active": skills.active(user).count()},
         "memory": memory.usage(user),
         "activity": {"requests": user.runs.filter(created_at__gte=since).count() - background, "chores": background},

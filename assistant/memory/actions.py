@@ -5,11 +5,12 @@ from functools import partial
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from assistant.memory import facts, meaning, queries, words
-from assistant.models.memory import Forgotten, Memory, Mention, Vector
+from assistant.models.memory import Forgotten, Memory, Mention, Tally, Vector
 from assistant.persona import actions as persona
 from assistant.queries import one
 from assistant.text import storable
@@ -34,6 +35,7 @@ def remember(
     local_only: bool = False,
 ) -> Memory:
     """A fact that is already known is returned as it is. So is a later one with the same key."""
+    local_only |= bool(run and run.stays_local and source in Memory.OUTSIDE)  # it may have read what is private
     memory = Memory(user=user, text=text, layer=layer, source=source, run=run, local_only=local_only)
     memory.at = at or timezone.now()
     _check(memory)
@@ -60,6 +62,8 @@ def edit(user: User, id: int, *, text: str | None = None, layer: str | None = No
         _remove(memory)
         memory.pk, memory.layer = id, layer
         _place(memory)
+    else:
+        _tally(memory, -1)
     memory.text = memory.text if text is None else text
     memory.source = Memory.Source.USER
     _check(memory)
@@ -134,7 +138,14 @@ def _place(memory: Memory) -> None:
         memory.sitting = last.sitting
 
 
+def _tally(memory: Memory, sign: int) -> None:
+    tally, size = Tally.objects.filter(user=memory.user_id, layer=memory.layer), sign * len(memory.text.encode())
+    if not tally.update(count=F("count") + sign, size=F("size") + size) and sign > 0:
+        Tally.objects.create(user_id=memory.user_id, layer=memory.layer, count=1, size=size)
+
+
 def _index(memory: Memory) -> None:
+    _tally(memory, 1)
     if found := mentions(memory):
         rows.insert_values(Mention, found)
     if memory.layer == Memory.Layer.PERSONA:
@@ -144,4 +155,5 @@ def _index(memory: Memory) -> None:
 
 def _remove(memory: Memory) -> None:
     transaction.on_commit(partial(meaning.changed, memory.user_id, memory.number, start=False))
-    memory.delete()
+    if Memory.objects.filter(pk=memory.pk).delete()[0]:
+        _tally(memory, -1)

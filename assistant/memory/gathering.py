@@ -36,7 +36,7 @@ def start(user: User) -> None:
         return
     brief = "\n".join(f"The user said: {text}" for text in said.values())
     subject = {"up_to": up_to.isoformat(), "said": {str(run.id): text for run, text in said.items()}}
-    pacing.start(progress, "Gathering memories", brief, subject, next(iter(said)).model)
+    pacing.start(progress, "Gathering memories", brief, subject, next(iter(said)).only_model)
 
 
 def _batch(user: User, after: datetime, until: datetime) -> tuple[dict[Run, str], datetime]:
@@ -47,7 +47,8 @@ def _batch(user: User, after: datetime, until: datetime) -> tuple[dict[Run, str]
     for run in ended.annotate(remembered=Exists(remembered))[:MOST_RUNS]:
         text = "" if run.remembered else " ".join(facts.without_secrets(provenance.own_words(run)).split())
         if len(words.terms(text)) >= FEWEST_TERMS:
-            if said and (run.model != next(iter(said)).model or sum(map(len, said.values())) > ROOM):
+            models = {(each.model, each.only_model) for each in (run, *said)}
+            if len(models) > 1 or sum(map(len, said.values())) > ROOM:
                 break
             said[run] = text
         after = run.ended_at or after

@@ -3,24 +3,14 @@
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import Count, Func, IntegerField, QuerySet, Sum
+from django.db.models import QuerySet
 
 from assistant.memory import words
-from assistant.models.memory import Memory, Mention
-from jarvis_project import config
-from orchestration.models import Role, Run
+from assistant.models.memory import Memory, Mention, Tally
+from orchestration.models import Run
 from orchestration.rows import prepared
-from orchestration.rules.states import Runtime
 
 _last = prepared(lambda user: Memory.objects.filter(user=user).order_by("-number")[:1])
-
-
-class _Bytes(Func):
-    function = "OCTET_LENGTH"
-    output_field = IntegerField()
-
-    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
-        return self.as_sql(compiler, connection, template="LENGTH(CAST(%(expressions)s AS BLOB))")
 
 
 def memories(user: User, layer: str = "") -> QuerySet[Memory]:
@@ -42,8 +32,7 @@ def worded_like(user: User, text: str) -> list[int]:
 
 def usage(user: User) -> dict[str, Any]:
     """`{count, bytes, layers: {LAYER: count}}`. The bytes are those of the texts."""
-    own = Memory.objects.filter(user=user)
-    totals = list(own.values_list("layer").annotate(count=Count("id"), size=Sum(_Bytes("text"))))
+    totals = list(Tally.objects.filter(user=user).values_list("layer", "count", "size"))
     layers = dict.fromkeys(Memory.Layer.values, 0) | {layer: count for layer, count, _ in totals}
     return {"count": sum(layers.values()), "bytes": sum(size for _, _, size in totals), "layers": layers}
 
@@ -55,11 +44,4 @@ def export(user: User) -> list[dict[str, Any]]:
 
 def stays_local(run: Run) -> bool:
     """Is it certain that no model but the local one will see what this run is told?"""
-    if run.runtime != Runtime.JARVIS:
-        return False
-    if run.model:
-        return run.model == config.LOCAL_MODEL
-    settings = config.current()
-    if {settings.model, *settings.fallback_models} != {config.LOCAL_MODEL}:
-        return False
-    return not Role.objects.exclude(model__in=["", config.LOCAL_MODEL]).exists()
+    return run.stays_local

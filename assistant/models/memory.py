@@ -91,6 +91,21 @@ class Vector(models.Model):
         return f"vector of memory {self.memory_id}"
 
 
+class Tally(models.Model):
+    """How much a user has in one layer, so that saying so reads no memory."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", db_index=False)
+    layer = models.CharField(max_length=16)
+    count = models.IntegerField(default=0)
+    size = models.BigIntegerField(default=0, help_text="Bytes of text.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "layer"], name="one_tally_a_layer")]
+
+    def __str__(self) -> str:
+        return self.layer
+
+
 class Progress(models.Model):
     """How far one of memory's chores has come for a user."""
 

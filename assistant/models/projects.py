@@ -20,6 +20,7 @@ class Project(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
+        indexes = [models.Index(fields=["user", "id"], name="project_listed")]
         constraints = [models.UniqueConstraint(fields=["user", "path"], name="one_project_a_folder")]
 
     def __str__(self) -> str:

@@ -21,6 +21,7 @@ class Reminder(models.Model):
     cron = models.CharField(max_length=cron.LONGEST, blank=True, help_text="Empty for a one-off.")
     status = models.CharField(max_length=16, choices=Status, default=Status.ACTIVE)
     starts_run = models.BooleanField(default=False, help_text="The text is a request for the agents.")
+    local_only = models.BooleanField(db_default=False, default=False, help_text="No other model may see it.")
     run = models.ForeignKey(
         "orchestration.Run",
         models.SET_NULL,

@@ -10,6 +10,7 @@ class Todo(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="todos")
     title = models.CharField(max_length=LONGEST_TITLE)
     done = models.BooleanField(default=False)
+    local_only = models.BooleanField(db_default=False, default=False, help_text="No other model may see it.")
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

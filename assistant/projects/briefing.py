@@ -2,7 +2,6 @@
 
 import re
 
-from assistant.memory.queries import stays_local
 from assistant.models.projects import Project
 from assistant.projects import actions
 from orchestration.models import Run
@@ -20,9 +19,7 @@ def notes(run: Run) -> str:
     if not run.user.is_superuser:
         return ""
     goal = run.goal[:2000].casefold()
-    visible = _recent(run.user_id)
-    if any(each.local_only for each in visible) and not stays_local(run):
-        visible = [each for each in visible if not each.local_only]
+    visible = [each for each in _recent(run.user_id) if run.stays_local or not each.local_only]
     named = sorted((each for each in visible if _score(each, goal)), key=lambda each: -_score(each, goal))
     if not named and ANY_PROJECT.search(goal):
         named = sorted(visible, key=lambda each: not f"{run.folder}/".startswith(f"{each.path}/"))

@@ -83,8 +83,9 @@ def _gaps(runs: list[Run]) -> Iterator[SkillIdea]:
 
 
 def _idea(origin: str, said: set[str], brief: str, runs: list[Run]) -> SkillIdea:
-    """What was said to the local model alone is shown to no other."""
-    model = config.LOCAL_MODEL if any(run.model == config.LOCAL_MODEL for run in runs) else ""
+    """What was said to the local model alone is shown to no other. Nor is a gap, which quotes that model itself."""
+    models = {run.only_model if origin == Skill.Origin.GAP else run.model for run in runs}
+    model = config.LOCAL_MODEL if config.LOCAL_MODEL in models else ""
     return SkillIdea(user_id=runs[0].user_id, origin=origin, words=sorted(said), brief=brief, model=model)
 
 

@@ -11,8 +11,6 @@ from assistant.heartbeat import consent
 from assistant.models.heartbeat import Watch
 from assistant.models.skills import Skill
 from assistant.skills import bundle, manifest
-from jarvis_project import config
-from orchestration import queries
 from orchestration.models import Run
 from orchestration.rows import prepared
 from orchestration.rules.errors import Conflict, NotFound
@@ -68,7 +66,7 @@ def offered(run: Run) -> list[Skill]:
 
 
 def may_serve(skill: Skill, run: Run) -> bool:
-    return not is_local_only(skill) or _stays_local(run)
+    return run.stays_local or not is_local_only(skill)
 
 
 def is_local_only(skill: Skill) -> bool:
@@ -79,12 +77,6 @@ def is_local_only(skill: Skill) -> bool:
     watches = {path: local or viewer == consent.LOCAL for path, local, viewer in _watches(skill.user_id)}
     overlapping = (path for path in watches if folder.is_relative_to(path) or Path(path).is_relative_to(folder))
     return any(watches[path] for path in overlapping) or (skill.folder not in watches and skill.local_only)
-
-
-def _stays_local(run: Run) -> bool:
-    settings = config.current()
-    others = [settings.model, *settings.fallback_models, *(role.model for role in queries.roles() if role.model)]
-    return set([run.model] if run.model else others) == {config.LOCAL_MODEL}
 
 
 def match(skill: Skill, request: str) -> int:

@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
+from assistant import notices
 from assistant.heartbeat import discoveries
 from assistant.models.skills import Skill, SkillUse
 from jarvis_project.celery import app
@@ -28,7 +29,6 @@ State = Skill.State
 PROBATION_USES, SUCCESSES_NEEDED = 15, 3
 AUDIT_EVERY, RETEST_AFTER = timedelta(days=7), timedelta(hours=6)
 SHORTEST_HASH = 12
-UNTESTED = "It has code but no test, so nothing has checked that the code works. Read it with care."
 
 
 @contextmanager
@@ -51,7 +51,7 @@ def begin(skill: Skill) -> None:
         test_soon(skill)
     else:
         update(skill, tested_at=None, test_due_at=None, tools=[])
-        _ask_for_review(skill, UNTESTED if skill.has_code else "It is instructions alone, with nothing to test.")
+        _ask_for_review(skill, "untested" if skill.has_code else "plain")
 
 
 def test_soon(skill: Skill) -> None:
@@ -79,9 +79,9 @@ def tested(seen: Skill, fault: str, tools: list[Any], *, ran: bool = True) -> No
             update(skill, note=_storable(fault))
         elif fault:
             move(skill, State.SANDBOX, fault)
-            _tell(skill, f"The skill {skill.name} failed its audit", "It is out of use until its test passes.")
+            _tell(skill, "audit")
         elif skill.state == State.SANDBOX:
-            _ask_for_review(skill, "Its test passed, and failed without its code." if skill.tests else UNTESTED)
+            _ask_for_review(skill, "passed" if skill.tests else "untested")
 
 
 def approve(user: User, seen: Skill, hash: str) -> Skill:
@@ -114,7 +114,7 @@ def take_use(seen: Skill, run: Run) -> Skill:
         if skill and not reason:
             if skill.state == State.PROBATION and skill.uses >= PROBATION_USES:
                 reason = f"it had its {PROBATION_USES} uses on probation without {SUCCESSES_NEEDED} successes"
-                _ask_for_review(skill, f"It needs approving again: {reason}.")
+                _ask_for_review(skill, "spent")
             else:
                 update(skill, uses=skill.uses + 1)
                 if skill.state == State.PROBATION:
@@ -138,7 +138,7 @@ def failed(seen: Skill, why: str) -> None:
             move(skill, State.PROBATION, f"It failed while trusted: {why}")
         elif skill and skill.state == State.PROBATION:
             move(skill, State.REVIEW, f"It failed on probation: {why}")
-            _tell(skill, f"The skill {skill.name} failed on probation", "It is out of use until you approve it again.")
+            _tell(skill, "demoted")
 
 
 def settle(uses: QuerySet[SkillUse]) -> None:
@@ -151,17 +151,19 @@ def settle(uses: QuerySet[SkillUse]) -> None:
             failed(use.skill, "the work that followed it was rejected.")
 
 
-def _ask_for_review(skill: Skill, note: str) -> None:
+def _ask_for_review(skill: Skill, why: str) -> None:
+    note = notices.phrase(f"skill.{why}", skill.user, uses=PROBATION_USES, needed=SUCCESSES_NEEDED)
     move(skill, State.REVIEW, note)
-    _tell(skill, f"The skill {skill.name} awaits your review", note)
+    _tell(skill, "review", note)
 
 
-def _tell(skill: Skill, title: str, content: str) -> None:
+def _tell(skill: Skill, notice: str, more: str = "") -> None:
+    more = more or notices.phrase(f"skill.{notice}.more", skill.user)
     discoveries.record(
         skill.user,
         key=f"skill:{skill.pk}:{skill.entered_at.timestamp()}",
-        title=title,
-        content=f"{content} See the Skills page, or run `jarvis skill show {skill.name}`.",
+        title=notices.phrase(f"skill.{notice}", skill.user, name=skill.name),
+        content=notices.phrase("skill.see", skill.user, more=more, name=skill.name),
         importance=3,
         folder=skill.folder,
         local_only=skill.local_only,

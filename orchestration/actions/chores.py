@@ -10,8 +10,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import OuterRef, QuerySet, Subquery, Value
-from django.db.models.functions import Coalesce
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from jarvis_project import config
@@ -37,9 +36,7 @@ def of(user: User) -> QuerySet[Run]:
 
 def apart(conversations: QuerySet[Conversation], *, chores: bool = False) -> QuerySet[Conversation]:
     """A person's own conversations, or else those that hold a chore."""
-    opening = Run.objects.filter(conversation=OuterRef("pk")).order_by("created_at").values("chore")[:1]
-    known = conversations.alias(chore=Coalesce(Subquery(opening), Value("")))
-    return known.exclude(chore="") if chores else known.filter(chore="")
+    return conversations.exclude(chore="") if chores else conversations.filter(chore="")
 
 
 def midnight(user: User) -> datetime:
@@ -75,4 +72,4 @@ def start(user: User, tool: str, title: str, brief: str, *, subject: Any = None,
     limits = settings.budget.model_copy(update=share | {"max_steps": TRIES})
     run = Run(user=user, goal=redact(f"{title}\n\n{brief}"), mode=Mode.DIRECT, model=model, chore=tool)
     run.subject = redact(subject)
-    return runs.start(run, runs.new_conversation(user, title), limits)
+    return runs.start(run, runs.new_conversation(user, title, chore=tool), limits)

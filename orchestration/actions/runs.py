@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from jarvis_project import config
 from jarvis_project.secrets import redact
-from orchestration import hosts
+from orchestration import hosts, queries
 from orchestration.actions import agents, approvals, plans
 from orchestration.actions.change import Change, change, holding
 from orchestration.actions.endings import end_run, end_task
@@ -23,9 +23,11 @@ from orchestration.rules.plans import MAX_GOAL, ROOT_KEY
 from orchestration.rules.states import UNFINISHED, Mode, RunStatus, Runtime, Status, Verification, Wait
 from orchestration.rules.text import explain
 
-_opening = prepared(
+_latest = prepared(
     lambda conversation: (
-        Run.objects.filter(conversation=conversation).order_by("created_at").values_list("chore", "model")[:1]
+        Run.objects.filter(conversation=conversation)
+        .order_by("-created_at")
+        .values_list("model", "local_by_default")[:1]
     )
 )
 
@@ -49,11 +51,13 @@ def submit(
     limits = _checked_budget(user, budget or {})
     folder = folder and checked_folder(user, folder)
     run = Run(user=user, goal=goal, mode=mode, model=_checked_model(user, model), scheduled=scheduled)
-    if conversation:
-        _carry_on(run, conversation)
     if runtime == Runtime.HERMES:
         run.runtime = runtime
         _check_hermes(run, planned=tasks is not None)
+    else:
+        run.local_by_default = not run.model and _only_local_is_set_up()
+    if conversation:
+        _carry_on(run, conversation)
     if mode == Mode.COLLABORATION:
         run.execution_mode, run.verification_status = Mode.COLLABORATION, Verification.PENDING
     with transaction.atomic():
@@ -86,8 +90,8 @@ def _begin(c: Change, tasks: list[Any] | None) -> None:
         plans.open_written(c, root, tasks)
 
 
-def new_conversation(user: User, goal: str, folder: str = "") -> Conversation:
-    conversation = Conversation(user=user, title=redact(goal).partition("\n")[0][:100])
+def new_conversation(user: User, goal: str, folder: str = "", *, chore: str = "") -> Conversation:
+    conversation = Conversation(user=user, title=redact(goal).partition("\n")[0][:100], chore=chore)
     conversation.folder = folder or str(hosts.server_home() / "workspaces" / str(user.pk) / str(conversation.id))
     insert([conversation])
     return conversation
@@ -132,14 +136,21 @@ def _checked_model(user: User, model: str) -> str:
 
 
 def _carry_on(run: Run, conversation: Conversation) -> None:
-    """A run is shown all that came before it. A chore's brief is not the user's words, and may be private."""
-    for chore, model in _opening(conversation.id):
-        if chore:
-            raise Refused("That conversation is Jarvis's own background work. Start a new one.")
-        if model == config.LOCAL_MODEL:
-            if run.model not in ("", model):
+    """A run is shown all that came before it, and what the local model was told or said may be private."""
+    if conversation.chore:
+        raise Refused("That conversation is Jarvis's own background work. Start a new one.")
+    for model, by_default in _latest(conversation.id):
+        if by_default or model == config.LOCAL_MODEL:
+            if run.model not in ("", config.LOCAL_MODEL) or run.runtime == Runtime.HERMES:
                 raise Refused("That conversation is kept to the local model. Start a new one to use another.")
-            run.model = model
+            run.model, run.local_by_default = run.model or model, by_default
+
+
+def _only_local_is_set_up() -> bool:
+    settings, local = config.current(), {config.LOCAL_MODEL}
+    return {settings.model, *settings.fallback_models} == local and all(
+        role.model in ("", *local) for role in queries.roles()
+    )
 
 
 def _check_hermes(run: Run, *, planned: bool) -> None:

@@ -4,11 +4,12 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.functional import cached_property  # the standard one has a single lock for all instances
 
-from jarvis_project.config import Budget
+from jarvis_project.config import LOCAL_MODEL, Budget
 from orchestration.models.base import Record, choices
 from orchestration.rules.states import Mode, RunStatus, Runtime, Verification
 
 CHORE = "Set if Jarvis started it unasked: the one tool that it may call, and must."
+LOCAL_BY_DEFAULT = "Its conversation began to use the local model when no other was set up, and keeps to it."
 
 
 class Conversation(Record):
@@ -17,9 +18,14 @@ class Conversation(Record):
     user = models.ForeignKey(User, models.CASCADE, related_name="conversations", db_index=False)
     title = models.CharField(max_length=100)
     folder = models.TextField()
+    chore = models.CharField(max_length=64, blank=True, db_default="", default="", help_text="That of its one run.")
 
     class Meta:
-        indexes = [models.Index(fields=["user", "created_at"])]
+        indexes = [
+            models.Index(fields=["user", "created_at"]),
+            models.Index(fields=["user", "created_at"], condition=Q(chore=""), name="conversation_of_a_person"),
+            models.Index(fields=["user", "created_at"], condition=~Q(chore=""), name="conversation_of_a_chore"),
+        ]
 
     def __str__(self) -> str:
         return self.title
@@ -36,6 +42,7 @@ class Run(Record):
     mode = models.CharField(max_length=16, choices=choices(Mode), default=Mode.AUTO)
     runtime = models.CharField(max_length=16, choices=choices(Runtime), default=Runtime.JARVIS)
     model = models.CharField(max_length=200, blank=True, help_text="Used by every role, with no fallback.")
+    local_by_default = models.BooleanField(db_default=False, default=False, help_text=LOCAL_BY_DEFAULT)
     folder = models.TextField()
     scheduled = models.BooleanField(default=False)
     chore = models.CharField(max_length=64, blank=True, db_default="", default="", help_text=CHORE)
@@ -80,6 +87,11 @@ class Run(Record):
             models.Index(fields=["user", "ended_at"]),
             models.Index(fields=["conversation", "created_at"]),
             models.Index(fields=["user", "created_at"], condition=~Q(chore=""), name="run_that_is_a_chore"),
+            models.Index(fields=["user", "created_at"], condition=Q(chore=""), name="request_listed"),
+            models.Index(fields=["user", "status", "created_at"], condition=Q(chore=""), name="request_by_status"),
+            models.Index(
+                fields=["user", "verification_status", "created_at"], condition=Q(chore=""), name="request_by_verdict"
+            ),
             models.Index(fields=["deadline"], condition=Q(deadline__isnull=False), name="run_on_the_clock"),
             models.Index(fields=["hooked_seq"], condition=Q(hooked_seq__isnull=False), name="run_with_hooks"),
         ]
@@ -90,6 +102,15 @@ class Run(Record):
     @property
     def ended(self) -> bool:
         return self.status in self.ENDED
+
+    @property
+    def only_model(self) -> str:
+        """The model that serves all of it, whatever the settings come to say; or "" if any may."""
+        return self.model or (LOCAL_MODEL if self.local_by_default else "")
+
+    @property
+    def stays_local(self) -> bool:
+        return self.only_model == LOCAL_MODEL
 
     @property
     def tokens(self) -> int:

@@ -17,7 +17,9 @@ from tests.db.core.conftest import owner  # noqa: F401
 from workers import history
 
 LISTS = "runs conversations agents threads approvals todos reminders notifications forum status"
+LISTS += " memories discoveries projects skills watches"
 FILTERED = "runs?status=failed approvals?status=pending approvals?status=cancelled reminders?status=done"
+FILTERED += " runs?chores=true conversations?chores=true memories?layer=persona discoveries?unread=true"
 OF_A_RUN = "runs/{id} runs/{short} runs/{id}/events runs?conversation_id={conversation} conversations/{conversation}"
 PARTS = "agents?run={id} threads?run={id} approvals?run={id} agents/{agent} approvals/{approval} calls/{call}"
 
@@ -87,5 +89,26 @@ def test_lists_pages_and_the_sweep_cost_the_same_on_a_store_ten_times_the_size(o
         for name, read in reads.items():
             with counted(costs, name):
                 read()
+    assert_no_growth(small, large)
+
+
+def test_lists_of_requests_do_not_step_over_chores(owner, client):  # noqa: F811
+    runs.submit(owner, "Work.")
+    client.force_login(owner)
+    lists = ["/api/runs", "/api/runs?status=completed", "/api/conversations", "/", "/runs"]
+    lists += ["/runs?status=completed", "/runs?verification_status=skipped"]
+    small, large = {}, {}
+    for costs, count in (small, 10), (large, 1000):
+        chore = {"user": owner, "chore": "report_discovery"}
+        held = models.Conversation.objects.bulk_create(models.Conversation(**chore) for _ in range(count))
+        ended = {"status": "completed", "budget": {}, "seconds_left": 0}
+        models.Run.objects.bulk_create(models.Run(conversation=each, **chore, **ended) for each in held)
+        for address in lists:
+            with counted(costs, address):
+                assert client.get(address, follow=True).status_code == 200
+    assert_no_growth(small, large)
+
+
+def assert_no_growth(small, large):
     grown = [f"{name}: {small[name]} to {cost}" for name, cost in large.items() if cost > 1.3 * small[name] + 1500]
     assert not grown, "\n".join(grown)

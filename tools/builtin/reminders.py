@@ -43,7 +43,7 @@ def create_reminder(
 def list_reminders(context: Context, page: int = 1) -> dict[str, Any]:
     """List upcoming reminders."""
     user = context.run.user
-    found, more = queries.page(queries.reminders(user), page, PAGE)
+    found, more = queries.page(queries.shown_to(context.run, queries.reminders(user)), page, PAGE)
     return {"reminders": [_shown(reminder, user.profile.zone) for reminder in found], **more}
 
 

@@ -2,6 +2,7 @@
 
 import shlex
 from contextlib import AbstractContextManager
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,6 +19,7 @@ from tools.exposure import Grants
 from tools.skills.stage import Stage, check_sandbox, staged
 
 WRONG_USAGE = (2, 64, 65, 66)  # as argparse and sysexits.h report bad arguments and bad input
+MOST_WITHHELD = 2000  # each is a mount, and bubblewrap takes 9,000 arguments
 
 
 def _usable(context: Context, arguments: dict[str, Any]) -> Skill:
@@ -142,10 +144,23 @@ def _stage(context: Context, skill: Skill, network: bool) -> AbstractContextMana
     readable = (Path(skill.folder),) if skill.folder else ()
     if not all(path.is_dir() and path == path.resolve() and hosts.on_server() for path in readable):
         raise ToolError(f"The project's folder, {skill.folder}, has moved or is out of this worker's reach.")
-    files = queries.files(skill)
+    files, withheld = queries.files(skill), _ignored(Path(skill.folder)) if skill.folder else ()
     trust.take_use(skill, context.run)
     zone = ("TZ", context.run.user.profile.zone.key)
-    return staged(files, context.stop, Grants(network, readable=readable, values=(zone,)))
+    return staged(files, context.stop, Grants(network, readable=readable, withheld=withheld, values=(zone,)))
+
+
+def _ignored(root: Path) -> tuple[Path, ...]:
+    """A project's skill sees no more than its watch does."""
+    from assistant.heartbeat.folder import Folder  # most workers never need its parser
+
+    try:
+        found = tuple(islice(Folder(root).unwanted(), MOST_WITHHELD + 1))
+    except OSError as error:
+        raise ToolError(f"Jarvis cannot read {error.filename}: {error.strerror}. Change its permissions.") from None
+    if len(found) > MOST_WITHHELD:
+        raise ToolError(f"{root} has over {MOST_WITHHELD} ignored paths to hide. Ignore the folders that hold them.")
+    return found
 
 
 @tool(**CHORE)

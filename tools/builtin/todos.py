@@ -20,17 +20,17 @@ def _receipt(todo: Todo) -> Result:
 @tool(roles=WRITERS, **ROW_WRITE)
 def add_todo(context: Context, title: str) -> Result:
     """Add an item to the user's to-do list."""
-    return _receipt(todos.add(context.run.user, title))
+    return _receipt(todos.add(context.run.user, title, by=context.run))
 
 
 @tool(roles=EVERY_ROLE, **READ_ONLY)
 def list_todos(context: Context, page: int = 1) -> dict[str, Any]:
     """List the user's to-dos."""
-    found, more = queries.page(queries.todos(context.run.user), page, PAGE)
+    found, more = queries.page(queries.shown_to(context.run, queries.todos(context.run.user)), page, PAGE)
     return {"todos": [_shown(todo) for todo in found], **more}
 
 
 @tool(roles=WRITERS, **ROW_WRITE)
 def complete_todo(context: Context, id: int) -> Result:
     """Mark a to-do done."""
-    return _receipt(todos.change(context.run.user, id, done=True))
+    return _receipt(todos.change(context.run.user, id, done=True, by=context.run))

@@ -77,6 +77,12 @@ def test_keeping_a_folder_local_covers_what_was_learnt_there_before(heart, owner
     assert [each.local_only for each in rows] == [True] * 6
 
 
+def test_keeping_a_folder_local_covers_an_unwatched_project_in_it(heart, owner):
+    projects.remember(Project.objects.create(user=owner, name="Inner", kind="latex", path=heart.folder / "inner"))
+    heart.watch(local_only=True)
+    assert owner.projects.get().local_only and owner.memories.get().local_only
+
+
 def test_a_suggested_action_starts_only_when_its_user_asks_and_once(heart, owner):
     heart.watch()
     heart.write("a.md", "News.")

@@ -137,6 +137,16 @@ def test_a_fact_told_twice_is_kept_once_and_a_key_supersedes(owner):
     assert queries.usage(owner) == {"count": 2, "bytes": 21, "layers": layers}
 
 
+def test_usage_follows_edits_and_forgetting(owner, other):
+    bees, tea = keep(owner, "I keep bees."), keep(owner, "Tea.")
+    keep(other, "Coffee.")
+    actions.edit(owner, bees.pk, text="蜜蜂")
+    actions.edit(owner, bees.pk, text="养蜜蜂", layer="episode")
+    actions.forget(owner, tea.pk)
+    layers = {"episode": 1, "project": 0, "knowledge": 0, "persona": 0}
+    assert queries.usage(owner) == {"count": 1, "bytes": 9, "layers": layers}
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -101,6 +101,17 @@ def test_a_script_reads_its_project_and_nothing_else_until_a_person_agrees(me, w
     assert (tmp_path / "elsewhere/made").exists() and not (tmp_path / "project/new").exists()
 
 
+def test_a_projects_script_cannot_read_what_the_watch_ignores(me, use, tmp_path):
+    files = {name: f"[{name}]" for name in ("a.txt", "diary/b.txt", "diary/.env", "src/c.log", "secrets.txt")}
+    folder = project(me, tmp_path / "p", "go", "P", files | {".jarvisignore": "diary/", "src/.gitignore": "*.log"}).path
+    drop("tool", {"a.sh": f"cd {folder}; cat {' '.join(files)}; true"})
+    approved(me, "tool")
+    Skill.objects.update(folder=folder)
+
+    seen = use("run_skill", name="tool").result
+    assert "[a.txt]" in seen and seen.count("[") == 1
+
+
 def test_a_server_answers_and_is_blamed_for_its_own_death_alone(me, use):
     drop("sums", {"server.py": SERVER})
     approved(me, "sums")

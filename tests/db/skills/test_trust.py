@@ -147,3 +147,13 @@ def test_the_console_shows_every_file_as_text_and_approves_what_it_showed(me, cl
     assert "&lt;b&gt;Bold&lt;/b&gt;\\U000e0041" in page and f'value="{skill.hash}"' in page
     client.post(f"/skills/{skill.pk}/approve", {"hash": skill.hash})
     assert "0 of 3 successes" in client.get("/skills").text
+
+
+def test_notices_are_in_the_users_language(me):
+    me.profile.language = "zh"
+    me.profile.save()
+    drop("plain")
+    trust.failed(approved(me, "plain"), "It broke.")
+    told = list(me.discoveries.order_by("id"))
+    assert [each.title for each in told] == ["技能 plain 等待你审核", "技能 plain 在试用期间出错"]
+    assert told[0].content == "它只有说明，没有可测试的内容。请查看“技能”页面，或运行 `jarvis skill show plain`。"
