@@ -128,6 +128,11 @@ class Config(Section):
     background_daily_tokens: int = Field(400_000, ge=0)
     background_daily_cost_usd: float = Field(1.0, ge=0)
 
+    transcription_model: str = ""
+    speech_model: str = ""
+    speech_voice: str = ""
+    otlp_endpoint: HttpUrl = ""
+
     prune_events_after_days: float = Field(0, ge=0, le=36_500)  # 0: never
     prune_workspaces_after_days: float = Field(0, ge=0, le=36_500)
 

@@ -1,1 +1,1 @@
-from assistant.admin import everyday, heartbeat, memory, persona, projects, skills  # noqa: F401 (importing registers them)
+from assistant.admin import channels, everyday, heartbeat, memory, persona, projects, skills  # noqa: F401 (importing registers them)

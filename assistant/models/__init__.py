@@ -1,4 +1,4 @@
-from assistant.models import heartbeat, memory, persona, projects, skills  # noqa: F401
+from assistant.models import channels, heartbeat, memory, persona, projects, skills  # noqa: F401
 from assistant.models.forum import Post
 from assistant.models.reminders import Notification, Reminder
 from assistant.models.todos import Todo

@@ -3,7 +3,21 @@ from drf_spectacular.renderers import OpenApiJsonRenderer, OpenApiJsonRenderer2,
 from drf_spectacular.views import SpectacularAPIView
 from rest_framework.routers import SimpleRouter
 
-from interfaces.api import accounts, assistant, heartbeat, memory, persona, projects, remote, runs, skills, team
+from interfaces.api import (
+    accounts,
+    assistant,
+    channels,
+    heartbeat,
+    mcp,
+    memory,
+    persona,
+    projects,
+    remote,
+    runs,
+    skills,
+    team,
+    voice,
+)
 
 router = SimpleRouter(trailing_slash=False)
 router.register("runs", runs.Runs)
@@ -15,7 +29,7 @@ router.register("roles", team.Roles)
 router.register("tools", team.Tools)
 router.register("users", accounts.Users)
 router.register("tokens", accounts.Tokens)
-for part in assistant, heartbeat, memory, persona, projects, skills, remote:
+for part in assistant, channels, mcp, voice, heartbeat, memory, persona, projects, skills, remote:
     part.register(router)
 
 SCHEMA_FORMATS = [OpenApiJsonRenderer2, OpenApiJsonRenderer, OpenApiYamlRenderer]

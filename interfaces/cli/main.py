@@ -9,10 +9,12 @@ from interfaces.cli import following
 from interfaces.cli.commands import (
     accounts,
     asking,
+    channels,
     doctor,
     everyday,
     forum,
     heartbeat,
+    mcp,
     memory,
     persona,
     projects,
@@ -25,6 +27,7 @@ from interfaces.cli.commands import (
 from interfaces.cli.output import Failure, line, note
 from interfaces.daemon.launch import ServiceError
 from jarvis_project.config import ConfigError
+from jarvis_project.extras import MissingExtra
 
 app = typer.Typer(
     help="A self-hosted assistant whose work is done by a governed team of agents.",
@@ -33,7 +36,22 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (asking, service, setup, doctor, runs, everyday, heartbeat, memory, persona, projects, skills, remote):
+for commands in (
+    asking,
+    service,
+    setup,
+    doctor,
+    runs,
+    everyday,
+    channels,
+    mcp,
+    heartbeat,
+    memory,
+    persona,
+    projects,
+    skills,
+    remote,
+):
     app.add_typer(commands.app)
 app.add_typer(everyday.reminders, name="reminders")
 app.add_typer(everyday.todos, name="todos")
@@ -48,7 +66,7 @@ def main() -> None:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="jarvis", standalone_mode=False))
     except following.Cancelled:
         sys.exit(following.EXIT_CTRL_C)
-    except (Failure, ServiceError, ConfigError) as error:
+    except (Failure, ServiceError, ConfigError, MissingExtra) as error:
         _fail(str(error))
     except typer.Abort:
         _fail("The input ended before the question was answered. Use a terminal, or see --help for the options.")

@@ -1,6 +1,7 @@
 from django.urls import path, re_path
 
 from interfaces.console.views import (
+    channels,
     chat,
     door,
     everyday,
@@ -13,6 +14,7 @@ from interfaces.console.views import (
     setup,
     skills,
     steering,
+    voice,
 )
 
 urlpatterns = [
@@ -42,6 +44,8 @@ urlpatterns = [
     path("forum", everyday.list_posts),
     path("forum/add", everyday.add_post),
     path("forum/<int:id>/reply", everyday.add_post),
+    *channels.urlpatterns,
+    *voice.urlpatterns,
     *heartbeat.urlpatterns,
     *memory.urlpatterns,
     *persona.urlpatterns,

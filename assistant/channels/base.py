@@ -1,0 +1,124 @@
+"""What a chat service must provide. It knows nothing of users, runs or the database."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
+
+from pydantic import BaseModel
+
+LARGEST_AUDIO = 20 * 2**20
+
+S = TypeVar("S", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Incoming:
+    """A direct message. A pressed button arrives as one too, with its choice's value as the text."""
+
+    id: str  # the same if the service delivers it again
+    sender: str  # the service's lasting id for the person, and where replies go
+    name: str = ""
+    text: str = ""  # of a voice note, the service's own transcript if it makes one
+    # Downloads a voice note. It is not called for a stranger's.
+    audio: Callable[[], Awaitable[bytes]] | None = None
+    spoken: bool = False
+    unreadable: str = ""  # what it is, such as "picture", if it is neither text nor speech
+    context: dict[str, Any] = field(default_factory=dict)  # JSON that a reply needs. The sender's latest is kept.
+
+
+@dataclass(frozen=True)
+class Choice:
+    label: str
+    value: str  # at most 64 bytes
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    """One message that fits. It is plain text, and must not be read as markup or mentions."""
+
+    id: str  # the same on each try, for a service that can drop a repeat
+    to: str
+    text: str
+    context: dict[str, Any] = field(default_factory=dict)
+    choices: tuple[Choice, ...] = ()  # buttons, where there are any. The text also says what to type.
+    audio: bytes = b""  # Ogg Opus, in place of the text, only for a channel that `speaks`
+
+
+class ChannelError(Exception):
+    """One line for the owner, with no secret in it. Any other exception counts as `Later`."""
+
+
+class Later(ChannelError):
+    """A passing fault, or a rate limit."""
+
+    def __init__(self, reason: str, seconds: float = 0) -> None:
+        super().__init__(reason)
+        self.seconds = seconds  # the least to wait
+
+
+class Unprompted(ChannelError):
+    """The service takes nothing for this person until they write again."""
+
+
+class Rejected(ChannelError):
+    """This message will never be taken."""
+
+
+class SignedOut(ChannelError):
+    """The credentials are wrong or have expired, and the owner must set the channel up again."""
+
+
+class Inbox(Protocol):
+    cursor: str  # as last given to `advance`, before a restart too
+
+    async def connected(self) -> None:
+        """The service has accepted the credentials, and `send` can be used."""
+
+    async def receive(self, message: Incoming) -> None:
+        """Returns once the message is stored. Only then acknowledge it, or move past it."""
+
+    async def advance(self, cursor: str) -> None: ...
+
+
+class Guide(Protocol):
+    """The terminal of the person who is setting a channel up."""
+
+    def tell(self, text: str) -> None: ...
+
+    def show_code(self, content: str) -> None:
+        """Draw a QR code."""
+
+    def ask(self, question: str) -> str: ...
+
+
+class Channel(ABC, Generic[S]):
+    """One bot account. The same object listens and sends, on one event loop."""
+
+    title: ClassVar[str]
+    instructions: ClassVar[str]  # how to get the settings, shown at set-up
+    # Set-up asks for each field that has no default, by its description. A `SecretStr` is not echoed or shown.
+    Settings: ClassVar[type[BaseModel]]
+    longest: ClassVar[int]  # a message's limit, as `size` counts it
+    speaks: ClassVar[bool] = False
+    refuses_unprompted: ClassVar[bool] = False  # so set-up asks for a fallback
+
+    def __init__(self, settings: S) -> None:
+        self.settings = settings
+
+    @staticmethod
+    def size(text: str) -> int:
+        return len(text.encode())
+
+    @classmethod
+    async def sign_in(cls, given: dict[str, Any], guide: Guide) -> dict[str, Any]:
+        """The settings that come from a dialogue with the service, such as scanning a code. The rest are asked for."""
+        return given
+
+    @abstractmethod
+    async def listen(self, inbox: Inbox) -> None:
+        """Until it is cancelled. If it raises, it is called again after a pause, unless that was `SignedOut`."""
+
+    @abstractmethod
+    async def send(self, message: Outgoing) -> None:
+        """Returns once the service has taken the message. It is called only while `listen` is running."""

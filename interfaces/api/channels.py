@@ -1,0 +1,4 @@
+from rest_framework.routers import SimpleRouter
+
+
+def register(router: SimpleRouter) -> None: ...

@@ -1,0 +1,30 @@
+"""Libraries that only some features need."""
+
+import importlib
+import importlib.metadata
+import importlib.util
+import shlex
+import sys
+from types import ModuleType
+
+DISTRIBUTION = "jarvis-governed-agents"
+
+
+class MissingExtra(Exception):
+    """One line, which ends with the command that installs it."""
+
+
+def load(module: str, extra: str) -> ModuleType:
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise MissingExtra(f"The {extra} extra lacks {error.name}. Install it with: {command(extra)}") from None
+
+
+def command(extra: str) -> str:
+    """It names the extra's own libraries, which holds however Jarvis was installed."""
+    listed = (each.partition(";") for each in importlib.metadata.requires(DISTRIBUTION) or [])
+    wanted = [name.strip() for name, _, marker in listed if f"extra == '{extra}'" in marker.replace('"', "'")]
+    if importlib.util.find_spec("pip"):
+        return shlex.join([sys.executable, "-m", "pip", "install", *wanted])
+    return shlex.join(["uv", "pip", "install", "--python", sys.executable, *wanted])
