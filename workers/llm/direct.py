@@ -4,8 +4,6 @@ import asyncio
 import atexit
 import json
 import os
-import ssl
-import urllib.request
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from functools import cache
@@ -13,12 +11,11 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import aiohttp
-import truststore
-from aiohttp_socks import ProxyConnector
 from pydantic_core import to_json
 
+from jarvis_project import proxies
 from workers.llm.failures import Failure
-from workers.llm.models import OPENAI_API, is_loopback
+from workers.llm.models import OPENAI_API
 
 LONGEST_LINE = 2**24
 LINGER_SECONDS = 0.1
@@ -26,26 +23,11 @@ LINGER_SECONDS = 0.1
 
 @cache
 def _session(api_base: str) -> aiohttp.ClientSession:
-    address, proxies = urlsplit(api_base), urllib.request.getproxies()
-    is_near = is_loopback(api_base) or urllib.request.proxy_bypass(address.netloc)
-    proxy = None if is_near else proxies.get(address.scheme) or proxies.get("all")
-    options: dict[str, Any] = {"limit": 0, "ssl": _trusted() if address.scheme == "https" else True}
-    if proxy and proxy.startswith("socks"):
-        connector: aiohttp.TCPConnector = ProxyConnector.from_url(proxy.replace("socks5h:", "socks5:"), **options)
-        proxy = None
-    else:
-        connector = aiohttp.TCPConnector(**options)
-    proxy = f"http://{proxy}" if proxy and "://" not in proxy else proxy
-    session = aiohttp.ClientSession(connector=connector, proxy=proxy, cookie_jar=aiohttp.DummyCookieJar())
+    session = proxies.session_for(api_base)
     atexit.register(
         lambda loop: asyncio.run_coroutine_threadsafe(session.close(), loop).result(), asyncio.get_running_loop()
     )
     return session
-
-
-@cache
-def _trusted() -> ssl.SSLContext:
-    return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 async def post(

@@ -4,7 +4,6 @@ import os
 import re
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import urlsplit
 
 from jarvis_project import config
 from workers import local
@@ -97,10 +96,6 @@ def _limits(provider: str, listing: dict[str, Any], settings: config.ModelSettin
         listing.get("input_cost_per_token") if settings.input_price is None else settings.input_price / 1e6,
         listing.get("output_cost_per_token") if settings.output_price is None else settings.output_price / 1e6,
     )
-
-
-def is_loopback(url: str) -> bool:
-    return bool(re.fullmatch(r"(.+\.)?localhost|127(\.\d+){3}|::1|0\.0\.0\.0", urlsplit(url).hostname or ""))
 
 
 _known: list[tuple[config.Config, dict[str, Model]]] = []

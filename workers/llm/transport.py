@@ -8,10 +8,11 @@ from functools import cache
 from types import ModuleType
 from typing import Any
 
+from jarvis_project.proxies import is_loopback
 from workers import local
 from workers.llm import background, direct
 from workers.llm.failures import Failure
-from workers.llm.models import Model, is_loopback
+from workers.llm.models import Model
 from workers.llm.types import ModelError
 
 CONNECT_SECONDS = 10
