@@ -21,7 +21,7 @@ MAX_SOCKET_PATH = 100  # sun_path holds 104 bytes on macOS
 # What a cluster's workers take from the server, where they have no value of their own.
 SHARED = {"model", "api_base", "api_key", "fallback_models", "models", "hermes_url", "hermes_key", "timezone"}
 SHARED |= {"search_url", "fetch_allow", "budget", "daily_tokens", "daily_cost_usd"}
-SHARED |= {"min_importance", "always_reflect", "embedding_model"}
+SHARED |= {"min_importance", "always_reflect", "embedding_model", "otlp_endpoint"}
 SHARED |= {"think_interval_seconds", "self_reflect_interval", "background_daily_tokens", "background_daily_cost_usd"}
 
 

@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
+from orchestration.actions import retellings
 from orchestration.models import Run, Task, ToolCall
 from orchestration.rows import prepared
 from orchestration.rules.text import as_text, clip, preview
@@ -64,6 +65,8 @@ def _earlier_runs(conversation: UUID, moment: datetime) -> QuerySet[Run, tuple[U
 
 
 def load(run: Run) -> list[Exchange]:
+    if run.retold:
+        return [Exchange(request, reply, []) for request, reply in retellings.of(run).exchanges[-MAX_RUNS:]]
     runs = _earlier_runs(run.conversation_id, run.created_at)
     if not runs:
         return []

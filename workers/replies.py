@@ -19,6 +19,7 @@ def as_rows(task: Task, reply: Reply, must_call: str) -> steps.Reply:
         fault=fault,
         model=reply.model,
         tokens=reply.usage.input_tokens + reply.usage.output_tokens,
+        output_tokens=reply.usage.output_tokens,
         cost_usd=reply.usage.cost_usd,
     )
     too_many = f"Only {MAX_CALLS} calls run in one turn, so this one did not."

@@ -31,5 +31,7 @@ def may_be_planted(run: Run, text: str) -> bool:
         return True
     if words.share(text, said) >= GROUNDED:
         return False
+    if run.retold:  # a client's system messages and history may hold anybody's words
+        return True
     # Notes before a request quote such memories, and a project's README.
     return said != run.goal.strip() or queries.memories(run.user).filter(source__in=Memory.OUTSIDE).exists()

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from jarvis_project import config
 from jarvis_project.secrets import redact
 from orchestration import hosts, queries
-from orchestration.actions import agents, approvals, plans
+from orchestration.actions import agents, approvals, plans, traces
 from orchestration.actions.change import Change, change, holding
 from orchestration.actions.endings import end_run, end_task
 from orchestration.actions.scheduling import wake
@@ -71,6 +71,7 @@ def start(run: Run, conversation: Conversation, limits: config.Budget, tasks: li
     """Store a run that has been checked, and send its first task. Call this in a transaction."""
     run.conversation, run.folder = conversation, conversation.folder
     run.budget, run.seconds_left = limits.model_dump(), limits.max_seconds
+    traces.mark(run)
     insert([run])
     with change(run.id) as c:
         _begin(c, tasks)

@@ -27,6 +27,8 @@ def move(c: Change, task: Task, status: Status, *, why: str = "", **fields: Any)
         c.held.status = status  # its worker may know it by another object
     if not task.ended:
         progress = {"status": status, "waiting_for": task.waiting_for, "attempt": task.attempt}
+        if task.worker_id:
+            progress["worker_id"] = str(task.worker_id)
         c.emit("agent.task.progress", task, id=task.key, **progress | ({"waiting_reason": why} if why else {}))
 
 

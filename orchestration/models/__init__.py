@@ -4,7 +4,9 @@ from orchestration.models.catalog import Role, Tool
 from orchestration.models.handoffs import Handoff
 from orchestration.models.pulses import Pulse
 from orchestration.models.remote import Assignment, RemoteAgent
+from orchestration.models.retellings import Retelling
 from orchestration.models.runs import Conversation, Event, Run
+from orchestration.models.tallies import Tally
 from orchestration.models.tasks import Agent, Round, Task, Worker
 from orchestration.models.threads import Membership, Message, Thread
 from orchestration.models.workspaces import Blob, Errand, Workspace
@@ -26,9 +28,11 @@ __all__ = [
     "Profile",
     "Pulse",
     "RemoteAgent",
+    "Retelling",
     "Role",
     "Round",
     "Run",
+    "Tally",
     "Task",
     "Thread",
     "Token",

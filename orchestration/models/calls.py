@@ -16,6 +16,7 @@ class Turn(Record):
     fault = models.TextField(blank=True, help_text="Why this reply is neither an answer nor a call.")
     model = models.CharField(max_length=200, blank=True)
     tokens = models.IntegerField(default=0)
+    output_tokens = models.IntegerField(null=True, blank=True, help_text="Those of `tokens` that the model wrote.")
     cost_usd = models.FloatField(null=True, blank=True)
 
     class Meta:

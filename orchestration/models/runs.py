@@ -10,6 +10,8 @@ from orchestration.rules.states import Mode, RunStatus, Runtime, Verification
 
 CHORE = "Set if Jarvis started it unasked: the one tool that it may call, and must."
 LOCAL_BY_DEFAULT = "Its conversation began to use the local model when no other was set up, and keeps to it."
+RETOLD = "Its client sent the conversation so far, which is shown to it in place of the stored one."
+UNSENT_TRACE = "Null unless its trace is to be sent. Then the caller's `traceparent`, if there was one."
 
 
 class Conversation(Record):
@@ -45,6 +47,7 @@ class Run(Record):
     local_by_default = models.BooleanField(db_default=False, default=False, help_text=LOCAL_BY_DEFAULT)
     folder = models.TextField()
     scheduled = models.BooleanField(default=False)
+    retold = models.BooleanField(db_default=False, default=False, help_text=RETOLD)
     chore = models.CharField(max_length=64, blank=True, db_default="", default="", help_text=CHORE)
     subject = models.JSONField(null=True, blank=True, help_text="What a chore is about, for its tool to read.")
     budget = models.JSONField()
@@ -77,6 +80,7 @@ class Run(Record):
 
     last_seq = models.IntegerField(default=0)
     hooked_seq = models.IntegerField(null=True, blank=True, help_text="The last event that plug-ins were shown.")
+    unsent_trace = models.CharField(max_length=55, null=True, blank=True, help_text=UNSENT_TRACE)
 
     class Meta:
         indexes = [
@@ -94,6 +98,7 @@ class Run(Record):
             ),
             models.Index(fields=["deadline"], condition=Q(deadline__isnull=False), name="run_on_the_clock"),
             models.Index(fields=["hooked_seq"], condition=Q(hooked_seq__isnull=False), name="run_with_hooks"),
+            models.Index(fields=["ended_at"], condition=Q(unsent_trace__isnull=False), name="run_to_trace"),
         ]
 
     def __str__(self) -> str:

@@ -1,0 +1,84 @@
+"""Runs for clients that keep the conversation themselves. What they send is shown to the model, and grants nothing."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from datetime import timedelta
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from jarvis_project.secrets import redact
+from orchestration.actions import runs
+from orchestration.models import Profile, Retelling, Run
+from orchestration.rows import get, insert, prepared, update
+from orchestration.rules.states import GOING
+
+RETRY_WITHIN = timedelta(minutes=15)  # of a run's end. OpenAI's clients wait ten minutes for a reply that is lost
+THREAD = 3  # messages by which a conversation is known, so that a client may drop older ones
+
+_locked = prepared(lambda user: Profile.objects.select_for_update(no_key=True).filter(pk=user))
+_same = prepared(lambda digest: Retelling.objects.filter(fingerprint=digest).order_by("-created_at")[:1])
+_thread = prepared(lambda digest: Retelling.objects.filter(thread=digest).order_by("-created_at")[:1])
+_opening = prepared(lambda run: Retelling.objects.filter(run=run).order_by("created_at")[:1])
+
+
+@dataclass(frozen=True)
+class Told:
+    message: str
+    exchanges: list[tuple[str, str]]
+    instructions: str
+    mode: str
+
+    @property
+    def said(self) -> list[str]:
+        return [*(request for request, _ in self.exchanges), self.message]
+
+
+def of(run: Run) -> Retelling:
+    """The request that started a run."""
+    return _opening(run.id)[0]
+
+
+def repeated(user: User, told: Told, *, is_retry: bool) -> Retelling | None:
+    """The same request, if it is still being worked on or this is its retry. Call this in a transaction."""
+    _locked(user.pk)  # a retry may overtake its first try
+    for earlier in _same(_digest(user, asdict(told))):
+        run = get(Run, earlier.run_id)
+        is_recent = not run.ended_at or timezone.now() - run.ended_at < RETRY_WITHIN
+        if run.status in GOING or (is_retry and is_recent):
+            return earlier
+    return None
+
+
+@transaction.atomic(savepoint=False)
+def start(user: User, told: Told) -> Retelling:
+    """A conversation that is known keeps its workspace, and keeps to the local model if it did."""
+    before = _thread(_digest(user, told.said[:-1][-THREAD:])) if told.exchanges else []
+    conversation = get(Run, before[0].run_id).conversation if before else None
+    if conversation:
+        _with_spent_history(conversation.id).update(exchanges=[], instructions="")
+    run = runs.submit(user, told.message, mode=told.mode, conversation=conversation)
+    if told.exchanges or told.instructions:
+        update(run, retold=True)
+    exchanges = redact([list(exchange) for exchange in told.exchanges])
+    return note(run, told, instructions=redact(told.instructions), exchanges=exchanges)
+
+
+def note(run: Run, told: Told, **fields: Any) -> Retelling:
+    """Store that this request is served by this run."""
+    digests = {"fingerprint": _digest(run.user, asdict(told)), "thread": _digest(run.user, told.said[-THREAD:])}
+    insert([retelling := Retelling(run=run, **digests, **fields)])
+    return retelling
+
+
+def _with_spent_history(conversation: object) -> QuerySet[Retelling]:
+    """Each request repeats all before it, so keeping every copy would take room by the square of a chat's length."""
+    return Retelling.objects.filter(run__conversation=conversation, run__ended_at__isnull=False).exclude(exchanges=[])
+
+
+def _digest(user: User, value: object) -> str:
+    return hashlib.sha256(json.dumps([user.pk, value]).encode()).hexdigest()
