@@ -11,7 +11,7 @@ from interfaces import choosing
 from interfaces.cli import connection
 from interfaces.cli.output import AsJson, Failure, Json, count, line, print_json, say
 from interfaces.daemon import launch, redis_server, state
-from jarvis_project import config, processes, secrets
+from jarvis_project import config, extras, processes, secrets
 
 app = typer.Typer()
 
@@ -48,6 +48,8 @@ def _examine() -> Iterator[Json]:
     config.forget()
     for check in (_home, _disk, _redis, _port, _services, _model, _sandbox):
         yield _finding(check.__name__.lstrip("_"), check)
+    if config.current().otlp_endpoint:
+        yield _finding("tracing", _tracing)
 
 
 def _finding(name: str, check: Callable[[], str]) -> Json:
@@ -131,3 +133,11 @@ def _sandbox() -> str:
     if problem := launch.output("tools.sandbox"):
         raise Caution(problem)
     return "commands run in a sandbox"
+
+
+def _tracing() -> str:
+    try:
+        extras.load("opentelemetry.exporter.otlp.proto.http.trace_exporter", "tracing")
+    except extras.MissingExtra as missing:
+        raise Failure(str(missing)) from None
+    return "traces are sent to otlp_endpoint"

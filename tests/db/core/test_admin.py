@@ -19,7 +19,8 @@ from tools import registry
 
 admin.autodiscover()
 SCRATCH = (models.Blob, models.Errand, models.Workspace)  # gone once their run has ended
-MODELS = [model for model in (*apps.get_app_config("orchestration").get_models(), User) if model not in SCRATCH]
+UNLISTED = (*SCRATCH, models.Retelling, models.Tally)
+MODELS = [model for model in (*apps.get_app_config("orchestration").get_models(), User) if model not in UNLISTED]
 TEXT = "<b>needle</b>"
 
 
