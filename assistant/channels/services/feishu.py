@@ -26,7 +26,8 @@ from lark_channel.ws import const
 from lark_channel.ws.enum import FrameType
 from lark_channel.ws.pb.pbbp2_pb2 import Frame
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator
-from websockets.asyncio.client import ClientConnection, connect
+from websockets.asyncio.client import connect
+from websockets.asyncio.connection import Connection
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
 from assistant.channels.base import (
@@ -113,6 +114,7 @@ class Service(Channel[Settings]):
         raise Later("The connection to Feishu was lost.")
 
     async def send(self, message: Outgoing) -> None:
+        content: dict[str, Any]
         if message.audio:
             kind, content = "audio", {"file_key": await self._api.upload(message.audio)}
         elif message.choices:
@@ -127,7 +129,7 @@ class Service(Channel[Settings]):
         }
         await self._api.call("/open-apis/im/v1/messages", body=body, queries=[("receive_id_type", "open_id")])
 
-    async def _read(self, socket: ClientConnection, inbox: Inbox) -> None:
+    async def _read(self, socket: Connection, inbox: Inbox) -> None:
         unfinished = ExpiringCache()
         async for data in socket:
             frame = Frame.FromString(data)
@@ -237,7 +239,7 @@ def checked(response: RawResponse, otherwise: type[ChannelError]) -> RawResponse
     raise otherwise(f"Feishu refused ({why}).")
 
 
-async def dial(url: str) -> ClientConnection:
+async def dial(url: str) -> Connection:
     try:
         return await connect(url, close_timeout=2)
     except InvalidStatus as error:
@@ -247,7 +249,7 @@ async def dial(url: str) -> ClientConnection:
         raise Later(f"Feishu could not be reached ({type(error).__name__}).") from None
 
 
-async def ping(socket: ClientConnection, endpoint: dict[str, Any]) -> None:
+async def ping(socket: Connection, endpoint: dict[str, Any]) -> None:
     """Feishu drops a connection without these. WebSocket's own pings are what notice a dead line."""
     service = int(parse_qs(urlsplit(endpoint["URL"]).query)[const.SERVICE_ID][0])
     frame = Frame(SeqID=0, LogID=0, service=service, method=FrameType.CONTROL.value)
