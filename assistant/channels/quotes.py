@@ -1,0 +1,8 @@
+"""A message that refers to another."""
+
+import textwrap
+
+
+def quoting(text: str, quoted: str) -> str:
+    """The sender's own words come first, and the other's are marked line by line."""
+    return f"{text}\n\n{textwrap.indent(quoted, '> ', lambda _: True)}" if quoted else text

@@ -1,0 +1,179 @@
+"""Telegram's Bot API, by long polling."""
+
+import re
+import zlib
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import aiohttp
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator
+
+from assistant.channels import web
+from assistant.channels.base import (
+    LARGEST_AUDIO,
+    Channel,
+    ChannelError,
+    Inbox,
+    Incoming,
+    Later,
+    Outgoing,
+    Rejected,
+    SignedOut,
+    Unprompted,
+)
+from assistant.channels.quotes import quoting
+
+Json = dict[str, Any]
+
+POLL_SECONDS = 45
+ANSWER_SECONDS = 30
+_UPDATES = ["message", "edited_message", "callback_query"]
+# In this order, because an animation is a document too.
+_UNREADABLE = {
+    "photo": "picture",
+    "animation": "video",
+    "video": "video",
+    "video_note": "video",
+    "sticker": "sticker",
+    "document": "file",
+    "location": "location",
+    "contact": "contact",
+    "poll": "poll",
+}
+_NOTICES = {"pinned_message", "message_auto_delete_timer_changed", "chat_background_set", "write_access_allowed"}
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(hide_input_in_errors=True)
+
+    token: SecretStr = Field(description="The bot's token, from @BotFather")
+    base_url: str = Field("https://api.telegram.org", pattern=r"^https?://\S+$")
+
+    @field_validator("token")
+    @classmethod
+    def _is_a_token(cls, token: SecretStr) -> SecretStr:
+        text = token.get_secret_value().strip()
+        if not re.fullmatch(r"\d+:[\w-]+", text, re.ASCII):
+            raise ValueError("a bot's token is digits, a colon and then letters, as @BotFather gave it")
+        return SecretStr(text)
+
+
+class Service(Channel[Settings]):
+    title = "Telegram"
+    instructions = "In Telegram, send /newbot to @BotFather and choose a name. It answers with the bot's token."
+    Settings = Settings
+    longest = 4096
+    speaks = True
+
+    @staticmethod
+    def size(text: str) -> int:
+        return len(text.encode("utf-16-le")) // 2
+
+    async def listen(self, inbox: Inbox) -> None:
+        updates = await self._poll(inbox, 0)  # returns at once, and shows up a wrong token or a webhook
+        await inbox.connected()
+        while True:
+            for update in updates:
+                await self._take(update, inbox)
+            if updates:
+                await inbox.advance(str(updates[-1]["update_id"] + 1))
+            updates = await self._poll(inbox, POLL_SECONDS)
+
+    async def send(self, message: Outgoing) -> None:
+        if message.audio:
+            form = aiohttp.FormData({"chat_id": message.to})
+            form.add_field("voice", message.audio, filename="answer.ogg", content_type="audio/ogg")
+            await self._call("sendVoice", seconds=120, data=form)
+            return
+        # For a preview, Telegram would fetch an address that a model wrote.
+        body: Json = {"chat_id": message.to, "text": message.text, "link_preview_options": {"is_disabled": True}}
+        if message.choices:
+            buttons = [{"text": choice.label, "callback_data": choice.value} for choice in message.choices]
+            rows = [buttons] if len(buttons) <= 2 else [[button] for button in buttons]
+            body["reply_markup"] = {"inline_keyboard": rows}
+        await self._call("sendMessage", json=body)
+
+    async def _poll(self, inbox: Inbox, seconds: int) -> list[Json]:
+        """Telegram forgets every update before the offset."""
+        body = {"offset": int(inbox.cursor or 0), "timeout": seconds, "allowed_updates": _UPDATES}
+        return await self._call("getUpdates", seconds=seconds + ANSWER_SECONDS, json=body)
+
+    async def _take(self, update: Json, inbox: Inbox) -> None:
+        press = update.get("callback_query", {})
+        message = update.get("message") or update.get("edited_message") or press.get("message")
+        if not message or message["chat"]["type"] != "private":
+            return
+        if press:
+            content = {"text": press.get("data", "")}
+        elif "edited_message" in update:
+            # Running it would repeat what the first wording did. A live location is edited all the time.
+            content = {"unreadable": "message edit"} if "text" in message else {}
+        else:
+            content = self._content(message)
+        if content:
+            await inbox.receive(self._incoming(message, press, content))
+        if press:
+            await self._acknowledge(press)
+
+    def _incoming(self, message: Json, press: Json, content: Json) -> Incoming:
+        """A double tap has one id. So have an album, and a message and an edit that leaves its text alone."""
+        chat, bot = message["chat"], self._token.partition(":")[0]
+        wording = zlib.crc32((press.get("data") or message.get("text", "")).encode(errors="replace"))
+        number = message.get("media_group_id") or message["message_id"]
+        name = " ".join(filter(None, [chat.get("first_name"), chat.get("last_name")]))
+        return Incoming(f"{bot}:{chat['id']}:{number}:{wording:x}", str(chat["id"]), name, **content)
+
+    def _content(self, message: Json) -> Json:
+        if "text" in message:
+            if "forward_origin" in message:  # someone else's words, which must not pass for a command
+                return {"text": quoting("Forwarded:", message["text"])}
+            quoted = message.get("quote") or message.get("reply_to_message") or {}
+            return {"text": quoting(message["text"], quoted.get("text", ""))}
+        if note := message.get("voice") or message.get("audio"):
+            if "forward_origin" in message:
+                return {"unreadable": "forwarded recording"}
+            if note.get("file_size", 0) > LARGEST_AUDIO:
+                return {"unreadable": f"recording of over {LARGEST_AUDIO >> 20} MiB"}
+            return {"audio": partial(self._download, note["file_id"]), "spoken": True}
+        if _NOTICES & message.keys():
+            return {}
+        return {"unreadable": next((kind for key, kind in _UNREADABLE.items() if key in message), "special message")}
+
+    async def _acknowledge(self, press: Json) -> None:
+        """Stops the button's spinner and takes the buttons away. The press counts even if it is too old for that."""
+        where = {"chat_id": press["message"]["chat"]["id"], "message_id": press["message"]["message_id"]}
+        with suppress(ChannelError):
+            await self._call("answerCallbackQuery", seconds=5, json={"callback_query_id": press["id"]})
+        with suppress(ChannelError):
+            await self._call("editMessageReplyMarkup", seconds=5, json=where)
+
+    async def _download(self, file_id: str) -> bytes:
+        file = await self._call("getFile", json={"file_id": file_id})
+        return await web.download(f"{self.settings.base_url.rstrip('/')}/file/bot{self._token}/{file['file_path']}")
+
+    async def _call(self, method: str, seconds: float = ANSWER_SECONDS, **body: Any) -> Any:
+        url = f"{self.settings.base_url.rstrip('/')}/bot{self._token}/{method}"
+        status, answer = await web.call("POST", url, seconds, **body)
+        if answer.get("ok"):
+            return answer["result"]
+        said = str(answer.get("description", f"HTTP {status}")).replace(self._token, "[token]")
+        raise _failure(answer.get("error_code"), said, answer.get("parameters", {}))
+
+    @property
+    def _token(self) -> str:
+        return self.settings.token.get_secret_value()
+
+
+def _failure(code: int | None, said: str, parameters: Json) -> ChannelError:
+    if code in (401, 404):
+        return SignedOut("Telegram does not know this token. @BotFather shows the current one under /mybots.")
+    if code == 409 and "webhook" in said.lower():
+        return Later("This bot has a webhook, which gets its messages. Delete that, or make another bot.", 30)
+    if code == 409:
+        return Later("Another program is reading this bot's messages. Stop it, or make another bot.", 30)
+    if code == 403 and "deactivated" not in said:  # the person has blocked the bot, or has never started it
+        return Unprompted(f"Telegram: {said}")
+    if code in (400, 403, 413):
+        return Rejected(f"Telegram: {said}")
+    return Later(f"Telegram: {said}", parameters.get("retry_after", 0))

@@ -1,0 +1,125 @@
+"""WeChat, through Tencent's iLink bot API."""
+
+import asyncio
+import re
+import time
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, SecretStr
+
+from assistant.channels import web
+from assistant.channels.base import Channel, Guide, Inbox, Incoming, Outgoing, Unprompted
+from assistant.channels.ilink import api, login, voice
+from assistant.channels.quotes import quoting
+
+Json = dict[str, Any]
+
+API = "https://ilinkai.weixin.qq.com"
+FROM_PERSON, FROM_BOT, FINISHED = 1, 2, 2
+TEXT, VOICE = 1, 3
+_UNREADABLE = {2: "picture", 4: "file", 5: "video"}
+_MARKUP = re.compile(r"[*`\\]|~~|\][(:]|<[A-Za-z/!]|(?<!\w)_|&#?\w+;")
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(hide_input_in_errors=True)
+
+    token: SecretStr = Field(description="The bot's token, which scanning the code gives")
+    base_url: str = Field(API, pattern=r"^https?://\S+$")
+    cdn_url: str = Field("https://novac2c.cdn.weixin.qq.com/c2c", pattern=r"^https?://\S+$")
+    gap_seconds: float = Field(1.5, ge=0)  # a burst of messages can get the bot throttled for an hour
+
+
+class Service(Channel[Settings]):
+    title = "WeChat"
+    instructions = "Scan the code with WeChat on your phone and confirm there. The bot then appears among your chats."
+    Settings = Settings
+    longest = 1800  # Tencent's client splits at 4,000, but users report messages cut off or refused from about 2,000
+    refuses_unprompted = True
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._post = partial(api.post, settings.base_url, token=settings.token.get_secret_value())
+        self._sending = asyncio.Lock()
+        self._next_send = 0.0
+
+    @staticmethod
+    def size(text: str) -> int:
+        return len(_verbatim(text).encode("utf-16-le")) // 2
+
+    @classmethod
+    async def sign_in(cls, given: dict[str, Any], guide: Guide) -> dict[str, Any]:
+        return given if given.get("token") else given | await login.scan(given.get("base_url", API), guide)
+
+    async def listen(self, inbox: Inbox) -> None:
+        # Unlike a poll, this answers at once. Only its verdict on the token matters.
+        with suppress(api.Refused):
+            await self._post("msg/notifystart", {})
+        await inbox.connected()
+        seconds = api.POLL_SECONDS
+        while True:
+            began, answer = time.monotonic(), {}
+            with suppress(web.Silent):  # a quiet poll may end this way
+                answer = await self._post("getupdates", {"get_updates_buf": inbox.cursor}, seconds=seconds)
+            for message in answer.get("msgs") or []:
+                if incoming := self._incoming(message):
+                    await inbox.receive(incoming)
+            if (cursor := answer.get("get_updates_buf")) and cursor != inbox.cursor:
+                await inbox.advance(cursor)
+            seconds = max(seconds, (answer.get("longpolling_timeout_ms") or 0) / 1000)
+            if not answer.get("msgs"):
+                await asyncio.sleep(began + 1 - time.monotonic())  # a server that holds no poll must not be hammered
+
+    async def send(self, message: Outgoing) -> None:
+        body = {
+            "from_user_id": "",
+            "to_user_id": message.to,
+            "client_id": f"jarvis-{message.id}",
+            "message_type": FROM_BOT,
+            "message_state": FINISHED,
+            "item_list": [{"type": TEXT, "text_item": {"text": _verbatim(message.text)}}],
+            "context_token": message.context.get("token", ""),
+        }
+        async with self._sending:
+            await asyncio.sleep(self._next_send - time.monotonic())
+            try:
+                await self._post("sendmessage", {"msg": body})
+            except api.Refused as refusal:
+                if refusal.code != api.NOT_NOW:
+                    raise
+                raise Unprompted("WeChat takes no more messages for this person until they write again.") from None
+            finally:
+                self._next_send = time.monotonic() + self.settings.gap_seconds
+
+    def _incoming(self, message: Json) -> Incoming | None:
+        sender, items = message.get("from_user_id"), message.get("item_list")
+        if not sender or not items or message.get("group_id") or message.get("message_type") == FROM_BOT:
+            return None
+        number = message.get("message_id") or f"{message.get('seq')}:{message.get('create_time_ms')}"
+        context = {"token": message["context_token"]} if message.get("context_token") else {}
+        return Incoming(f"{sender}:{number}", sender, context=context, **self._content(items))
+
+    def _content(self, items: list[Json]) -> Json:
+        if others := [item.get("type", 0) for item in items if item.get("type") not in (TEXT, VOICE)]:
+            return {"unreadable": _UNREADABLE.get(others[0], "special message")}
+        text = "\n".join(filter(None, map(_words, items)))
+        note = next((item["voice_item"] for item in items if item.get("voice_item")), None)
+        if note and not text:
+            return {"audio": partial(voice.download, note.get("media") or {}, self.settings.cdn_url), "spoken": True}
+        quote = items[0].get("ref_msg") or {}
+        quoted = _words(quote.get("message_item") or {}) or quote.get("title", "")
+        return {"text": quoting(text, quoted), "spoken": bool(note)}
+
+
+def _words(item: Json) -> str:
+    return (item.get("text_item") or item.get("voice_item") or {}).get("text", "")
+
+
+def _verbatim(text: str) -> str:
+    """WeChat renders Markdown, which could hide part of a command or load a picture. In a code block it does not."""
+    if not _MARKUP.search(text):
+        return text
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}\n{text}\n{fence}"

@@ -1,0 +1,63 @@
+"""HTTP for the services that have no SDK. An address may hold a token, so no error here names more than its host."""
+
+import json
+from typing import Any
+from urllib.parse import urlsplit
+
+import aiohttp
+from aiohttp_socks import ProxyConnectionError, ProxyError, ProxyTimeoutError
+
+from assistant.channels.base import LARGEST_AUDIO, Later, Rejected
+from jarvis_project import proxies
+
+CONNECT_SECONDS = 10
+
+
+class Silent(Later):
+    """The request was sent, and no answer came in time."""
+
+
+async def call(method: str, url: str, seconds: float, **options: Any) -> tuple[int, dict[str, Any]]:
+    """The status and the JSON object. Any other body is from something in between, such as a proxy."""
+    status, body = await _request(method, url, seconds, **options)
+    try:
+        answer = json.loads(body)
+    except ValueError:
+        answer = None
+    if not isinstance(answer, dict):
+        raise Later(f"{urlsplit(url).hostname} answered HTTP {status} without JSON.")
+    return status, answer
+
+
+async def download(url: str) -> bytes:
+    status, body = await _request("GET", url, 60)
+    if status != 200:
+        kind = Later if status == 429 or status >= 500 else Rejected
+        raise kind(f"The voice note could not be downloaded: HTTP {status}.")
+    return body
+
+
+async def _request(method: str, url: str, seconds: float, **options: Any) -> tuple[int, bytes]:
+    host, body = urlsplit(url).hostname, bytearray()
+    timeout = aiohttp.ClientTimeout(total=seconds, connect=CONNECT_SECONDS)
+    try:
+        async with (
+            proxies.session_for(url) as session,
+            session.request(method, url, timeout=timeout, **options) as response,
+        ):
+            async for block in response.content.iter_any():
+                body += block
+                if len(body) > LARGEST_AUDIO:
+                    raise Rejected(f"{host} sent more than {LARGEST_AUDIO >> 20} MiB.")
+            return response.status, bytes(body)
+    except aiohttp.ClientHttpProxyError as error:
+        failure = Later(f"The proxy answered {error.status} when asked for {host}.")
+    except (ProxyError, ProxyConnectionError, ProxyTimeoutError, aiohttp.ClientProxyConnectionError):
+        failure = Later(f"The proxy made no connection to {host}.")
+    except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
+        failure = Later(f"Cannot connect to {host} ({type(error).__name__}). If it needs a proxy, set HTTPS_PROXY.")
+    except TimeoutError:
+        failure = Silent(f"{host} did not answer within {seconds:g} seconds.")
+    except (aiohttp.ClientError, OSError) as error:
+        failure = Later(f"The connection to {host} broke ({type(error).__name__}).")
+    raise failure  # outside the handlers, so that it does not carry their exception along
