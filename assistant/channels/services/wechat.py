@@ -23,7 +23,7 @@ _UNREADABLE = {2: "picture", 4: "file", 5: "video"}
 _MARKUP = re.compile(r"[*`\\]|~~|\][(:]|<[A-Za-z/!]|(?<!\w)_|&#?\w+;")
 
 
-class Settings(BaseModel):
+class Account(BaseModel):
     model_config = ConfigDict(hide_input_in_errors=True)
 
     token: SecretStr = Field(description="The bot's token, which scanning the code gives")
@@ -32,14 +32,14 @@ class Settings(BaseModel):
     gap_seconds: float = Field(1.5, ge=0)  # a burst of messages can get the bot throttled for an hour
 
 
-class Service(Channel[Settings]):
+class Service(Channel[Account]):
     title = "WeChat"
     instructions = "Scan the code with WeChat on your phone and confirm there. The bot then appears among your chats."
-    Settings = Settings
+    Settings = Account
     longest = 1800  # Tencent's client splits at 4,000, but users report messages cut off or refused from about 2,000
     refuses_unprompted = True
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Account) -> None:
         super().__init__(settings)
         self._post = partial(api.post, settings.base_url, token=settings.token.get_secret_value())
         self._sending = asyncio.Lock()
