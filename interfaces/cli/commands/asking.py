@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 
 import typer
 
-from interfaces.cli import following, models
+from interfaces.cli import audio, following, models
 from interfaces.cli.api import Api
 from interfaces.cli.connection import connect
-from interfaces.cli.output import AsJson, Failure, Json, note
+from interfaces.cli.output import AsJson, Failure, Json, note, out
 from jarvis_project.config import LOCAL_MODEL
 
 app = typer.Typer()
@@ -21,23 +21,41 @@ Mode = Annotated[
 ]
 Runtime = Annotated[Literal["jarvis", "hermes"] | None, typer.Option(help="hermes hands the request to Hermes Agent.")]
 Local = Annotated[bool, typer.Option("--local", help="Use the local model, downloading it if need be.")]
+Recording = Annotated[Path | None, typer.Option("--audio", help="A recording of the request. It follows any text.")]
+Speak = Annotated[bool | None, typer.Option(help="Play the answer. The default for --audio at a terminal.")]
+SaveAudio = Annotated[Path | None, typer.Option(help="Save the spoken answer, as .ogg, .mp3 or .wav.")]
 
 
 @app.command()
 def ask(
-    request: Annotated[list[str], typer.Argument(help="What you want done.")],
+    request: Annotated[list[str] | None, typer.Argument(help="What you want done.")] = None,
     mode: Mode = None,
     runtime: Runtime = None,
     local: Local = False,
+    recording: Recording = None,
+    speak: Speak = None,
+    save_audio: SaveAudio = None,
     as_json: AsJson = False,
 ) -> None:
     """Make one request, working in the current directory."""
-    goal = " ".join(request).strip()
-    if not goal:
+    goal = " ".join(request or []).strip()
+    if not (goal or recording):
         raise Failure('The request is empty. Say what you want, as in: jarvis ask "summarise notes.md"')
+    spoken = audio.read(recording) if recording else None
+    if save_audio:
+        audio.check_target(save_audio, recording)
     api = connect()
-    run = api.post("/api/runs", goal=goal, mode=mode, **request_setting(api, local, runtime))
-    raise following.exit_as(following.follow_own(api, run, as_json))
+    setting = request_setting(api, local, runtime)
+    if spoken is not None:
+        goal = f"{goal}\n\n{audio.transcribe(api, spoken, local)}".strip()
+    run = following.follow_own(api, api.post("/api/runs", goal=goal, mode=mode, **setting), as_json)
+    if run["answer"] and save_audio:
+        audio.save(api, run, save_audio)
+    if run["answer"] and speak:
+        audio.play(api, run)
+    elif run["answer"] and speak is None and recording and out.is_terminal and not (save_audio or as_json):
+        audio.play_if_possible(api, run)
+    raise following.exit_as(run)
 
 
 @app.command()

@@ -1,0 +1,84 @@
+"""The way to the voice process, which starts on demand and exits when idle.
+
+A request and its reply are each a line of JSON, which gives the size of the bytes that follow it.
+"""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import threading
+from io import BufferedIOBase
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from assistant.voice.errors import PATIENCE_SECONDS, VoiceError
+from jarvis_project import config, processes, secrets
+
+PROCESS_NAME = "voice"
+LONGEST_HEADER = 10_000
+
+
+def port_file() -> Path:
+    return config.home_folder("run") / "voice.port"
+
+
+def door() -> FileLock:
+    """Held to start the process, to connect to it, and by the process as it leaves. So no request is dropped."""
+    return FileLock(config.home_folder("run") / "voice.lock")
+
+
+def frame(header: dict[str, Any], content: bytes = b"") -> bytes:
+    return json.dumps(header | {"size": len(content)}).encode() + b"\n" + content
+
+
+def read_header(stream: BufferedIOBase) -> dict[str, Any]:
+    return dict(json.loads(stream.readline(LONGEST_HEADER)))
+
+
+def read_content(stream: BufferedIOBase, size: int) -> bytes:
+    if len(content := stream.read(size)) < size:
+        raise ConnectionError("the message ended early")
+    return content
+
+
+def ask(request: dict[str, Any], content: bytes) -> bytes:
+    try:
+        with _connect() as connection, connection.makefile("rb") as replies:
+            connection.sendall(frame(request | {"key": secrets.stored(PROCESS_NAME)}, content))
+            reply = read_header(replies)
+            result = read_content(replies, reply["size"])
+    except TimeoutError:
+        raise VoiceError(f"Voice gave no answer in {PATIENCE_SECONDS // 60} minutes. Try a smaller model.") from None
+    except (OSError, ValueError):
+        raise VoiceError("The voice process stopped. Try again, and see logs/voice.log in Jarvis's home.") from None
+    if "error" in reply:
+        raise VoiceError(reply["error"], reply["code"])
+    return result
+
+
+def _connect() -> socket.socket:
+    with door():
+        if not (port_file().exists() and PROCESS_NAME in processes.running()):
+            _spawn()
+        return socket.create_connection(("127.0.0.1", int(port_file().read_text())), PATIENCE_SECONDS)
+
+
+def _spawn() -> None:
+    """It is handed a socket that is already listening, where requests wait while it starts."""
+    with socket.create_server(("127.0.0.1", 0)) as listener, (config.home_folder("logs") / "voice.log").open("ab") as log:
+        server = subprocess.Popen(
+            [sys.executable, "-P", "-m", "workers.voice", "serve"],
+            cwd=config.home_folder("empty"),
+            env=os.environ | {"JARVIS_HOME": str(config.home())},
+            stdin=listener.fileno(),
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+        processes.register(PROCESS_NAME, server.pid)
+        port_file().write_text(str(listener.getsockname()[1]))
+    threading.Thread(target=server.wait, name="voice-reaper", daemon=True).start()
