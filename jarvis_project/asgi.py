@@ -26,10 +26,15 @@ def _import_without(module: str, optional: set[str]) -> None:
 # The schema generator imports this, which would load over 10 MiB for features that the API does not use.
 _import_without("rest_framework.test", {"django.contrib.postgres", "jinja2", "requests"})
 
-from interfaces.api import handler, live, remote_door  # noqa: E402 (needs Django set up)
+from interfaces.api import handler, live, remote_door, voice  # noqa: E402 (needs Django set up)
 from orchestration.workspaces import errands  # noqa: E402
 
-_http = handler.Handler(remote_door.body_limit)
+
+async def _body_limit(scope: dict[str, Any]) -> int:
+    return await (voice.body_limit if scope["path"] == voice.UPLOADS else remote_door.body_limit)(scope)
+
+
+_http = handler.Handler(_body_limit)
 
 
 async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:

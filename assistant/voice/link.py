@@ -9,11 +9,10 @@ import socket
 import subprocess
 import sys
 import threading
+from contextlib import AbstractContextManager
 from io import BufferedIOBase
 from pathlib import Path
 from typing import Any
-
-from filelock import FileLock
 
 from assistant.voice.errors import PATIENCE_SECONDS, VoiceError
 from jarvis_project import config, processes, secrets
@@ -26,8 +25,10 @@ def port_file() -> Path:
     return config.home_folder("run") / "voice.port"
 
 
-def door() -> FileLock:
+def door() -> AbstractContextManager[Any]:
     """Held to start the process, to connect to it, and by the process as it leaves. So no request is dropped."""
+    from filelock import FileLock  # slow to import, and the command line loads this module
+
     return FileLock(config.home_folder("run") / "voice.lock")
 
 
@@ -69,7 +70,10 @@ def _connect() -> socket.socket:
 
 def _spawn() -> None:
     """It is handed a socket that is already listening, where requests wait while it starts."""
-    with socket.create_server(("127.0.0.1", 0)) as listener, (config.home_folder("logs") / "voice.log").open("ab") as log:
+    with (
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        (config.home_folder("logs") / "voice.log").open("ab") as log,
+    ):
         server = subprocess.Popen(
             [sys.executable, "-P", "-m", "workers.voice", "serve"],
             cwd=config.home_folder("empty"),

@@ -68,7 +68,7 @@ class Api:
             rows += page["results"]
         return rows[:limit]
 
-    def request(self, method: str, target: str, body: Json | None = None) -> Any:
+    def request(self, method: str, target: str, body: Json | bytes | None = None) -> Any:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while True:
             try:
@@ -103,18 +103,20 @@ class Api:
             except (OSError, IncompleteRead):
                 return
 
-    def _exchange(self, method: str, target: str, body: Json | None) -> Any:
+    def _exchange(self, method: str, target: str, body: Json | bytes | None) -> Any:
         with self._open(method, target, body, "application/json") as reply:
             try:
-                return json.loads(reply.read() or "null")
+                content = reply.read()
+                return content if reply.headers.get_content_maintype() == "audio" else json.loads(content or "null")
             except (OSError, HTTPException) as error:
                 raise self._unreachable(error) from None
             except ValueError:
                 raise Failure(f"{self.url} does not answer like a Jarvis server. Check JARVIS_URL.") from None
 
-    def _open(self, method: str, target: str, body: Json | None, accept: str) -> HTTPResponse:
-        headers = {"Authorization": f"Bearer {self.token}", "Accept": accept, "Content-Type": "application/json"}
-        data = None if body is None else json.dumps(body).encode()
+    def _open(self, method: str, target: str, body: Json | bytes | None, accept: str) -> HTTPResponse:
+        kind = "application/octet-stream" if isinstance(body, bytes) else "application/json"
+        headers = {"Authorization": f"Bearer {self.token}", "Accept": accept, "Content-Type": kind}
+        data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         request = urllib.request.Request(self.url + target, data, headers, method=method)
         try:
             return self.opener.open(request, timeout=self.timeout)

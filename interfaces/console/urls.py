@@ -14,7 +14,6 @@ from interfaces.console.views import (
     setup,
     skills,
     steering,
-    voice,
 )
 
 urlpatterns = [
@@ -45,7 +44,6 @@ urlpatterns = [
     path("forum/add", everyday.add_post),
     path("forum/<int:id>/reply", everyday.add_post),
     *channels.urlpatterns,
-    *voice.urlpatterns,
     *heartbeat.urlpatterns,
     *memory.urlpatterns,
     *persona.urlpatterns,

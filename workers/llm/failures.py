@@ -90,11 +90,14 @@ class Failure(Exception):
         return ""
 
     def describe(self, model: str, api_key: str) -> str:
+        return f"{self.cause(model, api_key)} {self._advice}".rstrip()
+
+    def cause(self, model: str, api_key: str) -> str:
         """One line for a person. A key that is only being tried is not in the settings, so `redact` would miss it."""
         detail = self.detail.replace(api_key, secrets.MASK) if len(api_key) >= secrets.SHORTEST_SECRET else self.detail
         detail = " ".join(secrets.redact(detail).split())[:300].rstrip(".")
         status = f" (HTTP {self.status})" if self.status else ""
-        return f"{model} failed{status}: {detail}. {self._advice}".rstrip()
+        return f"{model} failed{status}: {detail}."
 
 
 def _words(error: Any) -> str:

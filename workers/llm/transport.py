@@ -33,7 +33,7 @@ def send(model: Model, body: dict[str, Any], headers: dict[str, str], stop: thre
         elif model.direct:
             source = direct.post(model.api_base, model.api_key, body, headers, timeouts)
         else:
-            source = _through_litellm(background.call(_litellm, stop), model, body, headers)
+            source = _through_litellm(background.call(load_litellm, stop), model, body, headers)
         yield from background.iterate(source, stop)
     except ModelError:
         raise
@@ -51,7 +51,7 @@ def _silence_allowed(model: Model, body: dict[str, Any]) -> float:
 
 
 @cache
-def _litellm() -> ModuleType:
+def load_litellm() -> ModuleType:
     """Imported on first need: it takes seconds and about 200 MB."""
     os.environ.update(LITELLM_SWITCHES)
     if proxies := urllib.request.getproxies_environment():

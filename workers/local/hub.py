@@ -20,6 +20,7 @@ from workers.local.model import LocalModelError, Model
 FRUITLESS_ATTEMPTS = 5
 RETRY_SECONDS = 1.0
 STALL_SECONDS = 30
+MAIN_SETTING = "JARVIS_LOCAL_MODEL"
 _FOR_CONVERSION = re.compile(r"config\.json|tokenizer(_config)?\.json|chat_template\.jinja|model[\w-]*\.safetensors")
 
 
@@ -30,6 +31,7 @@ class File:
     size: int
     digest: str  # the hub's ETag: SHA-256 for large files, a Git hash for small ones
     cached: Path | None  # the copy in Hugging Face's own cache
+    setting: str  # the one that chose it
 
     def stored_in(self, folder: Path) -> Path:
         """Named by content, so that bytes of another revision are never continued."""
@@ -56,17 +58,25 @@ def files_of(model: Model, timeout: float) -> list[File]:
     return files
 
 
+def files_named(repository: str, names: list[str], setting: str) -> list[File]:
+    try:
+        revision = huggingface_hub.model_info(repository, timeout=STALL_SECONDS).sha
+        return [_describe(repository, name, revision, STALL_SECONDS, setting) for name in names]
+    except Exception as error:
+        raise _refusal(f"{repository}/{names[-1]}", error, setting) from None
+
+
 def _wanted(model: Model, name: str) -> bool:
     return not model.hub_file and bool(_FOR_CONVERSION.fullmatch(name))
 
 
-def _describe(repository: str, name: str, revision: str | None, timeout: float) -> File:
+def _describe(repository: str, name: str, revision: str | None, timeout: float, setting: str = MAIN_SETTING) -> File:
     url = huggingface_hub.hf_hub_url(repository, name, revision=revision)
     facts = huggingface_hub.get_hf_file_metadata(url, timeout=timeout)
     if facts.size is None or facts.etag is None:
         raise ValueError(f"it gave no size or hash for {name}")
     cached = huggingface_hub.try_to_load_from_cache(repository, name, revision=revision)
-    return File(name, url, facts.size, facts.etag, Path(cached) if isinstance(cached, str) else None)
+    return File(name, url, facts.size, facts.etag, Path(cached) if isinstance(cached, str) else None, setting)
 
 
 def fetch(file: File, folder: Path) -> Path:
@@ -83,7 +93,7 @@ def fetch(file: File, folder: Path) -> Path:
             except httpx.HTTPError as error:
                 furthest, fruitless = max(furthest, bar.n), 0 if bar.n > furthest else fruitless + 1
                 if fruitless == FRUITLESS_ATTEMPTS:
-                    raise _refusal(file.name, error) from None
+                    raise _refusal(file.name, error, file.setting) from None
                 time.sleep(RETRY_SECONDS * fruitless)
     _verify(file, path)
     return path
@@ -114,16 +124,16 @@ def _verify(file: File, path: Path) -> None:
         raise LocalModelError(f"{file.name} arrived damaged. Run this again, or set HF_ENDPOINT to another mirror.")
 
 
-def _refusal(name: str, error: Exception) -> LocalModelError:
+def _refusal(name: str, error: Exception, setting: str = MAIN_SETTING) -> LocalModelError:
     hub = huggingface_hub.constants.ENDPOINT.rpartition("@")[2]  # without any password
     status = getattr(getattr(error, "response", None), "status_code", None)
     if status in (401, 403, 404):
         return LocalModelError(
             f"{hub} does not serve {name} (HTTP {status}). "
-            "Check JARVIS_LOCAL_MODEL and HF_ENDPOINT; a gated model also needs HF_TOKEN."
+            f"Check {setting} and HF_ENDPOINT; a gated model also needs HF_TOKEN."
         )
     cause = f"HTTP {status}" if status else str(error).partition("\n")[0] or type(error).__name__
     return LocalModelError(
         f"Cannot download {name} from {hub} ({cause}). Run this again to resume, set HF_ENDPOINT to a mirror "
-        "or HTTPS_PROXY to a proxy, or set JARVIS_LOCAL_MODEL to a .gguf file or a folder that you have."
+        f"or HTTPS_PROXY to a proxy, or set {setting} to the full path of a model that you have."
     )

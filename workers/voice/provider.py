@@ -40,4 +40,6 @@ def _call(function: Callable[..., Any], name: str, **arguments: Any) -> Any:
     except Exception as error:
         advice = f'Check its name, and its key and address under [models."{name}"] in config.toml.'
         failure = Failure.of(error)
-        raise VoiceError(f"{failure.cause(name, model.api_key)} {'Try again.' if failure.is_transient else advice}") from None
+        raise VoiceError(
+            f"{failure.cause(name, model.api_key)} {'Try again.' if failure.is_transient else advice}"
+        ) from None

@@ -8,6 +8,7 @@ from interfaces import choosing
 from interfaces.choosing import PRESETS, Preset
 from interfaces.cli import models, prompts
 from interfaces.cli.output import AsJson, Failure, note, result
+from interfaces.daemon import launch
 from jarvis_project import config
 from jarvis_project.config import LOCAL_MODEL
 
@@ -21,11 +22,17 @@ def setup(
     api_base: Annotated[str, typer.Option(help="An address other than the provider's own.")] = "",
     api_key: Annotated[str, typer.Option(help="The key; - reads it from standard input.")] = "",
     local: Annotated[bool, typer.Option("--local", help="The same as `jarvis setup local`.")] = False,
+    voice: Annotated[bool, typer.Option("--voice", help="Download the local models that hear and speak.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Choose a model, test it and store it."""
     if config.current().url:
         raise Failure("JARVIS_URL is set, and a model is chosen on the server. Run `jarvis setup` there, or unset it.")
+    if voice:
+        if launch.run("workers.voice", "install", stdout=2, stderr=None).returncode:
+            raise typer.Exit(1)  # the installer has said why
+        if not (provider or model or local):
+            return result({"voice": True}, as_json, "Try it with: jarvis ask --audio FILE")
     provider = LOCAL_MODEL if local else provider
     preset = choosing.named(provider, model) if provider or model else _interview()
     if preset.model == LOCAL_MODEL:
