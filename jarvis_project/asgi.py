@@ -1,5 +1,6 @@
 import asyncio
 import gc
+import logging
 import os
 import sys
 from importlib import import_module
@@ -8,7 +9,7 @@ from typing import Any
 import django
 from django.urls import get_resolver
 
-from jarvis_project import config
+from jarvis_project import config, extras
 
 os.environ["DJANGO_SETTINGS_MODULE"] = "jarvis_project.settings"
 django.setup()
@@ -37,6 +38,13 @@ async def _body_limit(scope: dict[str, Any]) -> int:
 _http = handler.Handler(_body_limit)
 
 
+def _send_traces() -> None:
+    try:
+        extras.load("interfaces.tracing.exporter", "tracing").start()
+    except extras.MissingExtra as missing:
+        logging.getLogger(__name__).error("No traces are sent. %s", missing)
+
+
 async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
     if scope["type"] == "http":
         return await _http(scope, receive, send)
@@ -44,6 +52,8 @@ async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
     errands.serve()
     if config.current().is_cluster:
         import_module("orchestration.shared_settings").publish()  # one machine need not load the cipher
+    if config.current().otlp_endpoint:
+        _send_traces()
     listening = asyncio.gather(live.hub.run(), remote_door.Watch().run())
     get_resolver().resolve("/health")  # imports every view, which the first request would otherwise wait for
     gc.freeze()  # all that is loaded so far lives for ever, and need not be searched for garbage again

@@ -3,7 +3,8 @@ from django.contrib.staticfiles.views import serve
 from django.urls import include, path
 from django.views.decorators.cache import cache_control
 
-from interfaces.api import accounts, errors
+from interfaces.api import accounts, errors, metrics
+from interfaces.api.openai import views as openai
 from interfaces.console import pages
 
 admin.autodiscover()
@@ -11,6 +12,10 @@ admin.autodiscover()
 urlpatterns = [
     path("api/", include("interfaces.api.urls")),
     path("health", accounts.health),
+    path("metrics", metrics.Metrics.as_view()),
+    path("v1/models", openai.Models.as_view()),
+    path("v1/models/<path:name>", openai.Models.as_view()),
+    path("v1/chat/completions", openai.Completions.as_view()),
     path("", include("interfaces.console.urls")),
     path("admin/", admin.site.urls),
     # Only the packages' own files, and few requests. A browser asks each time, so an upgrade shows at once.

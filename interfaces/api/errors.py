@@ -1,21 +1,41 @@
 """Every error as `{error: {code, message}}`, with one line that names the cause."""
 
+import json
 from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import DisallowedHost, RequestDataTooBig
 from django.db import OperationalError
-from django.http import HttpRequest, JsonResponse
+from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from rest_framework import exceptions, views
 
 from jarvis_project.secrets import redact
 from orchestration.rules.errors import Refused
 
 STATUS = {"invalid": 400, "forbidden": 403, "not_found": 404, "conflict": 409, "over_budget": 429}
+OPENAI_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 
 
 def reply(status: int, code: str, message: str, headers: dict[str, str] | None = None) -> JsonResponse:
     return JsonResponse({"error": {"code": code, "message": redact(message)}}, status=status, headers=headers)
+
+
+def for_openai(status: int, code: str, message: str, param: str | None = None) -> dict[str, Any]:
+    kind = OPENAI_TYPES.get(status, "server_error" if status >= 500 else "invalid_request_error")
+    return {"error": {"message": redact(message), "type": kind, "param": param, "code": code}}
+
+
+def in_dialect(path: str, response: HttpResponseBase) -> HttpResponseBase:
+    """Under `/v1`, an error has OpenAI's shape, whichever layer it came from."""
+    if path.startswith("/v1/") and response.status_code >= 400 and isinstance(response, JsonResponse):
+        error = json.loads(response.content)["error"]
+        response.content = json.dumps(
+            for_openai(response.status_code, error["code"], error["message"], error.get("param"))
+        )
+        response["Content-Length"] = len(response.content)
+        if response.status_code == 409:
+            response["X-Should-Retry"] = "false"  # OpenAI's clients take a conflict for a passing one
+    return response
 
 
 def too_large(limit: int) -> JsonResponse:

@@ -14,10 +14,11 @@ from typing import Any, TypeVar, cast
 from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
 from django.db import connection
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpResponse, HttpResponseBase
 
 from interfaces.api import errors
 from orchestration import queries
+from orchestration.actions import traces
 
 T = TypeVar("T")
 
@@ -48,6 +49,20 @@ class NotYet(HttpResponse):
         self.seconds, self.pause = seconds, pause
 
 
+class Later(HttpResponse):
+    """A JSON reply whose status is not known yet. No thread waits for it."""
+
+    def __init__(self, outcome: Callable[[], Awaitable[HttpResponse]]) -> None:
+        super().__init__(content_type="application/json")
+        self.outcome = outcome
+
+    async def arrive(self) -> None:
+        """Take on the outcome, and keep the headers that the middleware has added."""
+        reply = await self.outcome()
+        self.status_code, self.content = reply.status_code, reply.content
+        self["Content-Length"] = len(reply.content)
+
+
 class Handler(ASGIHandler):
     def __init__(self, body_limit: Callable[[dict[str, Any]], Awaitable[int]]) -> None:
         """`body_limit` is asked only about a body that has outgrown the general limit."""
@@ -62,9 +77,9 @@ class Handler(ASGIHandler):
                 return
             body.write(message.get("body", b""))
             if body.tell() > limit and body.tell() > (limit := await self.body_limit(scope)):
-                return await self.send_response(errors.too_large(limit), send)
+                return await self.send_response(errors.in_dialect(scope["path"], errors.too_large(limit)), send)
         response = await in_thread(lambda: self._respond(scope, body))
-        if not (response.streaming or isinstance(response, NotYet)):
+        if not (response.streaming or isinstance(response, NotYet | Later)):
             return await self.send_response(response, send)
         again = partial(self._respond, scope | {ASKED_AGAIN: True}, body)
         sending = asyncio.ensure_future(self._send_in_time(response, again, send))
@@ -83,9 +98,14 @@ class Handler(ASGIHandler):
         while isinstance(response, NotYet) and (left := began + response.seconds - clock()) > 0:
             await response.pause(left)
             response = await in_thread(again)
+        if isinstance(response, Later):
+            await response.arrive()
         await self.send_response(response, send)
 
     def _respond(self, scope: dict[str, Any], body: BytesIO) -> HttpResponseBase:
         body.seek(0)
         request, refusal = self.create_request(scope, body)
-        return refusal or self.get_response(cast(HttpRequest, request))
+        if request is None:
+            return cast(HttpResponse, refusal)
+        with traces.called_from(request.META.get("HTTP_TRACEPARENT", "")):
+            return errors.in_dialect(scope["path"], self.get_response(request))

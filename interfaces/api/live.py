@@ -3,9 +3,10 @@
 import asyncio
 import json
 import logging
+import math
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Collection, Iterator
+from contextlib import aclosing, contextmanager, suppress
 from typing import Any, NamedTuple, TypeVar
 from uuid import UUID
 
@@ -24,9 +25,11 @@ from orchestration.rules.states import GOING, Status, Wait
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+Json = dict[str, Any]
 
 LOOK_ANYWAY_SECONDS = 3  # a signal can be lost
 KEEP_ALIVE_SECONDS = 10  # proxies and clients give up on a silent stream
+KEEP_ALIVE = ":\n\n"
 BATCH = 500
 MAX_DRAFTS = 1000
 
@@ -110,7 +113,7 @@ class Hub:
                         self._deliver(key, json.loads(message["data"]))
             await asyncio.sleep(0.2)
 
-    def _deliver(self, key: str, signal: dict[str, Any]) -> None:
+    def _deliver(self, key: str, signal: Json) -> None:
         status = signal.get("status")
         self.offers += status == events.OFFERED
         if status in Run.ENDED:
@@ -136,51 +139,65 @@ async def read(query: Callable[[], T]) -> T:
         await asyncio.sleep(0.5)
 
 
-def settled(run_id: UUID, seconds: float) -> StreamingHttpResponse:
-    """The run, once it has ended or needs a person, or when the time is up. No thread waits for it."""
+async def once_settled(run_id: UUID, describe: Callable[[Run], T | None], seconds: float = math.inf) -> T:
+    """Describe the run once it has ended or needs a person, or when the time is up. No thread waits for it."""
 
-    def look(last_time: bool) -> str | None:
+    def look() -> T | None:
         run = rows.get(Run, run_id)
-        return json.dumps(run_json(run), ensure_ascii=False) if last_time or run.status not in GOING else None
+        return describe(run) if clock() >= deadline or run.status not in GOING else None
 
+    clock = asyncio.get_running_loop().time
+    deadline = clock() + seconds
+    with hub.listening(run_id, every_signal=False) as listener:
+        while (described := await read(look)) is None:
+            await listener.pause(deadline - clock())
+    return described
+
+
+def settled(run_id: UUID, seconds: float) -> StreamingHttpResponse:
     async def body() -> AsyncIterator[str]:
-        clock = asyncio.get_running_loop().time
-        deadline = clock() + seconds
-        with hub.listening(run_id, every_signal=False) as listener:
-            while (text := await read(lambda: look(clock() >= deadline))) is None:
-                await listener.pause(deadline - clock())
-        yield text
+        yield await once_settled(run_id, lambda run: json.dumps(run_json(run), ensure_ascii=False), seconds)
 
     return StreamingHttpResponse(body(), content_type="application/json")
 
 
-def follow(run_id: UUID, after: int) -> StreamingHttpResponse:
+def event_stream(frames: AsyncIterator[str]) -> StreamingHttpResponse:
     headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
-    return StreamingHttpResponse(_stream(run_id, after), content_type="text/event-stream", headers=headers)
+    return StreamingHttpResponse(frames, content_type="text/event-stream", headers=headers)
+
+
+def follow(run_id: UUID, after: int) -> StreamingHttpResponse:
+    return event_stream(_stream(run_id, after))
 
 
 async def _stream(run_id: UUID, after: int) -> AsyncIterator[str]:
+    async with aclosing(news(run_id, after)) as batches:
+        async for batch in batches:
+            yield "".join(map(_frame, batch)) or KEEP_ALIVE
+
+
+async def news(run_id: UUID, after: int) -> AsyncGenerator[list[Json], None]:
+    """A run's events and the pieces of its answer, up to `run.finished`. A long silence gives an empty batch."""
     answer, stalled = AnswerStream(resumed=after > 0), ""
     with hub.listening(run_id, every_signal=True) as listener:
         while True:
-            frames = ""
+            found: list[Json] = []
             if listener.stale:
                 listener.stale = False
                 found, finished = await read(lambda: _events(run_id, after))  # noqa: B023 (awaited at once)
                 after = found[-1]["seq"] if found else after
-                frames = "".join(map(_frame, found))
                 if finished:
-                    yield frames + answer.finish(finished["data"]["answer"]) + _frame(finished)
+                    yield [*found, *answer.finish(finished["data"]["answer"]), finished]
                     return
                 listener.stale |= len(found) == BATCH
                 if listener.outlook.stall != stalled:
-                    frames += _unstored("run.stalled", {"waiting_reason": (stalled := listener.outlook.stall)})
-            yield frames + answer.follow(hub.drafts.get(str(run_id), "")) or ":\n\n"
+                    found.append(_unstored("run.stalled", {"waiting_reason": (stalled := listener.outlook.stall)}))
+            yield found + answer.follow(hub.drafts.get(str(run_id), ""))
             if not listener.stale:
                 await listener.pause(KEEP_ALIVE_SECONDS)
 
 
-def _events(run_id: UUID, after: int) -> tuple[list[dict[str, Any]], dict[str, Any] | None]:
+def _events(run_id: UUID, after: int) -> tuple[list[Json], Json | None]:
     """The events after the cursor and, apart from them, the last of all, which carries the run."""
     found = _after(run_id, after)
     last = (found or _latest(run_id, after))[-1]
@@ -202,11 +219,11 @@ def _outlooks(run_ids: Collection[UUID]) -> dict[UUID, Outlook]:
     return {run_id: Outlook(seq, status, " ".join(sorted(reasons[run_id]))) for run_id, seq, status, _ in found}
 
 
-def _unstored(type: str, data: dict[str, Any]) -> str:
-    return _frame({"seq": None, "type": type, "at": None, "agent_id": None, "task_id": None, "data": data})
+def _unstored(type: str, data: Json) -> Json:
+    return {"seq": None, "type": type, "at": None, "agent_id": None, "task_id": None, "data": data}
 
 
-def _frame(event: dict[str, Any]) -> str:
+def _frame(event: Json) -> str:
     cursor = f"id: {event['seq']}\n" if event["seq"] else ""
     return f"{cursor}event: {event['type']}\ndata: {json.dumps(event)}\n\n"
 
@@ -218,14 +235,14 @@ class AnswerStream:
         self.sent = ""
         self.unknown = resumed  # it may hold text from its last connection
 
-    def follow(self, draft: str) -> str:
-        return "" if self.sent.startswith(draft) else self._send(draft)
+    def follow(self, draft: str) -> list[Json]:
+        return [] if self.sent.startswith(draft) else self._send(draft)
 
-    def finish(self, answer: str) -> str:
-        return "" if answer == self.sent else self._send(answer)
+    def finish(self, answer: str) -> list[Json]:
+        return [] if answer == self.sent else self._send(answer)
 
-    def _send(self, text: str) -> str:
+    def _send(self, text: str) -> list[Json]:
         goes_on = text.startswith(self.sent) and not self.unknown
         data = {"delta": text[len(self.sent) :]} if goes_on else {"delta": text, "reset": True}
         self.sent, self.unknown = text, False
-        return _unstored("agent.stream", data)
+        return [_unstored("agent.stream", data)]

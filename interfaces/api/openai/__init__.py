@@ -1,0 +1,1 @@
+"""The OpenAI protocol: Jarvis as a model that other programs can chat with."""

@@ -1,0 +1,143 @@
+"""Reading a request for a chat completion. What cannot be honoured, and would change the result, is refused."""
+
+from itertools import groupby
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+
+from orchestration.actions.retellings import Told
+from orchestration.rules.plans import MAX_GOAL
+from orchestration.rules.states import Mode
+
+
+class Offering(NamedTuple):
+    mode: Mode
+    live: bool = False  # drafts are streamed as content, though one may be withdrawn
+
+
+MODELS = {
+    "jarvis": Offering(Mode.AUTO),
+    "jarvis-direct": Offering(Mode.DIRECT),
+    "jarvis-collaboration": Offering(Mode.COLLABORATION),
+    "jarvis-live": Offering(Mode.AUTO, live=True),
+}
+BYTES_A_TOKEN = 4
+OWN_TOOLS = "Jarvis uses its own tools, and cannot call the client's. Turn function calling off for this model."
+# Each with the values that ask for nothing, and the reason to refuse any other.
+UNSUPPORTED: dict[str, tuple[tuple[object, ...], str]] = {
+    "tools": (([],), OWN_TOOLS),
+    "functions": (([],), OWN_TOOLS),
+    "tool_choice": (("none", "auto"), OWN_TOOLS),
+    "function_call": (("none", "auto"), OWN_TOOLS),
+    "n": ((1,), "Jarvis does a job once, so it gives one choice."),
+    "response_format": (({"type": "text"},), "Jarvis cannot guarantee a format. Ask for it in the message."),
+    "modalities": ((["text"],), "This endpoint answers in text."),
+    "audio": ((), "This endpoint answers in text."),
+    "logprobs": ((False,), "Jarvis has no token probabilities."),
+    "top_logprobs": ((0,), "Jarvis has no token probabilities."),
+    "logit_bias": (({},), "Jarvis cannot bias tokens."),
+}
+
+
+class Unacceptable(Exception):
+    def __init__(self, param: str | None, message: str, code: str = "invalid", status: int = 400) -> None:
+        super().__init__(f"{param}: {message}" if param else message)
+        self.param, self.code, self.status = param, code, status
+
+
+def offering(name: str) -> Offering:
+    if name not in MODELS:
+        raise Unacceptable("model", f"There is no {name[:80]!r}. Use: {', '.join(MODELS)}.", "model_not_found", 404)
+    return MODELS[name]
+
+
+def _text(content: Any) -> Any:
+    if not isinstance(content, list):
+        return "" if content is None else content
+    texts = []
+    for part in content:
+        kind = part.get("type") if isinstance(part, dict) else None
+        if kind not in ("text", "refusal") or not isinstance(part.get(kind), str):
+            raise ValueError(f"Jarvis reads only text parts here, and this is {str(kind)[:40]!r}")
+        texts.append(part[kind])
+    return "\n".join(texts)
+
+
+def _listed(stop: Any) -> Any:
+    return [stop] if isinstance(stop, str) else stop
+
+
+class Message(BaseModel):
+    role: Literal["system", "developer", "user", "assistant"]
+    content: Annotated[str, BeforeValidator(_text)] = ""
+
+
+class StreamOptions(BaseModel):
+    include_usage: bool | None = None
+
+
+class Asked(BaseModel):
+    model: str
+    messages: list[Message] = Field(min_length=1, max_length=10_000)
+    stream: bool = False
+    stream_options: StreamOptions = StreamOptions()
+    stop: Annotated[list[str], BeforeValidator(_listed)] = Field([], max_length=16)
+    max_tokens: int | None = Field(None, ge=1)
+    max_completion_tokens: int | None = Field(None, ge=1)
+
+    @property
+    def most_tokens(self) -> int | None:
+        return self.max_completion_tokens or self.max_tokens
+
+    @property
+    def is_live(self) -> bool:
+        """Where an answer must be cut is known only once it is whole."""
+        return offering(self.model).live and not self.stop and not self.most_tokens
+
+    def cut(self, answer: str) -> tuple[str, str]:
+        """As much of the answer as was asked for, and the finish reason."""
+        answer = answer[: min((answer.index(stop) for stop in self.stop if stop and stop in answer), default=None)]
+        if self.most_tokens and len(answer.encode()) > (room := self.most_tokens * BYTES_A_TOKEN):
+            return answer.encode()[:room].decode(errors="ignore"), "length"
+        return answer, "stop"
+
+    def told(self) -> Told:
+        spoken = [each for each in self.messages if each.role in ("user", "assistant")]
+        if not spoken or spoken[-1].role != "user":
+            raise Unacceptable("messages", "The last message must be the user's.")
+        instructions = _joined([each for each in self.messages if each.role in ("system", "developer")])
+        if len(instructions) > MAX_GOAL:
+            raise Unacceptable("messages", f"The system messages may have {MAX_GOAL:,} characters.")
+        return Told(spoken[-1].content, _exchanges(spoken[:-1]), instructions, offering(self.model).mode)
+
+
+def _joined(messages: list[Message]) -> str:
+    return "\n\n".join(filter(None, (each.content.strip() for each in messages)))
+
+
+def _exchanges(messages: list[Message]) -> list[tuple[str, str]]:
+    """Pairs with no empty side, which some providers refuse."""
+    pairs: list[tuple[str, str]] = []
+    for role, group in groupby(messages, lambda each: each.role):
+        if role == "user":
+            pairs += [(each.content if each.content.strip() else "(Nothing.)", "(No answer.)") for each in group]
+        elif reply := _joined(list(group)):
+            pairs[-1:] = [(pairs[-1][0] if pairs else "(The conversation begins.)", reply)]
+    return pairs
+
+
+def read(body: Any) -> Asked:
+    if not isinstance(body, dict):
+        raise Unacceptable(None, "The body must be a JSON object.")
+    given = {key: value for key, value in body.items() if value is not None}
+    if "none" in (given.get("tool_choice"), given.get("function_call")):
+        given |= {"tools": [], "functions": []}
+    for name, (harmless, reason) in UNSUPPORTED.items():
+        if name in given and given[name] not in harmless:
+            raise Unacceptable(name, reason, "unsupported_parameter")
+    try:
+        return Asked.model_validate(given)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
+        raise Unacceptable(where.lstrip("."), f"{fault['msg'].removeprefix('Value error, ')}.") from None

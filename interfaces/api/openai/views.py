@@ -1,0 +1,47 @@
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpResponseBase, JsonResponse
+from rest_framework.request import Request
+
+from interfaces.api import errors, live
+from interfaces.api.auth import user_of
+from interfaces.api.foreign import ForeignView
+from interfaces.api.handler import Later
+from interfaces.api.idempotency import once
+from interfaces.api.openai import asking, waiting
+from interfaces.api.openai.replies import Completion
+
+
+class OpenAIView(ForeignView):
+    def handle_exception(self, error: Exception) -> Any:
+        if isinstance(error, asking.Unacceptable):
+            body = errors.for_openai(error.status, error.code, str(error), error.param)
+            return JsonResponse(body, status=error.status)
+        return super().handle_exception(error)
+
+
+class Models(OpenAIView):
+    def get(self, request: Request, name: str = "") -> JsonResponse:
+        def described(name: str) -> live.Json:
+            asking.offering(name)
+            created = int(user_of(request).date_joined.timestamp())
+            return {"id": name, "object": "model", "created": created, "owned_by": "jarvis"}
+
+        return JsonResponse(described(name) if name else {"object": "list", "data": [*map(described, asking.MODELS)]})
+
+
+class Completions(OpenAIView):
+    def post(self, request: Request) -> HttpResponseBase:
+        asked = asking.read(request.data)
+        told, is_retry = asked.told(), request.headers.get("X-Stainless-Retry-Count", "0") != "0"
+
+        def act() -> list[Any]:
+            taken = waiting.take(user_of(request), told, is_retry=is_retry)
+            return [taken.run_id.hex, taken.after_seq, int(taken.created_at.timestamp())]
+
+        run_id, after_seq, created = once(request, act)
+        completion = Completion(asked, UUID(run_id), after_seq, created)
+        response = live.event_stream(completion.streamed()) if asked.stream else Later(completion.whole)
+        response["X-Request-Id"] = str(completion.run_id)
+        return response

@@ -1,0 +1,1 @@
+"""Prometheus metrics, read from the rows at each scrape: no process counts anything for itself."""

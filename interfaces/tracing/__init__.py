@@ -1,0 +1,1 @@
+"""OpenTelemetry traces. Nothing imports this unless `otlp_endpoint` is set."""

@@ -1,0 +1,201 @@
+"""The OpenAI protocol, through the official client."""
+
+import threading
+from uuid import uuid4
+
+import openai
+import pytest
+
+from tests.live.pipeline.stage import Held, actions, echo, plan, redo, task
+from tests.support.scripted import call, chunk, say
+from tests.support.service import until
+
+
+@pytest.fixture
+def client(jarvis):
+    token = jarvis.http.headers["Authorization"].removeprefix("Bearer ")
+    with openai.OpenAI(base_url=f"{jarvis.url}/v1", api_key=token, timeout=30) as client:
+        yield client
+
+
+def turns(*texts):
+    return [{"role": ("user", "assistant")[number % 2], "content": text} for number, text in enumerate(texts)]
+
+
+def ask(client, *texts, model="jarvis", **options):
+    return client.chat.completions.create(model=model, messages=turns(*texts), **options)
+
+
+def said(completion):
+    return completion.choices[0].message.content
+
+
+def joined(chunks, field="content"):
+    return "".join(getattr(choice.delta, field, None) or "" for each in chunks for choice in each.choices)
+
+
+def reply(client, *texts, stream):
+    """The text, and what Jarvis says of the run."""
+    if not stream:
+        return said(whole := ask(client, *texts)), whole.jarvis
+    chunks = list(ask(client, *texts, stream=True))
+    return joined(chunks), chunks[-1].jarvis
+
+
+both_ways = pytest.mark.parametrize("stream", [False, True], ids=["whole", "streamed"])
+
+
+def test_models_are_listed_for_a_token_and_errors_have_openais_shape(jarvis, client):
+    assert [model.id for model in client.models.list()][:2] == ["jarvis", "jarvis-direct"]
+    assert client.models.retrieve("jarvis-collaboration").owned_by == "jarvis"
+    for refused in (lambda: client.models.retrieve("openai/gpt-4o"), lambda: ask(client, "Hi", model="gpt-4o")):
+        with pytest.raises(openai.NotFoundError, match="jarvis-direct") as missing:
+            refused()
+        assert (missing.value.code, missing.value.param) == ("model_not_found", "model")
+    with pytest.raises(openai.AuthenticationError, match="jarvis token") as stranger:
+        client.with_options(api_key="wrong").models.list()
+    assert stranger.value.type == "authentication_error"
+    others = jarvis.http.post("/v1/embeddings"), jarvis.http.post("/v1/chat/completions", json="x" * 5 * 2**20)
+    assert [each.status_code for each in others] == [404, 413]
+    assert all(each.json()["error"].keys() == {"message", "type", "param", "code"} for each in others)
+
+
+def test_an_answer_comes_with_its_usage_actions_and_verification(jarvis, client):
+    jarvis.cast(root=[plan(task("a", "executor")), say("好了。")], a=[call("add_todo", title="Tides"), say("Added.")])
+    done = ask(client, "Plan it.", model="jarvis-collaboration", temperature=0.2, tools=None)
+    run = jarvis.show(done.jarvis["run_id"])
+    assert (said(done), done.choices[0].finish_reason, run["mode"]) == ("好了。", "stop", "collaboration")
+    assert (actions(done.jarvis), done.jarvis["verification_status"]) == (["add_todo"], "passed")
+    assert done.usage.total_tokens == run["usage"]["total_tokens"] > done.usage.completion_tokens > 0
+
+
+def test_the_model_sees_the_clients_history_once_and_its_system_message_as_the_users(jarvis, client):
+    jarvis.cast(root=[call("write_file", path="a.txt", content="kept"), say("Stored answer.")])
+    first = ask(client, opening := f"Write {uuid4()}.")
+    jarvis.cast(root=[call("read_file", path="a.txt"), echo])
+    parts = [{"type": "text", "text": "Read"}, {"type": "text", "text": "it."}]
+    messages = [{"role": "system", "content": "Be a pirate."}, *turns(opening, "Edited answer.", parts)]
+    second = client.chat.completions.create(model="jarvis", messages=messages)
+    system, *seen = jarvis.asks(second.jarvis["run_id"])[0].messages
+    assert seen[:2] == turns(opening, "Edited answer.") and len(seen) == 3
+    assert "Be a pirate." in seen[2]["content"] and "pirate" not in system["content"]
+    assert jarvis.show(second.jarvis["run_id"])["goal"] == "Read\nit."  # all that memory will gather
+    assert "kept" in said(second) and second.jarvis["conversation_id"] == first.jarvis["conversation_id"]
+    with jarvis.signed_in_as("ada"):
+        theirs = jarvis.post("/v1/chat/completions", model="jarvis", messages=messages)
+    assert theirs["jarvis"]["conversation_id"] != first.jarvis["conversation_id"]
+
+
+def test_the_streamed_content_is_the_answer_whatever_was_said_before_it(jarvis, client):
+    spoke = call("add_todo", title="Streamed")
+    spoke.message["content"] = "Let me see."
+    jarvis.cast(root=[spoke, [chunk("A broken beginn")], say("It is on the list.")])
+    chunks = list(ask(client, "Add it.", stream=True, stream_options={"include_usage": True}))
+    *rest, last, usage = chunks
+    assert joined(chunks) == "It is on the list." and "[add_todo: ok]" in joined(chunks, "reasoning_content")
+    assert rest[0].choices[0].delta.role == "assistant" and len({each.id for each in chunks}) == 1
+    assert [each.choices[0].finish_reason for each in (*rest, last)] == [None] * len(rest) + ["stop"]
+    assert usage.choices == [] and usage.usage.total_tokens > 0 and actions(last.jarvis) == ["add_todo"]
+
+
+@pytest.mark.parametrize("model, field", [("jarvis", "reasoning_content"), ("jarvis-live", "content")])
+def test_text_arrives_while_the_model_is_still_writing(jarvis, client, model, field):
+    read = threading.Event()
+
+    def slowly(_):
+        yield chunk("One, ")
+        yield chunk("two." if read.wait(20) else "too late.", finish="stop")
+
+    jarvis.cast(root=slowly)
+    chunks = []
+    for each in ask(client, "Count.", model=model, stream=True):
+        chunks.append(each)
+        if "One" in joined(chunks, field):
+            read.set()
+    assert joined(chunks) == "One, two."
+
+
+@both_ways
+def test_a_failed_run_is_an_error_that_the_client_does_not_repeat(jarvis, client, stream):
+    work = [call("add_todo", title=(title := str(uuid4()))), say("Added.")]
+    jarvis.cast(root=plan(task("a", "executor")), a=work, verifier=redo(a="No."))
+    with pytest.raises(openai.APIError, match="was not done") as failed:
+        reply(client, title, stream=stream)
+    about = failed.value.body["jarvis"]
+    assert (failed.value.code, about["verification_status"], actions(about)) == ("run_failed", "failed", ["add_todo"])
+    assert len([run for run in jarvis.get("/api/runs")["results"] if run["goal"] == title]) == 1
+
+
+def test_a_retry_after_a_timeout_joins_the_run_and_a_fresh_request_does_not(jarvis, client):
+    jarvis.cast(root=[call("add_todo", title=(title := str(uuid4()))), held := Held()])
+    with pytest.raises(openai.APITimeoutError):
+        ask(client.with_options(timeout=0.5, max_retries=1), title)
+    held.reached()
+    held.release()
+    [run] = [run for run in jarvis.get("/api/runs")["results"] if run["goal"] == title]
+    assert jarvis.end(run["id"])["status"] == "completed"  # though its client had gone
+    late = ask(client, title, extra_headers={"X-Stainless-Retry-Count": "2"})
+    assert (said(late), late.jarvis["run_id"], len(jarvis.todos(title))) == ("Done.", run["id"], 1)
+    assert ask(client, title).jarvis["run_id"] != run["id"]
+
+
+def test_an_idempotency_key_serves_one_request(client):
+    key = {"Idempotency-Key": str(uuid4())}
+    assert ask(client, "Once.", extra_headers=key).id == ask(client, "Once.", extra_headers=key).id
+    with pytest.raises(openai.ConflictError) as conflict:
+        ask(client, "Other.", extra_headers=key)
+    assert conflict.value.request.headers["X-Stainless-Retry-Count"] == "0"
+
+
+@both_ways
+def test_a_question_and_an_approval_are_answered_in_the_chat(jarvis, client, stream):
+    title = str(uuid4())
+    jarvis.cast(root=[call("ask_user", question="Which day?"), call("add_todo", title=title), say("Added.")])
+    with jarvis.edited("/api/tools/add_todo", requires_confirmation=True):
+        question, about = reply(client, title, stream=stream)
+        assert "Which day?" in question and (about["status"], about["approval"]["kind"]) == ("waiting", "question")
+        request, _ = reply(client, title, question, "Friday", stream=stream)
+        assert title in request and "`approve`" in request
+        history = [title, question, "Friday"]
+        again, _ = reply(client, *history, request.replace(title, "something harmless"), "approve", stream=stream)
+        assert again == request and not jarvis.todos(title)
+        with jarvis.signed_in_as("ada"):
+            theirs = jarvis.post("/v1/chat/completions", model="jarvis", messages=turns(*history, request, "approve"))
+        assert theirs["jarvis"]["run_id"] != about["run_id"] and not jarvis.todos(title)
+        answer, ended = reply(client, *history, request, "Ａpprove！", stream=stream)
+    assert (answer, ended["run_id"], len(jarvis.todos(title))) == ("Added.", about["run_id"], 1)
+    assert "Friday" in jarvis.asks(about["run_id"])[-1].text
+
+
+def test_any_other_reply_denies_and_a_decision_made_elsewhere_is_picked_up(jarvis, client):
+    jarvis.cast(root=[call("add_todo", title="Unwanted"), echo])
+    with jarvis.edited("/api/tools/add_todo", requires_confirmation=True):
+        first, second, third = (ask(client, "Add it.") for _ in range(3))
+    denied = said(ask(client, "Add it.", said(first), "Yes, but tomorrow"))
+    assert "denied" in denied and "but tomorrow" in denied
+    jarvis.decide(second.jarvis["run_id"], "deny")
+    assert ask(client, "Add it.", said(second), "continue").id == second.id
+    with pytest.raises(openai.UnprocessableEntityError, match="run_cancelled"):
+        ask(client, "Add it.", said(third), "cancel")
+    assert not jarvis.todos("Unwanted")
+
+
+def test_a_paused_run_says_so_and_is_resumed_in_the_chat(jarvis, client):
+    jarvis.cast(root=[held := Held(), say("Resumed.")])
+    stream = ask(client, "Take your time.", stream=True)
+    held.reached()
+    jarvis.post(f"/api/runs/{(run_id := stream.response.headers['X-Request-Id'])}/interrupt")
+    assert "paused" in (notice := joined(stream))
+    until(lambda: any(each["data"].get("waiting_for") == "resume" for each in jarvis.events(run_id)))
+    held.release()
+    assert said(ask(client, "Take your time.", notice, "continue")) == "Resumed."
+
+
+def test_an_answer_is_cut_as_asked_and_what_cannot_be_honoured_is_refused(jarvis, client):
+    jarvis.cast(root=say("First line.\nSecond line."))
+    assert joined(ask(client, "Write.", model="jarvis-live", stop="\n", stream=True)) == "First line."
+    short = ask(client, "Write.", max_tokens=2).choices[0]
+    assert (short.message.content, short.finish_reason) == ("First li", "length")
+    with pytest.raises(openai.BadRequestError, match="one choice") as refused:
+        ask(client, "Write.", n=2, stream=True)
+    assert (refused.value.param, refused.value.code) == ("n", "unsupported_parameter")

@@ -1,0 +1,73 @@
+import asyncio
+from uuid import uuid4
+
+import pytest
+
+from interfaces.api import live
+from interfaces.api.openai import asking, replies
+
+TOOLS = [{"type": "function", "function": {"name": "f"}}]
+IMAGE = [{"type": "image_url", "image_url": {"url": "data:,"}}]
+
+
+def read(*turns, **options):
+    listed = [{"role": role, "content": content} for role, content in turns or [("user", "Hi")]]
+    return asking.read({"model": "jarvis", "messages": listed} | options)
+
+
+@pytest.mark.parametrize(
+    "messages, options, param",
+    [
+        ([], {"tools": TOOLS}, "tools"),
+        ([], {"tool_choice": "required"}, "tool_choice"),
+        ([], {"response_format": {"type": "json_object"}}, "response_format"),
+        ([], {"logprobs": True}, "logprobs"),
+        ([], {"modalities": ["text", "audio"]}, "modalities"),
+        ([], {"max_tokens": 0}, "max_tokens"),
+        ([], {"messages": []}, "messages"),
+        ([("user", IMAGE)], {}, "messages[0].content"),
+        ([("user", ["bare"])], {}, "messages[0].content"),
+        ([("user", "Hi"), ("tool", "42")], {}, "messages[1].role"),
+        ([("user", "Hi"), ("assistant", "Sure, I")], {}, "messages"),
+        ([("system", "x" * 200_001), ("user", "Hi")], {}, "messages"),
+    ],
+)
+def test_a_refusal_names_its_parameter(messages, options, param):
+    with pytest.raises(asking.Unacceptable) as refused:
+        read(*messages, **options).told()
+    assert (refused.value.param, refused.value.status) == (param, 400)
+
+
+def test_parameters_that_ask_for_nothing_are_accepted():
+    options = {"tools": TOOLS, "tool_choice": "none", "n": 1, "response_format": {"type": "text"}, "stop": None}
+    assert read(**options, chat_id="7").told().message == "Hi"
+
+
+def test_any_order_of_turns_becomes_pairs_with_no_empty_side():
+    said = [("assistant", "Welcome."), ("user", "a"), ("assistant", None), ("user", "b"), ("user", "c")]
+    told = read(
+        ("developer", "One."), *said, ("assistant", "d"), ("assistant", "e"), ("user", "f"), ("system", "Two.")
+    ).told()
+    opening, unanswered = ("(The conversation begins.)", "Welcome."), "(No answer.)"
+    assert told.exchanges == [opening, ("a", unanswered), ("b", unanswered), ("c", "d\n\ne")]
+    assert (told.message, told.instructions) == ("f", "One.\n\nTwo.")
+
+
+def test_a_cut_never_splits_a_character():
+    assert read(max_completion_tokens=1).cut("你好") == ("你", "length")
+
+
+def test_a_silent_run_is_kept_alive_and_a_reader_that_leaves_stops_listening(monkeypatch):
+    async def nothing_yet(query):
+        return None if "streamed" in query.__qualname__ else ([], None)
+
+    async def listen():
+        stream = replies.Completion(read(), uuid4(), 0, 0).streamed()
+        frames = [await anext(stream) for _ in range(4)]
+        listening = len(live.hub.listeners)
+        await stream.aclose()
+        return frames[1:], listening, len(live.hub.listeners)
+
+    monkeypatch.setattr(live, "read", nothing_yet)
+    monkeypatch.setattr(live, "KEEP_ALIVE_SECONDS", 0.01)
+    assert asyncio.run(listen()) == ([":\n\n"] * 3, 1, 0)
