@@ -16,7 +16,7 @@ OPENMETRICS = "application/openmetrics-text;version=1.0.0"
 def get(client, owner):
     def request(user=owner):
         return client.get(
-            "/metrics", headers={"Authorization": f"Bearer {accounts.issue(user)[1]}", "Accept": OPENMETRICS}
+            "/metrics", headers={"Authorization": f"Bearer {accounts.issue_token(user)[1]}", "Accept": OPENMETRICS}
         )
 
     return request

@@ -81,6 +81,7 @@ def test_the_model_sees_the_clients_history_once_and_its_system_message_as_the_u
     assert "Be a pirate." in seen[2]["content"] and "pirate" not in system["content"]
     assert jarvis.show(second.jarvis["run_id"])["goal"] == "Read\nit."  # all that memory will gather
     assert "kept" in said(second) and second.jarvis["conversation_id"] == first.jarvis["conversation_id"]
+    jarvis.cast()
     with jarvis.signed_in_as("ada"):
         theirs = jarvis.post("/v1/chat/completions", model="jarvis", messages=messages)
     assert theirs["jarvis"]["conversation_id"] != first.jarvis["conversation_id"]
@@ -159,6 +160,7 @@ def test_a_question_and_an_approval_are_answered_in_the_chat(jarvis, client, str
         history = [title, question, "Friday"]
         again, _ = reply(client, *history, request.replace(title, "something harmless"), "approve", stream=stream)
         assert again == request and not jarvis.todos(title)
+        jarvis.cast()
         with jarvis.signed_in_as("ada"):
             theirs = jarvis.post("/v1/chat/completions", model="jarvis", messages=turns(*history, request, "approve"))
         assert theirs["jarvis"]["run_id"] != about["run_id"] and not jarvis.todos(title)
@@ -168,7 +170,7 @@ def test_a_question_and_an_approval_are_answered_in_the_chat(jarvis, client, str
 
 
 def test_any_other_reply_denies_and_a_decision_made_elsewhere_is_picked_up(jarvis, client):
-    jarvis.cast(root=[call("add_todo", title="Unwanted"), echo])
+    jarvis.cast(root=lambda ask: echo(ask) if ask.results else call("add_todo", title="Unwanted"))
     with jarvis.edited("/api/tools/add_todo", requires_confirmation=True):
         first, second, third = (ask(client, "Add it.") for _ in range(3))
     denied = said(ask(client, "Add it.", said(first), "Yes, but tomorrow"))
