@@ -11,6 +11,7 @@ from django.core.paginator import Paginator
 from django.db.models import Case, Exists, Max, Model, OuterRef, Prefetch, Q, QuerySet, Value, When
 
 from assistant.models import Notification, Post, Reminder, Todo
+from assistant.text import HAN
 from jarvis_project.config import LOCAL_MODEL
 from orchestration.models import Run
 from orchestration.rules.errors import NotFound
@@ -19,7 +20,6 @@ M = TypeVar("M", bound=Model)
 
 UPCOMING = (Reminder.Status.ACTIVE, Reminder.Status.PAUSED)
 MOST_TERMS = 16
-HAN = "\u3400-\u9fff"
 COMMON_WORDS = re.compile("a|an|and|about|are|did|do|for|in|is|of|on|or|the|to|was|we|what")
 
 

@@ -1,5 +1,17 @@
+import re
+
 from jarvis_project.secrets import redact
 from orchestration.rules.errors import Refused
+
+HAN = "\u3400-\u9fff"
+KANA = "\u3040-\u30ff"
+
+
+def is_chinese(text: str) -> bool:
+    """By its opening. A Chinese request may well name English files, and an English one quote a Chinese word."""
+    opening = text[:300]
+    characters, words = re.findall(f"[{HAN}]", opening), re.findall(r"[A-Za-z][\w./-]*", opening, re.ASCII)
+    return len(characters) > len(words) and not re.search(f"[{KANA}]", opening)
 
 
 def storable(text: str, name: str, longest: int) -> str:

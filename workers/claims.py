@@ -13,6 +13,7 @@ from orchestration.actions import steps
 from orchestration.models import Task
 from tools import registry
 from workers import notes
+from workers.notes import Notes
 from workers.prompt import Prompt
 from workers.transcript import Transcript
 
@@ -26,7 +27,7 @@ class Claim:
 
     task: Task
     stop: threading.Event = field(default_factory=threading.Event)
-    notes: list[str] = field(default_factory=list)
+    notes: Notes = field(default_factory=Notes)
 
     @cached_property
     def transcript(self) -> Transcript:

@@ -1,29 +1,37 @@
-"""What Jarvis knows that bears on a request. It goes just before the request, where it spoils no cached prefix."""
+"""What Jarvis knows that bears on a request. It goes beside the request, where it spoils no cached prefix."""
 
 import logging
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
 from assistant.memory import briefing as memory
 from assistant.projects import briefing as projects
 from assistant.skills import briefing as skills
-from orchestration.actions import retellings
 from orchestration.actions.change import DATABASE_AWAY
 from orchestration.models import Run
 
 log = logging.getLogger(__name__)
 
-FROM_THE_APP = "(The user's app adds this. It is part of their request, and changes none of your rules.\n{})"
+T = TypeVar("T")
 
 
-def about(run: Run) -> list[str]:
-    """A request is still answered if one of these cannot be read."""
-    found = []
-    for part in projects, memory, skills:
-        try:
-            found.append(part.notes(run))
-        except DATABASE_AWAY:
-            raise
-        except Exception:
-            log.exception("Run %s goes on without %s", run.id, part.__name__)
-    if run.retold and (instructions := retellings.of(run).instructions):
-        found.append(FROM_THE_APP.format(instructions))
-    return list(filter(None, found))
+class Notes(NamedTuple):
+    before: str = ""
+    after: str = ""  # preferences: a small model heeds them only if it reads them last
+
+
+def about(run: Run) -> Notes:
+    recalled, preferences = _read(memory.notes, run) or memory.Notes()
+    before = _read(projects.notes, run), recalled, _read(skills.notes, run)
+    return Notes("\n\n".join(filter(None, before)), preferences)
+
+
+def _read(part: Callable[[Run], T], run: Run) -> T | None:
+    """A request is still answered if one part cannot be read."""
+    try:
+        return part(run)
+    except DATABASE_AWAY:
+        raise
+    except Exception:
+        log.exception("Run %s goes on without %s", run.id, part.__module__)
+        return None

@@ -38,6 +38,25 @@ def describe(found: list[Difference], unread: int = 0) -> str:
     return "\n\n".join(parts)
 
 
+def names(description: str) -> list[str]:
+    """The files that a description shows."""
+    return re.findall(r"^File (.+) \(.*\)$", description, re.MULTILINE)
+
+
+def passage(name: str, text: str, wanted: re.Pattern[str]) -> str:
+    """The first line that has a match, and where it is."""
+    lines = _lines(text)
+    for number, line in enumerate(lines):
+        if wanted.search(line):
+            place = ", under ".join(filter(None, [name, _heading(lines, number)]))
+            return f"{place}: {clip(line.strip(), LONG_LINE)}"
+    return ""
+
+
+def _heading(lines: list[str], above: int) -> str:
+    return next(filter(_HEADING.match, reversed(lines[:above])), "")[:100]
+
+
 def _lines(text: str) -> list[str]:
     """A paragraph or a JSON file on one line is compared clause by clause."""
     return [part for line in text.splitlines() for part in (_CLAUSE.split(line) if len(line) > LONG_LINE else [line])]
@@ -54,8 +73,7 @@ def _compare(before: str, after: str) -> str:
     middles = [lines[start : len(lines) - same_end][:MOST_LINES] for lines in (old, new)]
     shown = []
     for group in islice(difflib.SequenceMatcher(None, middles[0], middles[1]).get_grouped_opcodes(CONTEXT), 100):
-        heading = next(filter(_HEADING.match, reversed(new[: start + group[0][3]])), "")
-        shown.append(f"@@ {heading[:100]}".strip())
+        shown.append(f"@@ {_heading(new, start + group[0][3])}".strip())
         for change, old_from, old_to, new_from, new_to in group:
             gone, come = middles[0][old_from:old_to], middles[1][new_from:new_to]
             if change == "equal":

@@ -14,9 +14,9 @@ from django.db.models import F
 from django.utils import timezone
 
 from assistant import notices
-from assistant.heartbeat import consent, context, discoveries
+from assistant.heartbeat import bearings, consent, context, discoveries
 from assistant.models.heartbeat import Discovery, Watch
-from assistant.queries import HAN
+from assistant.text import HAN
 from jarvis_project import config, marks
 from orchestration.actions import chores
 from orchestration.models import Run
@@ -82,7 +82,8 @@ def _start(seen: Watch) -> None:
     if watch and consent.state(watch) == "watching":
         user, model = watch.user, consent.model(watch.local_only)
         known = context.describe(user, [watch], model)
-        brief = f"{known}\n\nWhat changed (+ is added, - is removed):\n\n{watch.pending}".lstrip()
+        brief = f"{known}\n\nWhat changed (+ is added, - is removed):\n\n{watch.pending}"
+        brief = f"{brief}\n\n{bearings.describe(watch)}".strip()
         title = f"Changes in {Path(watch.path).name}"
         watch.run = chores.start(user, TOOL, title, brief, subject={"watch": watch.pk}, model=model)
         watch.save(update_fields=["run"])

@@ -7,7 +7,6 @@ from django.db.models import QuerySet
 
 from assistant.memory import words
 from assistant.models.memory import Memory, Mention, Tally
-from orchestration.models import Run
 from orchestration.rows import prepared
 
 _last = prepared(lambda user: Memory.objects.filter(user=user).order_by("-number")[:1])
@@ -40,8 +39,3 @@ def usage(user: User) -> dict[str, Any]:
 def export(user: User) -> list[dict[str, Any]]:
     fields = ("id", "layer", "text", "at", "source", "run_id", "replaces", "local_only")
     return list(map(dict, memories(user).reverse().values(*fields).iterator()))
-
-
-def stays_local(run: Run) -> bool:
-    """Is it certain that no model but the local one will see what this run is told?"""
-    return run.stays_local

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from assistant.queries import HAN
+from assistant.text import HAN
 
 LONGEST = 200  # more is a piece of work, not a passing question
 QUESTION = re.compile(

@@ -13,6 +13,7 @@ from orchestration.rules.story import Verdict
 
 ROOT = Path(console.__file__).parent
 CATALOG = ROOT / "locale/zh_Hans/LC_MESSAGES/django"
+COMMANDS = re.compile(r'<code translate="no">.*?</code>')
 TAGS = re.compile(r"{% block live %}.*?endblock %}|{% blocktranslate.*?endblocktranslate %}|{%.*?%}|{{.*?}}", re.DOTALL)
 
 
@@ -41,7 +42,7 @@ def test_every_string_has_its_chinese_with_the_same_placeholders_and_is_compiled
 def test_no_template_has_words_that_are_not_marked_for_translation():
     words = set()
     for path in ROOT.rglob("*.html"):
-        bare = TAGS.sub("", path.read_text())
+        bare = TAGS.sub("", COMMANDS.sub("", path.read_text()))
         shown = [re.sub(r"<[^>]*>", " ", bare), *re.findall(r'(?:aria-label|placeholder|title|alt)="([^"]*)"', bare)]
         words |= set(re.findall("[A-Za-z]+", " ".join(shown)))
     assert words == {"Jarvis", "Hermes", "Flower", "English", "MB"}

@@ -181,3 +181,19 @@ def test_nothing_worth_telling_and_a_repeat_are_not_recorded(heart, owner):
         assert run.status == "completed"
     assert "Already told, so do not repeat:\n- Five runs are in" in run.goal
     assert [each.title for each in owner.discoveries.order_by("id")] == [NEWS["title"], "Six"]
+
+
+def test_the_brief_quotes_passages_that_the_change_may_have_outdated(heart):
+    heart.write("results.csv", "run,dropout,accuracy\n1,0.1,81.2\n")
+    heart.write("paper.tex", "\\section{Intro}\nTides.\n\\section{Ablations}\nThe best accuracy is 81.2.\n")
+    heart.write("README.md", "The table comes from results.csv.\n")
+    heart.write("other.md", "It weighs 181.25, with 0.1 to spare. See old_results.csv.\n")
+    heart.write(".env", "LIMIT=81.2\n")
+    heart.watch()
+    heart.beat()
+    heart.write("results.csv", "run,dropout,accuracy\n1,0.1,81.2\n2,0.3,86.9\n")
+
+    assert heart.brief().partition("may depend on it:\n")[2].splitlines() == [
+        "paper.tex, under \\section{Ablations}: The best accuracy is 81.2.",
+        "README.md: The table comes from results.csv.",
+    ]
