@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import tempfile
+from collections.abc import Iterable
 from contextlib import suppress
 from secrets import token_urlsafe
 from typing import Any, TypeVar
@@ -40,22 +41,28 @@ def stored(name: str) -> str:
     return path.read_text().strip()
 
 
-_patterns: list[tuple[config.Config, re.Pattern[str]]] = []
+_learnt: list[str] = []
+_patterns: list[tuple[config.Config, int, re.Pattern[str]]] = []
+
+
+def learn(values: Iterable[str]) -> None:
+    """Secrets that are not in the settings, for this process to mask as well."""
+    _learnt.extend(set(values) - set(_learnt))
 
 
 def _pattern() -> re.Pattern[str]:
-    settings = config.current()
-    if not _patterns or _patterns[0][0] is not settings:
+    settings, learnt = config.current(), len(_learnt)
+    if not _patterns or _patterns[0][0] is not settings or _patterns[0][1] != learnt:
         urls = [settings.database_url, settings.redis_url, settings.api_base, settings.search_url, settings.hermes_url]
         urls += [model.api_base for model in settings.models.values()]
         urls += [value for name, value in os.environ.items() if name.lower().endswith("_proxy") and "[" not in value]
         passwords = [urlsplit(url).password or "" for url in urls]
         known = {settings.api_key, settings.token, *(model.api_key for model in settings.models.values())}
-        known |= {settings.hermes_key, *passwords, *map(unquote, passwords)}
+        known |= {settings.hermes_key, *passwords, *map(unquote, passwords), *_learnt}
         known |= {value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)}
         longest_first = sorted((s for s in known - _PLACEHOLDERS if len(s) >= SHORTEST_SECRET), key=len, reverse=True)
-        _patterns[:] = [(settings, re.compile("|".join([_GENERATED, *map(re.escape, longest_first)])))]
-    return _patterns[0][1]
+        _patterns[:] = [(settings, learnt, re.compile("|".join([_GENERATED, *map(re.escape, longest_first)])))]
+    return _patterns[0][2]
 
 
 def redact(value: T) -> T:

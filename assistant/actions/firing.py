@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 
 from assistant import cron, notices, when
 from assistant.actions import scheduled_runs
+from assistant.channels import outbox
 from assistant.models import Notification, Reminder
 from jarvis_project.secrets import redact
 from orchestration.rows import prepared
@@ -59,7 +60,7 @@ def _fire(ids: list[int], now: datetime) -> None:
     reminders = list(due.select_related("user__profile").select_for_update(of=["self"]))
     _advance(reminders, now)
     wanted = [reminder for reminder in reminders if reminder.user.is_active]
-    Notification.objects.bulk_create([_notification(each, now) for each in wanted if not each.starts_run])
+    outbox.notify([_notification(each, now) for each in wanted if not each.starts_run])
     for reminder in wanted:
         if reminder.starts_run:
             scheduled_runs.start(reminder)
@@ -93,4 +94,4 @@ def _set_aside(id: int, now: datetime, error: Exception) -> None:
     why = redact(str(error)) if isinstance(error, Refused) else "see the worker's log."
     for user_id, text in Reminder.objects.filter(pk=id, user__is_active=True).values_list("user_id", "text"):
         text = f"{text} (reminder {id} is paused: {why})"
-        Notification.objects.create(user_id=user_id, kind=Notification.Kind.PAUSED, text=text, reminder_id=id)
+        outbox.notify([Notification(user_id=user_id, kind=Notification.Kind.PAUSED, text=text, reminder_id=id)])

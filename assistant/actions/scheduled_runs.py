@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import F, OuterRef, QuerySet, Subquery
 
 from assistant import notices
+from assistant.channels import outbox
 from assistant.models import Notification, Reminder
 from jarvis_project.config import LOCAL_MODEL
 from jarvis_project.secrets import redact
@@ -77,4 +78,4 @@ def _fail(reminder: Reminder, why: str) -> None:
 def _tell(reminder: Reminder, kind: str, notice: str, **details: object) -> None:
     if reminder.user.is_active:
         text = redact(notices.word(notice, reminder, **details))
-        Notification.objects.create(user=reminder.user, kind=kind, text=text, reminder=reminder, run=reminder.run)
+        outbox.notify([Notification(user=reminder.user, kind=kind, text=text, reminder=reminder, run=reminder.run)])

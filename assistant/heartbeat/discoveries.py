@@ -11,6 +11,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from assistant import queries
+from assistant.channels import outbox
 from assistant.heartbeat import consent
 from assistant.memory import actions as memory
 from assistant.models import Notification
@@ -97,9 +98,8 @@ def release(user: User) -> None:
         return
     for found in held.select_for_update():
         if not found.acknowledged:
-            Notification.objects.create(
-                user=user, kind=Notification.Kind.DISCOVERY, text=f"{found.title}\n{found.content}"
-            )
+            news = Notification(user=user, kind=Notification.Kind.DISCOVERY, text=f"{found.title}\n{found.content}")
+            outbox.notify([news], private=found.local_only)
         held.filter(pk=found.pk).update(held=False)
 
 

@@ -12,6 +12,7 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from assistant.channels import vitals as channels
 from assistant.heartbeat import vitals
 from interfaces.api.auth import IsOwner, user_of
 from interfaces.api.formats import Strict
@@ -104,7 +105,8 @@ def sign_in_link(request: Request) -> Response:
 @extend_schema(responses=dict[str, Any])
 @api_view(["GET"])
 def status(request: Request) -> Response:
-    return Response(reports.vital_signs(user_of(request)) | vitals.of(user_of(request)))
+    user = user_of(request)
+    return Response(reports.vital_signs(user) | vitals.of(user) | channels.of(user))
 
 
 def health(request: HttpRequest) -> JsonResponse:

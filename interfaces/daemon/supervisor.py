@@ -8,6 +8,7 @@ import time
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
+from assistant.channels import wanted
 from interfaces.daemon import frozen, launch, redis_server, state, stopping
 from interfaces.daemon.child import Child, log_for
 from interfaces.daemon.watcher import Watcher
@@ -18,9 +19,10 @@ MODULES = {
     "worker": "workers",
     "beat": "interfaces.daemon.beat",
     "flower": "interfaces.daemon.flower",
+    "channels": "assistant.channels",
 }
 CHILDREN = ("redis", *MODULES)
-LOOK_SECONDS = 1.0  # for a request for Flower or a watch, which comes with no signal
+LOOK_SECONDS = 1.0  # for a request for Flower, a watch or a channel, which comes with no signal
 
 
 class Supervisor:
@@ -30,6 +32,7 @@ class Supervisor:
         self.signals: SimpleQueue[int] = SimpleQueue()  # unlike an event, it is safe to use in a handler
         self.children: dict[str, Child] = {}
         self.watcher = Watcher(self.journal)
+        self.channels_wanted = wanted.mark()
         settings = config.current()
         # The address is published, so a restarted child must not follow an edit of config.toml away from it.
         self.address = {"JARVIS_PORT": str(settings.port), "JARVIS_BIND": settings.bind}
@@ -69,10 +72,20 @@ class Supervisor:
         while not self.stopping.is_set():
             if "flower" not in self.children and state.Addresses.published().flower_port:
                 self._add("flower")
+            self._tend_channels()
             for child in self.children.values():
                 child.tend()
             self.watcher.tend()
             self._wait()
+
+    def _tend_channels(self) -> None:
+        """That process runs only while there is a channel."""
+        is_wanted = self.channels_wanted.exists()
+        if is_wanted and "channels" not in self.children:
+            self._add("channels")
+        elif not is_wanted and (child := self.children.pop("channels", None)) and child.process:
+            stopping.stop(["channels"])
+            child.process.poll()
 
     def _wait(self) -> None:
         """Until a child ends, one is due to be started, or the order comes to stop."""

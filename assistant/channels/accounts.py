@@ -1,0 +1,128 @@
+"""Adding and removing channels, and which process serves each."""
+
+import re
+from datetime import timedelta
+from itertools import count
+from typing import Any, NamedTuple
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from assistant import queries
+from assistant.channels import catalog, contacts, vault, wanted
+from assistant.models.channels import Account
+from jarvis_project.extras import MissingExtra
+from jarvis_project.secrets import redact
+from orchestration.models import Profile
+from orchestration.rules.errors import Conflict, Refused
+from orchestration.rules.text import clip
+
+State = Account.State
+
+LEASE = timedelta(seconds=20)
+STOPPED = "stopped"
+
+
+class Health(NamedTuple):
+    state: str
+    reason: str = ""
+
+
+def of(owner: User) -> QuerySet[Account]:
+    contacts.require_owner(owner)
+    return Account.objects.order_by("id")
+
+
+def add(owner: User, service: str, settings: dict[str, Any], name: str = "", user: str = "") -> Account:
+    """A name that is in use sets that channel up again, and keeps its contacts. An Apprise URL serves `user`."""
+    contacts.require_owner(owner)
+    if name and not re.fullmatch(r"[a-zA-Z][\w-]{0,39}", name, re.ASCII):
+        raise Refused("A channel's name is a letter, then up to 39 letters, digits, hyphens and underscores.")
+    if user and service != Account.APPRISE:
+        raise Refused("Only an Apprise URL is added for a user. On a chat service, pair them by their code.")
+    try:
+        catalog.checked(service, settings)
+    except MissingExtra as error:
+        raise Refused(str(error)) from None
+    with transaction.atomic():
+        _take_turns()
+        name = name or _free_name(service)
+        if other := Account.objects.filter(name=name).exclude(service=service).first():
+            raise Conflict(f"{name} is a {other.service} channel. Choose another name.")
+        fresh = {"sealed": vault.seal(settings), "state": State.CONNECTING, "reason": "", "cursor": "", "holder": ""}
+        fresh |= {"service": service, "held_until": timezone.now() + LEASE}
+        account, is_new = Account.objects.update_or_create(name=name, defaults=fresh)
+        if service == Account.APPRISE and (is_new or user):
+            contacts.attach(account, contacts.user_named(user) if user else owner)
+        wanted.mark().touch()
+    return account
+
+
+def _free_name(service: str) -> str:
+    """There is usually one bot on a service, and there may be many URLs."""
+    taken = set(Account.objects.values_list("name", flat=True)) if service == Account.APPRISE else set()
+    return next(name for number in count(1) if (name := f"{service}-{number}".removesuffix("-1")) not in taken)
+
+
+@transaction.atomic
+def remove(owner: User, id: int) -> None:
+    account = queries.one(of(owner), id)
+    for contact in account.contacts.exclude(user=None):
+        contacts.part_with(contact, "Its channel was removed.")
+    account.delete()
+
+
+@transaction.atomic
+def retire() -> None:
+    """Once the last channel has gone, let the supervisor end this process."""
+    _take_turns()
+    if not Account.objects.exists():
+        wanted.mark().unlink(missing_ok=True)
+
+
+def _take_turns() -> None:
+    Profile.objects.select_for_update().order_by("pk").first()
+
+
+def health(account: Account) -> Health:
+    again = f"Set it up again with `jarvis channel add {account.service} --name {account.name}`."
+    if account.state == State.SIGNED_OUT:
+        return Health(account.state, f"{account.reason.rstrip('.')}. {again}")
+    if account.held_until >= timezone.now():
+        return Health(account.state, account.reason)
+    if not vault.can_open(account):
+        return Health(State.SIGNED_OUT, f"The key to its settings, secrets/channels in the home, has changed. {again}")
+    return Health(STOPPED, "No channels process is serving it. See logs/channels.log in the home.")
+
+
+def hold(holder: str) -> list[Account]:
+    """Take or renew every lease that can be had. The clock is the database's, which all hosts share."""
+    free = Account.objects.filter(Q(holder__in=["", holder]) | Q(held_until__lt=Now())).exclude(state=State.SIGNED_OUT)
+    free.filter(pk__in=[each.pk for each in free if vault.can_open(each)]).update(
+        holder=holder, held_until=Now() + LEASE
+    )
+    return list(held_by(holder))
+
+
+def held_by(holder: str) -> QuerySet[Account]:
+    return Account.objects.filter(holder=holder, held_until__gt=Now()).exclude(state=State.SIGNED_OUT)
+
+
+def release(holder: str) -> None:
+    held_by(holder).update(holder="", state=State.CONNECTING, reason="")
+
+
+def _unchanged(account: Account) -> QuerySet[Account]:
+    """What a listener learns is void once its channel has been set up again, or has passed to another process."""
+    return Account.objects.filter(pk=account.pk, sealed=account.sealed, holder=account.holder)
+
+
+def report(account: Account, state: str, reason: str = "") -> None:
+    _unchanged(account).update(state=state, reason=clip(redact(reason), 500))
+
+
+def advance(account: Account, cursor: str) -> None:
+    _unchanged(account).update(cursor=cursor)

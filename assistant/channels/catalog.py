@@ -1,0 +1,28 @@
+"""The services that a channel can be on. Each is imported only when it is used, and none needs Django."""
+
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from assistant.channels.base import Channel
+from jarvis_project import extras
+from orchestration.rules.errors import Refused
+from orchestration.rules.text import explain
+
+SERVICES = ("telegram", "wechat", "wecom", "feishu", "apprise")
+
+
+def load(service: str) -> type[Channel[Any]]:
+    if service not in SERVICES:
+        raise Refused(f"There is no service {service[:40]!r}. Choose one of: {', '.join(SERVICES)}.")
+    return extras.load(f"assistant.channels.services.{service}", service).Service
+
+
+def checked(service: str, given: dict[str, Any]) -> BaseModel:
+    shape = load(service).Settings
+    if unknown := given.keys() - shape.model_fields.keys():
+        raise Refused(f"{service} has no setting {min(unknown)[:40]!r}. It has: {', '.join(shape.model_fields)}.")
+    try:
+        return shape.model_validate(given)
+    except ValidationError as error:
+        raise Refused(explain(error)) from None

@@ -1,0 +1,103 @@
+"""The few things that a chat says to Jarvis itself. Each returns its reply."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from django.db import transaction
+from django.db.models import Max, Q, QuerySet
+
+from assistant.channels import decisions
+from assistant.channels.wording import say
+from assistant.models.channels import Received
+from jarvis_project.config import LOCAL_MODEL
+from orchestration import queries
+from orchestration.actions import runs
+from orchestration.models import Conversation, Run
+from orchestration.rules.errors import Conflict
+
+Status = Received.Status
+
+LISTED = 5
+RECENT_RUNS = 200
+_COMMAND = re.compile(r"[/／]\s*([^\s@]+)(?:@\w+)?\s*(.*)", re.DOTALL)  # Telegram may add the bot's name
+
+
+def obey(message: Received) -> str | None:
+    """None if it is no command: a request may well begin with a path."""
+    found = _COMMAND.fullmatch(message.text)
+    command = found and COMMANDS.get(unicodedata.normalize("NFKC", found[1]).lower())
+    return command(message, re.sub(r"\s", " ", found[2], count=1)) if found and command else None
+
+
+def turn_to(message: Received, conversation: Conversation | None) -> None:
+    """All of a user's chats are in one conversation."""
+    message.user.contacts.update(conversation=conversation)
+    message.contact.conversation = conversation
+
+
+def _new(message: Received, words: str) -> str | None:
+    turn_to(message, None)
+    if words:
+        message.text = words
+        return None
+    return say(message.contact, "new")
+
+
+def _stop(message: Received, words: str) -> str:
+    own = Received.objects.filter(user=message.user)
+    dropped = own.filter(status=Status.QUEUED).update(status=Status.DONE)
+    followed = own.filter(status=Status.RUNNING).values("run")
+    chosen = Q(pk__in=followed) | Q(conversation=message.contact.conversation_id)
+    going = list(message.user.runs.filter(chosen, ended_at=None).order_by("id"))
+    for run in going:
+        with suppress(Conflict), transaction.atomic():  # it has just ended
+            runs.cancel(run)
+    lines = [say(message.contact, "stopped" if going or dropped else "idle")]
+    return " ".join(lines + [say(message.contact, "dropped", count=dropped)] * bool(dropped))
+
+
+def _recent(message: Received) -> QuerySet[Conversation]:
+    asked = Run.objects.filter(user=message.user, chore="", scheduled=False).order_by("-created_at")
+    ids = set(asked.values_list("conversation", flat=True)[:RECENT_RUNS])
+    return Conversation.objects.filter(pk__in=ids).alias(last=Max("runs__created_at")).order_by("-last")
+
+
+def _chats(message: Received, words: str) -> str:
+    lines = [f"{each.id.hex[:8]} {_title(each)}" for each in _recent(message)[:LISTED]]
+    return say(message.contact, "chats", chats="\n".join(lines)) if lines else say(message.contact, "no_chats")
+
+
+def _title(conversation: Conversation) -> str:
+    return "…" if conversation.runs.filter(model=LOCAL_MODEL).exists() else conversation.title
+
+
+def _continue(message: Received, words: str) -> str:
+    if words:
+        chosen = queries.by_id(message.user.conversations.filter(chore=""), unicodedata.normalize("NFKC", words))
+    elif other := _recent(message).exclude(pk=message.contact.conversation_id).first():
+        chosen = other
+    else:
+        return say(message.contact, "no_chats")
+    turn_to(message, chosen)
+    if run := chosen.runs.filter(ended_at=None).order_by("-created_at").first():
+        message.run, message.status = run, Status.RUNNING
+    return say(message.contact, "continued", title=_title(chosen))
+
+
+def _help(message: Received, words: str) -> str:
+    return say(message.contact, "help")
+
+
+_NAMED: dict[str, Callable[[Received, str], str | None]] = {
+    "help start 帮助": _help,
+    "new 新对话": _new,
+    "stop cancel 停止 取消": _stop,
+    "chats 对话": _chats,
+    "continue 继续": _continue,
+    "approve answer 同意 批准 回答": partial(decisions.by_id, approve=True),
+    "deny 拒绝": partial(decisions.by_id, approve=False),
+}
+COMMANDS = {name: command for names, command in _NAMED.items() for name in names.split()}

@@ -1,0 +1,100 @@
+"""Deciding approvals from a chat. Nothing is decided that was not shown, whole, before the message came."""
+
+import unicodedata
+from datetime import timedelta
+
+from django.db.models import QuerySet
+
+from assistant.channels import prompts
+from assistant.channels.wording import say
+from assistant.models.channels import Delivery, Received
+from orchestration.actions import approvals
+from orchestration.models import Approval
+from orchestration.rules.errors import Refused
+from orchestration.rules.text import as_text, headline
+
+YES = {"yes", "y", "ok", "okay", "approve", "是", "是的", "好", "好的", "可以", "同意", "批准", "确认"}
+NO = {"no", "n", "deny", "不", "否", "不要", "不行", "不同意", "拒绝"}
+READING_TIME = timedelta(seconds=3)
+PROMPTLY = timedelta(seconds=10)
+
+
+def _shown(message: Received) -> QuerySet[Delivery]:
+    rows = Delivery.objects.filter(approval__user=message.user, user=message.user, sent_at__lt=message.created_at)
+    return rows.select_related("approval__call", "approval__run")
+
+
+def by_id(message: Received, words: str, *, approve: bool) -> str:
+    id, _, remark = words.partition(" ")
+    id = unicodedata.normalize("NFKC", id).lower().strip(".。")
+    if not id:
+        return _bare(message, approve) or say(message.contact, "unshown")
+    found = {row.approval for row in _shown(message).filter(key__startswith=f"approval {id}") if row.approval}
+    if len(id) < 8 or len(found) != 1:
+        raise Refused(say(message.contact, "unshown"))
+    return _decide(message, found.pop(), approve, remark.strip())
+
+
+def by_words(message: Received) -> str | None:
+    """The reply, if the message is about something that waits for this person. None if it is a request."""
+    if not (waiting := _waiting(message)):
+        return None
+    latest = _latest(message)
+    said = unicodedata.normalize("NFKC", message.text).lower().strip(" .!。")
+    about = next((row.approval for row in waiting if row == latest), None)
+    if about and about.kind == Approval.Kind.QUESTION:
+        return _decide(message, about, True, message.text)
+    is_to_an_answer = latest and latest.kind == Delivery.Kind.ANSWER  # which may have ended with a question of its own
+    can_be_approved = any(row.approval and row.approval.kind != Approval.Kind.QUESTION for row in waiting)
+    if said in YES | NO and can_be_approved and not is_to_an_answer:
+        return _bare(message, said in YES)
+    for row in reversed(waiting):
+        if (asked := row.approval) and asked.kind in prompts.TAKE_WORDS:
+            is_here = (
+                asked.kind == Approval.Kind.QUESTION and asked.run.conversation_id == message.contact.conversation_id
+            )
+            if row == latest or is_here:
+                return _decide(message, asked, True, message.text)
+    return None
+
+
+def _waiting(message: Received) -> list[Delivery]:
+    rows = _shown(message).filter(contact=message.contact, approval__status=Approval.Status.PENDING)
+    return list(rows.order_by("id"))
+
+
+def _latest(message: Received) -> Delivery | None:
+    """What the person was looking at, apart from Jarvis's small remarks."""
+    rows = message.contact.deliveries.filter(status=Delivery.Status.SENT, sent_at__lt=message.created_at)
+    return rows.exclude(kind__in=[Delivery.Kind.REPLY, Delivery.Kind.VOICE]).order_by("-id").first()
+
+
+def _bare(message: Received, approve: bool) -> str:
+    """A word with no id counts only when it can mean nothing else."""
+    waiting = _waiting(message)
+    asked = [row.approval for row in waiting if row.approval]
+    if waiting == [_latest(message)] and not _may_have_crossed(message, waiting[0]):
+        return _decide(message, asked[0], approve, "")
+    verb = "approve" if approve else "deny"
+    lines = (f"/{verb} {prompts.short_id(each)}\n  {_glance(each)}" for each in asked)
+    return say(message.contact, "which", choices="\n".join(lines)) if asked else ""
+
+
+def _may_have_crossed(message: Received, prompt: Delivery) -> bool:
+    """A word on the heels of a prompt may be meant for the one before, or have waited out an outage beside it."""
+    assert prompt.sent_at
+    if message.created_at - prompt.sent_at >= READING_TIME:
+        return False
+    follows_another = _shown(message).filter(approval__decided_at__gt=prompt.created_at - PROMPTLY).exists()
+    return follows_another or prompt.sent_at - prompt.created_at > PROMPTLY
+
+
+def _glance(approval: Approval) -> str:
+    return headline(f"{approval.call.tool} {as_text(approval.call.arguments)}")
+
+
+def _decide(message: Received, approval: Approval, approve: bool, answer: str) -> str:
+    approvals.decide(approval, message.user, approve, answer)
+    if approve and approval.kind == Approval.Kind.QUESTION:
+        return ""
+    return say(message.contact, "approved" if approve else "denied")

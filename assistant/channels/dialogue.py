@@ -1,0 +1,163 @@
+"""From stored messages to runs, and from runs to the outbox. Any number of processes may do this at once."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from assistant.channels import commands, decisions, intake, outbox, prompts
+from assistant.channels.wording import say
+from assistant.models.channels import Contact, Delivery, Received
+from orchestration.actions import runs
+from orchestration.actions.change import DATABASE_AWAY
+from orchestration.models import Approval, Profile, Run
+from orchestration.rules.errors import Refused
+from orchestration.rules.plans import MAX_GOAL
+from orchestration.rules.states import GOING, RunStatus
+
+log = logging.getLogger(__name__)
+
+Status, Kind = Received.Status, Delivery.Kind
+
+GATHER = timedelta(seconds=0.6)  # people send one thought as several messages
+LONGEST_GATHER = timedelta(seconds=5)
+EXCUSE_AFTER = timedelta(seconds=5)
+
+
+def attend() -> bool:
+    """Do all that can be done now. Returns whether more is expected soon."""
+    in_hand = Received.objects.filter(status__in=[Status.NEW, Status.QUEUED, Status.RUNNING])
+    found = set(in_hand.values_list("user", "status", "run__status"))
+    for user in {user for user, status, run in found if status != Status.RUNNING or run not in (*GOING, "waiting")}:
+        _attend_to(user)
+    _ask()
+    return any(status == Status.NEW or run in GOING for _, status, run in found)
+
+
+@transaction.atomic
+def _attend_to(user: int) -> None:
+    Profile.objects.select_for_update().get(pk=user)
+    own = Received.objects.filter(user=user).defer("audio").order_by("id")
+    if own.filter(user__is_active=False).exclude(status=Status.DONE).update(status=Status.DONE, audio=None):
+        return
+    for message in own.filter(Q(run=None) | Q(run__status__in=Run.ENDED), status=Status.RUNNING):
+        with _handling(message):
+            _answer(message)
+    for message in _gathered(own):
+        with _handling(message):
+            _read(message)
+    queued = list(own.filter(status=Status.QUEUED))
+    for conversation in dict.fromkeys(each.conversation_id for each in queued):
+        _start([each for each in queued if each.conversation_id == conversation])
+
+
+@contextmanager
+def _handling(message: Received) -> Iterator[None]:
+    """Whatever goes wrong with one message, its sender is told and the next is not held up."""
+    message.status = Status.DONE
+    try:
+        with transaction.atomic():
+            yield
+    except DATABASE_AWAY:
+        raise
+    except Exception as error:
+        if not isinstance(error, Refused):
+            log.exception("Message %s could not be handled", message.pk)
+        message.status = Status.DONE
+        _reply(message, str(error) if isinstance(error, Refused) else say(message.contact, "broken"))
+        message.save(update_fields=["status"])
+    else:
+        message.save(update_fields=["status", "text", "conversation", "run"])
+
+
+def _reply(message: Received, text: str, key: str = "reply") -> None:
+    outbox.reply(message.contact, f"{key} {message.key}", text)
+
+
+def _gathered(own: QuerySet[Received]) -> list[Received]:
+    new, now = own.filter(status=Status.NEW), timezone.now()
+    if note := intake.untranscribed().filter(pk__in=new).order_by("id").values_list("pk", flat=True).first():
+        new = new.filter(pk__lt=note)
+    found = list(new)
+    is_typing = found and now - found[-1].created_at < GATHER and now - found[0].created_at < LONGEST_GATHER
+    return [] if is_typing else found
+
+
+def _read(message: Received) -> None:
+    reply = message.fault or commands.obey(message)
+    if reply is None:
+        reply = decisions.by_words(message)
+    if reply:
+        _reply(message, reply)
+    elif reply is None and message.text:
+        if not message.contact.conversation:
+            commands.turn_to(message, runs.new_conversation(message.user, message.text))
+        message.status, message.conversation = Status.QUEUED, message.contact.conversation
+
+
+def _start(queued: list[Received]) -> None:
+    """Those that have waited together become one request, which sees the answer to the one before."""
+    if _must_wait(queued[-1]):
+        if timezone.now() - queued[0].created_at > EXCUSE_AFTER and _is_working(queued[0]):
+            _reply(queued[0], say(queued[0].contact, "busy"), "busy")
+        return
+    taken, goal = queued[:1], queued[0].text
+    for other in queued[1:]:
+        if other.contact_id != taken[0].contact_id or len(goal) + len(other.text) >= MAX_GOAL:
+            break
+        taken, goal = [*taken, other], f"{goal}\n{other.text}"
+    Received.objects.filter(pk__in=[each.pk for each in taken]).update(status=Status.DONE)
+    with _handling(last := taken[-1]):
+        last.run = runs.submit(last.user, goal, conversation=last.conversation)
+        last.status = Status.RUNNING
+
+
+def _is_working(message: Received) -> bool:
+    return Run.objects.filter(conversation=message.conversation_id, status__in=GOING).exists()
+
+
+def _must_wait(message: Received) -> bool:
+    """A run that waits for the person holds up only what they wrote before it asked."""
+    asked = Approval.objects.filter(user=message.user_id, status=Approval.Status.PENDING)
+    since = asked.filter(run__conversation=message.conversation_id, created_at__gt=message.created_at)
+    return _is_working(message) or since.exists()
+
+
+def _answer(message: Received) -> None:
+    if not (run := message.run):
+        return
+    contact = message.contact
+    drafts = [outbox.draft(contact, Kind.ANSWER, f"answer {run.id}", prompts.outcome(contact, run))]
+    if message.wants_audio and run.status == RunStatus.COMPLETED and run.answer.strip():
+        drafts.append(outbox.draft(contact, Kind.VOICE, f"voice {run.id}", run.answer, local_only=run.stays_local))
+    outbox.put(drafts)
+
+
+def _ask() -> None:
+    """Show an approval in the chats that follow its run; a reminder's run has none, so where its user's news goes."""
+    users = Contact.objects.exclude(user=None).values("user")
+    waiting = Approval.objects.filter(status=Approval.Status.PENDING, user__in=users)
+    followers = Received.objects.filter(status=Status.RUNNING, run=OuterRef("run"))
+    shown_there = Delivery.objects.filter(approval=OuterRef(OuterRef("pk")), contact=OuterRef("contact"))
+    unshown = ~Exists(Delivery.objects.filter(approval=OuterRef("pk")))
+    # What a local-only reminder does is not for a chat service to see.
+    unfollowed = Q(unshown, run__scheduled=True, run__model="")
+    for approval in waiting.filter(Exists(followers.filter(~Exists(shown_there))) | unfollowed).order_by("created_at"):
+        _show(approval)
+
+
+@transaction.atomic
+def _show(approval: Approval) -> None:
+    Profile.objects.select_for_update().get(pk=approval.user_id)
+    following = Received.objects.filter(status=Status.RUNNING, run=approval.run_id).values("contact")
+    contacts = list(Contact.objects.filter(pk__in=following))
+    if not contacts and approval.run.scheduled:
+        contacts = outbox.destinations([approval.user_id]).get(approval.user_id, [])[:1]
+    key = f"approval {approval.id.hex}"
+    outbox.put(
+        [outbox.draft(to, Kind.APPROVAL, key, prompts.request(to, approval), approval=approval) for to in contacts]
+    )

@@ -1,0 +1,100 @@
+"""Putting things in the outbox. Each is written in the transaction of its cause, and once for each occurrence."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import Any
+from uuid import uuid4
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from assistant import queries
+from assistant.channels import wording
+from assistant.models import Notification
+from assistant.models.channels import Contact, Delivery
+from jarvis_project.secrets import redact
+from orchestration.rules.errors import Conflict
+
+Kind, Status = Delivery.Kind, Delivery.Status
+
+
+def of(user: User, status: str = "") -> QuerySet[Delivery]:
+    found = Delivery.objects.filter(user=user).order_by("-id")
+    return found.filter(status=status) if status else found
+
+
+def readable_by(user: User) -> QuerySet[Delivery]:
+    """The owner may also follow a test that went to someone else."""
+    return of(user) | Delivery.objects.filter(key__startswith="test ") if user.is_superuser else of(user)
+
+
+def draft(contact: Contact, kind: str, key: str, text: str, **fields: Any) -> Delivery:
+    place = {"user_id": contact.user_id, "contact_id": contact.pk, "channel": contact.account.name}
+    return Delivery(kind=kind, key=key, text=text, **place, **fields)
+
+
+def put(drafts: Sequence[Delivery]) -> None:
+    Delivery.objects.bulk_create(drafts, ignore_conflicts=True)
+
+
+def reply(contact: Contact, key: str, text: str) -> None:
+    put([draft(contact, Kind.REPLY, key, redact(text))])
+
+
+def destinations(user_ids: Collection[int]) -> dict[int, list[Contact]]:
+    """Where each user's news goes: the chat that they last wrote from, then each URL that is not just a fallback."""
+    known = defaultdict(list)
+    found = Contact.objects.filter(user__in=user_ids).select_related("account", "user__profile")
+    for contact in found.order_by("-heard_at"):
+        known[contact.user_id].append(contact)
+    return {user: _chosen(contacts) for user, contacts in known.items() if user}
+
+
+def _chosen(contacts: list[Contact]) -> list[Contact]:
+    chats = [each for each in contacts if not each.outbound_only]
+    return chats[:1] + [each for each in contacts if each.outbound_only and not each.fallback] or contacts
+
+
+def notify(notifications: Sequence[Notification], *, private: bool = False) -> None:
+    """Store notifications with their deliveries. Call this in a transaction."""
+    Notification.objects.bulk_create(notifications)
+    places = destinations({each.user_id for each in notifications})
+    put([row for each in notifications if (to := places.get(each.user_id)) for row in _drafts(each, to, private)])
+
+
+def _drafts(news: Notification, contacts: list[Contact], private: bool) -> list[Delivery]:
+    """What is kept to the local model is not given to a chat service either."""
+    private = private or bool(news.reminder and news.reminder.local_only)
+    kind = Kind.REMINDER if news.due_at else Kind.NOTIFICATION
+    key = f"reminder {news.reminder_id} {news.due_at.timestamp()}" if news.due_at else f"notification {uuid4()}"
+    due_at = None if news.late else news.due_at
+    return [
+        draft(each, kind, key, wording.say(each, "private") if private else news.text, due_at=due_at)
+        for each in contacts
+    ]
+
+
+@transaction.atomic
+def retry(user: User, id: int) -> Delivery:
+    """If its contact has gone, it goes to where the user's news goes now."""
+    row = queries.one(of(user).select_for_update(), id)
+    if row.status != Status.FAILED:
+        raise Conflict(f"Delivery {id} has not failed: it is {row.status}.")
+    if not row.contact:
+        places = destinations([user.pk]).get(user.pk, [])
+        if not (free := [each for each in places if not each.deliveries.filter(key=row.key).exists()]):
+            raise Conflict("Its contact has gone, and no other is left to take it. Pair one, or dismiss it.")
+        row.contact, row.channel, row.progress = free[0], free[0].account.name, 0
+    Contact.objects.filter(pk=row.contact.pk).update(closed=False)
+    row.status, row.attempts, row.error = Status.PENDING, 0, ""
+    row.next_try_at = row.queued_at = timezone.now()
+    row.save()
+    return row
+
+
+def dismiss(user: User, id: int) -> Delivery:
+    if not of(user).filter(pk=id, status__in=[Status.FAILED, Status.HELD]).update(status=Status.SKIPPED):
+        raise Conflict(f"Delivery {id} has not failed: it is {queries.one(of(user), id).status}.")
+    return queries.one(of(user), id)

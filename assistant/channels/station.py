@@ -1,0 +1,178 @@
+"""One channel at work: it listens, reconnects, and sends while it is connected."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Coroutine
+from dataclasses import replace
+from typing import Any, TypeVar
+from uuid import uuid4
+
+from django.db import connection
+
+from assistant import voice
+from assistant.channels import accounts, contacts, intake, sending, vault
+from assistant.channels.base import LARGEST_AUDIO, Channel, ChannelError, Incoming, Later, Outgoing, SignedOut
+from assistant.models.channels import Account, Delivery
+from jarvis_project.extras import MissingExtra
+from orchestration import queries
+from orchestration.actions.change import DATABASE_AWAY, persist
+from orchestration.rules.errors import Refused
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+State = Account.State
+
+FIRST_PAUSE, LONGEST_PAUSE = 1.0, 120.0
+STEADY_SECONDS = 30  # a connection that lasted this long starts the pauses afresh
+CALL_SECONDS = 90
+LAST_WORDS_SECONDS = 3
+
+
+async def aside(action: Callable[..., T], *arguments: Any, **options: Any) -> T:
+    """Django's queries block, so they are made off the event loop."""
+
+    def run() -> T:
+        try:
+            return action(*arguments, **options)
+        except DATABASE_AWAY:
+            connection.close()
+            raise
+        finally:
+            queries.release_connection()
+
+    return await asyncio.to_thread(run)
+
+
+def _explained(error: Exception) -> ChannelError:
+    if isinstance(error, ChannelError):
+        return error
+    if isinstance(error, MissingExtra | Refused):
+        return Later(str(error), LONGEST_PAUSE)
+    return Later(f"{type(error).__name__}: {error}".removesuffix(": "))
+
+
+class Station:
+    """It is its channel's `Inbox`."""
+
+    channel: Channel[Any]
+
+    def __init__(self, account: Account, stir: Callable[[], None]) -> None:
+        self.account, self.stir, self.cursor = account, stir, account.cursor
+        self.is_up = False
+        self.errands: dict[object, asyncio.Task[None]] = {}
+        self.task = asyncio.create_task(self._serve())
+
+    async def close(self) -> None:
+        """A part that is on its way gets a moment to arrive, so that it is not sent again."""
+        self.is_up = False
+        if self.errands:
+            await asyncio.wait(self.errands.values(), timeout=LAST_WORDS_SECONDS)
+        self.task.cancel()
+        await asyncio.wait([self.task], timeout=LAST_WORDS_SECONDS)
+
+    async def _serve(self) -> None:
+        pause = 0.0
+        await aside(accounts.report, self.account, State.CONNECTING)
+        while True:
+            began, error = time.monotonic(), await self._listen()
+            log.warning("The channel %s is down: %s", self.account, error)
+            if isinstance(error, SignedOut):
+                return await aside(accounts.report, self.account, State.SIGNED_OUT, str(error))
+            await aside(accounts.report, self.account, State.RETRYING, str(error))
+            was_steady = time.monotonic() - began > STEADY_SECONDS
+            pause = FIRST_PAUSE if was_steady else min(max(2 * pause, FIRST_PAUSE), LONGEST_PAUSE)
+            await asyncio.sleep(max(pause, error.seconds if isinstance(error, Later) else 0))
+
+    async def _listen(self) -> ChannelError:
+        try:
+            if not hasattr(self, "channel"):
+                self.channel = await aside(vault.channel_of, self.account)
+            await self.channel.listen(self)
+        except Exception as error:
+            return _explained(error)
+        finally:
+            self.is_up = False
+            for errand in self.errands.values():
+                errand.cancel()
+        return Later("The service closed the connection.")
+
+    async def connected(self) -> None:
+        self.is_up = True
+        await aside(accounts.report, self.account, State.CONNECTED)
+        self.stir()
+
+    async def advance(self, cursor: str) -> None:
+        if cursor != self.cursor:
+            await aside(accounts.advance, self.account, cursor)
+            self.cursor = cursor
+
+    async def receive(self, message: Incoming) -> None:
+        if not await aside(intake.is_welcome, self.account, message):
+            if line := await aside(contacts.refuse, self.account, message):
+                id = uuid4().hex
+                self._begin(id, self._tell(Outgoing(id, message.sender, line, message.context)))
+        elif not await aside(intake.is_repeat, self.account, message):
+            audio, why = await self._fetch(message)
+            await aside(intake.store, self.account, message, speaks=self.channel.speaks, audio=audio, why=why)
+            self.stir()
+
+    async def _fetch(self, message: Incoming) -> tuple[bytes | None, str]:
+        if not message.audio or message.text.strip():
+            return None, ""
+        try:
+            audio = await asyncio.wait_for(message.audio(), CALL_SECONDS)
+        except Exception as error:
+            return None, str(_explained(error))
+        return (audio, "") if len(audio) <= LARGEST_AUDIO else (None, f"It is over {LARGEST_AUDIO // 2**20} MB.")
+
+    async def _tell(self, refusal: Outgoing) -> None:
+        """A stranger is owed nothing, so this is tried once."""
+        if error := await self._hand_over(refusal):
+            log.warning("A stranger on %s could not be answered: %s", self.account, error)
+
+    def deliver(self, contact: int) -> None:
+        if self.is_up and contact not in self.errands:
+            self._begin(contact, self._deliver(contact))
+
+    def _begin(self, name: object, work: Coroutine[Any, Any, None]) -> None:
+        def end(errand: asyncio.Task[None]) -> None:
+            del self.errands[name]
+            if not errand.cancelled() and (error := errand.exception()):
+                log.error("Sending on %s was cut short, and will be tried again", self.account, exc_info=error)
+
+        self.errands[name] = asyncio.create_task(work)
+        self.errands[name].add_done_callback(end)
+
+    async def _deliver(self, contact: int) -> None:
+        while self.is_up and (part := await aside(sending.next_part, self.account.holder, contact, self.channel)):
+            await (self._speak(part) if part.rows[0].kind == Delivery.Kind.VOICE else self._write(part))
+
+    async def _write(self, part: sending.Part) -> None:
+        error = await self._hand_over(part.message) if part.message.text.strip() else None
+        await aside(persist, lambda: sending.failed(part, error) if error else sending.sent(part))
+        if isinstance(error, SignedOut):
+            self.is_up = False
+            await aside(accounts.report, self.account, State.SIGNED_OUT, str(error))
+        if error:
+            await aside(sending.review)
+            self.stir()
+
+    async def _speak(self, part: sending.Part) -> None:
+        """The text has gone before it, so audio that fails is noted and not tried again."""
+        row = part.rows[0]
+        try:
+            audio = await aside(lambda: voice.speak(row.user, row.text, local_only=row.local_only))
+        except Exception as failure:
+            error: Exception | None = failure
+        else:
+            error = await self._hand_over(replace(part.message, audio=audio))
+        await aside(persist, lambda: sending.skip(part, str(error)) if error else sending.sent(part))
+
+    async def _hand_over(self, message: Outgoing) -> ChannelError | None:
+        try:
+            await asyncio.wait_for(self.channel.send(message), CALL_SECONDS)
+        except Exception as error:
+            return _explained(error)
+        return None
