@@ -160,7 +160,7 @@ async def test_a_token_is_kept_until_it_expires_and_a_changed_secret_signs_out(s
     ("fault", "error", "seconds"),
     [
         (refusal(99991400, status=429, headers={"x-ogw-ratelimit-reset": "52"}), Later, 52),
-        (refusal(230020), Later, 1),
+        (refusal(230020), Later, 0),
         (web.Response(status=502, text="Bad Gateway"), Later, 0),
         (web.Response(text="Sign in to the network", content_type="text/html"), Later, 0),
         (refusal(230053), Unprompted, 0),

@@ -235,7 +235,7 @@ def checked(response: RawResponse, otherwise: type[ChannelError]) -> RawResponse
     if code == MUTED:
         raise Unprompted("The person has stopped the bot's messages in Feishu.")
     if code in PASSING | STALE_TOKEN or status == 429 or status >= 500:
-        raise Later(f"Feishu is busy ({why}).", float(response.headers.get("x-ogw-ratelimit-reset", 1)))
+        raise Later(f"Feishu is busy ({why}).", float(response.headers.get("x-ogw-ratelimit-reset", 0)))
     raise otherwise(f"Feishu refused ({why}).")
 
 
