@@ -12,10 +12,11 @@ from django.db.models import JSONField, QuerySet
 from django.http import HttpRequest
 
 from orchestration import models
-from orchestration.actions import accounts, approvals, catalog, roster, runs
+from orchestration.actions import accounts, approvals, catalog, mcp, roster, runs
 from orchestration.browsing import Browser
 from orchestration.models.catalog import validate_names
 from orchestration.rules.errors import Refused
+from orchestration.rules.permissions import needs_approval
 
 admin.site.site_header = admin.site.site_title = "Jarvis"
 admin.site.unregister([Group, User])
@@ -32,7 +33,7 @@ def button(name: str, act: Callable[[Any, Any], object]) -> Callable[..., None]:
             except Refused as error:
                 page.message_user(request, f"{row}: {error}", messages.ERROR)
 
-    run.__name__ = name
+    run.__name__ = name.replace(" ", "_")
     return admin.action(description=name.capitalize())(run)
 
 
@@ -152,12 +153,35 @@ class RoleAdmin(admin.ModelAdmin):
 class ToolAdmin(Ledger):
     list_display = ["name", "enabled", "permission_class", "side_effect_scope", "requires_confirmation", "idempotent"]
     list_editable = ["enabled", "requires_confirmation"]
-    list_filter = ["permission_class", "side_effect_scope", "requires_confirmation", "roles"]
+    list_filter = ["permission_class", "side_effect_scope", "requires_confirmation", "roles", "server"]
     search_fields = ["name", "description"]
-    readonly_fields = ["name", "description", "control"]
+    readonly_fields = ["name", "description", "control", "server", "withdrawn"]
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return True
+
+
+@admin.register(models.McpServer)
+class McpServerAdmin(Ledger):
+    list_display = ["name", "state", "note", "checked_at"]
+    list_filter = ["state"]
+    search_fields = ["name", "note"]
+    readonly_fields = ["its_tools"]
+    actions = [
+        "reload",
+        button("waive confirmation", lambda server, _: mcp.set_confirmation(server.name, False)),
+        button("restore confirmation", lambda server, _: mcp.set_confirmation(server.name, True)),
+    ]
+
+    def its_tools(self, server: models.McpServer) -> str:
+        return "\n".join(tool.name + " (waived)" * (not needs_approval(tool)) for tool in server.tools.all())
+
+    @admin.action(description="Reload all from mcp.json")
+    def reload(self, request: HttpRequest, rows: QuerySet[Any]) -> None:
+        try:
+            mcp.reload()
+        except Refused as error:
+            self.message_user(request, str(error), messages.ERROR)
 
 
 @admin.register(models.Profile)

@@ -9,18 +9,20 @@ from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
 from orchestration import models, queries, rows
-from orchestration.actions import calls
+from orchestration.actions import calls, mcp
 from orchestration.actions.change import DATABASE_AWAY, LeaseLost, holding, persist
 from orchestration.models import Approval, ToolCall
 from orchestration.rules import permissions
 from orchestration.rules.errors import Refused
-from orchestration.rules.text import as_text, clip, explain
+from orchestration.rules.text import as_text, clip, explain, some
 from tools import registry
 from tools.base import Context, Result, Tool, ToolError, blocking
+from tools.mcp_servers import calling, offer
 
 log = logging.getLogger(__name__)
 
 MAX_RESULT = 2_000_000  # characters
+TOOLS_NAMED = 60
 NOT_THE_TOOLS_FAULT = (LeaseLost, *DATABASE_AWAY)
 
 _tool_of = rows.prepared(lambda role, name: models.Tool.objects.filter(roles=role, pk=name))
@@ -32,7 +34,7 @@ def run(context: Context) -> None:
     try:
         tool, row = _permitted(context)
         arguments = _validated(tool, call.arguments)
-        if call.status == ToolCall.Status.STARTED and not (row.idempotent and row.supports_retry):
+        if not (row.idempotent and row.supports_retry) and _was_cut_off(call, row):
             reason = "This call was cut off, so it may or may not have taken effect. Approve to run it again."
             return calls.ask_person(task, call, Approval.Kind.UNKNOWN_OUTCOME, reason)
         if tool.admit:
@@ -58,26 +60,32 @@ def is_instant(call: ToolCall) -> bool:
 
 
 def offered(task: models.Task) -> list[Tool]:
-    known = registry.loaded().tools
-    usable = (known[row.name] for row in queries.usable_tools(task) if row.name in known)
-    return [tool for tool in usable if tool.offered(task.run)]
+    known, usable = registry.loaded().tools, queries.usable_tools(task)
+    from_servers = [calling.tool_for(row) for row in usable if row.server_id]
+    own = (known[row.name] for row in usable if row.name in known and (from_servers or row.name != offer.FINDER))
+    return [*(tool for tool in own if tool.offered(task.run)), *from_servers]
+
+
+def _was_cut_off(call: ToolCall, row: models.Tool) -> bool:
+    return call.status == ToolCall.Status.STARTED or (bool(row.server_id) and calling.repeats_a_lost_call(call))
 
 
 def _permitted(context: Context) -> tuple[Tool, models.Tool]:
     task, call, known = context.task, context.call, registry.loaded().tools
-    row = _row_for(task, call) if call.tool in known else None
+    row = _row_for(task, call) if call.tool in known or call.tool.startswith(mcp.PREFIX) else None
     if row is None:
         names = [tool.name for tool in offered(task)]
         close = "".join(f" Did you mean {name}?" for name in difflib.get_close_matches(call.tool, names, 1, 0.75))
-        raise ToolError(f"You have no tool called {call.tool!r}.{close} Your tools: {', '.join(names)}.")
+        raise ToolError(f"You have no tool called {call.tool!r}.{close} Your tools: {some(names, TOOLS_NAMED)}.")
     if reason := permissions.refusal(row, queries.caller(task)):
         raise ToolError(f"You may not use {call.tool}: {reason}.")
-    return known[call.tool], row
+    return calling.tool_for(row) if row.server_id else known[call.tool], row
 
 
 def _row_for(task: models.Task, call: ToolCall) -> models.Tool | None:
     """A chore's tool belongs to its run, and a check to its plan. Any other must be listed by the role."""
-    if task.run.chore or registry.loaded().tools[call.tool].chore:
+    tool = registry.loaded().tools.get(call.tool)
+    if task.run.chore or (tool and tool.chore):
         return rows.find(models.Tool, call.tool) if call.tool == task.run.chore else None
     if call.kind == ToolCall.Kind.CHECK:
         return rows.find(models.Tool, call.tool)
@@ -85,6 +93,8 @@ def _row_for(task: models.Task, call: ToolCall) -> models.Tool | None:
 
 
 def _validated(tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(tool, calling.ServerTool):
+        return tool.checked(arguments)
     try:
         return dict(tool.arguments.model_validate({k: v for k, v in arguments.items() if v is not None}))
     except ValidationError as error:

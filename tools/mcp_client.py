@@ -1,25 +1,33 @@
-"""Talking to an MCP server over stdio. Each exchange starts the server and ends it, so one that hangs or dies fails
-that call alone. The SDK is large, and is imported on first use."""
+"""Talking to an MCP server, over stdio or HTTP. The SDK is large, and is imported on first use."""
 
 import asyncio
+import logging
+import os
+import sys
 import tempfile
 import threading
 import time
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from concurrent import futures
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from orchestration.rules.text import as_text
+from jarvis_project import keeper, proxies
+from jarvis_project.secrets import MASK, redact
+from orchestration.rules.text import as_text, clip
 from tools.base import Result, ToolError
 
 if TYPE_CHECKING:
+    from anyio.from_thread import BlockingPortal
     from mcp import Client
+    from mcp.types import CallToolResult, ContentBlock
 
 T = TypeVar("T")
 
-SECONDS, POLL_SECONDS = 60.0, 0.05
-MOST_TOOLS, LAST_WORDS = 200, 600
+SECONDS, POLL_SECONDS, CLOSING_SECONDS = 60.0, 0.05, 10.0
+MOST_TOOLS, LAST_WORDS, MOST_COMPLAINTS, LARGEST_EVENT = 500, 600, 2**20, 2**25
 INVALID_PARAMS = -32602
 
 
@@ -27,86 +35,217 @@ class ServerFailed(ToolError):
     """The server's own fault, as against wrong arguments or a cancelled run."""
 
 
-@dataclass(frozen=True)
+class Stopped(ToolError):
+    """The run was cancelled or interrupted."""
+
+
+@dataclass(frozen=True, repr=False)
 class Server:
-    program: Sequence[str]
-    environment: Mapping[str, str]
-    folder: Path
+    """A program to start, or an address."""
+
+    program: Sequence[str] = ()
+    environment: Mapping[str, str] = field(default_factory=dict)
+    folder: Path | None = None
+    url: str = ""
+    headers: Mapping[str, str] = field(default_factory=dict)
+    sse: bool = False
+    secrets: Sequence[str] = ()  # longest first
+
+    def masked(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {self.masked(key): self.masked(inner) for key, inner in value.items()}
+        if isinstance(value, list):
+            return [self.masked(inner) for inner in value]
+        for secret in self.secrets if isinstance(value, str) else ():
+            value = value.replace(secret, MASK)
+        return value
 
 
-def list_tools(server: Server, stop: threading.Event, timeout: float = SECONDS) -> list[dict[str, Any]]:
-    """Each tool's name, description and parameters. Its annotations are a stranger's hints, and are left out."""
+class Connection:
+    """It lives on a thread of its own, so nothing that the server does can reach a caller but as an error.
 
-    async def listing(client: "Client") -> list[dict[str, Any]]:
-        page = await client.list_tools()
-        found = list(page.tools)
-        while page.next_cursor and len(found) < MOST_TOOLS:
-            page = await client.list_tools(cursor=page.next_cursor)
-            found += page.tools
-        return [
-            {"name": tool.name, "description": tool.description or "", "parameters": tool.input_schema}
-            for tool in found[:MOST_TOOLS]
-        ]
+    Any number of threads may use it at once.
+    """
 
-    return _exchange(server, listing, stop, timeout)
+    def __init__(self, server: Server) -> None:
+        self.server, self._refusal = server, ""
+        self._ready = futures.Future[tuple["Client", "BlockingPortal"]]()
+        self._closing, self._ended = futures.Future[None](), futures.Future[BaseException | None]()
+        self._complaints = tempfile.TemporaryFile("a+")  # noqa: SIM115 (closed with the connection)
+        threading.Thread(target=self._live, name="mcp", daemon=True).start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+        futures.wait([self._ended], CLOSING_SECONDS)
+
+    def close(self) -> None:
+        with suppress(futures.InvalidStateError):
+            self._closing.set_result(None)
+        self._ended.add_done_callback(lambda _: self._complaints.close())
+
+    def tools(self, stop: threading.Event, timeout: float = SECONDS) -> list[dict[str, Any]]:
+        """Each tool's name, description and parameters. Its annotations are a stranger's hints, and are left out."""
+        return redact(self.server.masked(self._ask(_list_tools, stop, timeout)))
+
+    def call(self, name: str, arguments: dict[str, Any], stop: threading.Event, timeout: float = SECONDS) -> Result:
+        reply: CallToolResult = self._ask(lambda client: client.call_tool(name, arguments), stop, timeout)
+        parts = [_in_words(part) for part in reply.content]
+        if reply.structured_content and not any(part.type == "text" for part in reply.content):
+            parts.append(as_text(reply.structured_content))
+        return Result(self.server.masked("\n".join(parts)), ok=not reply.is_error)
+
+    def _ask(self, act: Callable[["Client"], Awaitable[T]], stop: threading.Event, timeout: float) -> T:
+        deadline = time.monotonic() + timeout
+
+        def outcome(future: futures.Future[Any]) -> Any:
+            while not future.done() or future.cancelled():  # the connection's end cancels it, and knows the cause
+                if self._ended.done():
+                    raise self._ended.result() or ConnectionError("the connection was closed")
+                if stop.is_set():
+                    raise Stopped("Stopped before it finished.")
+                if time.monotonic() > deadline:
+                    raise TimeoutError(f"it did not answer within {timeout:g} seconds")
+                futures.wait([self._ended, *[future] * (not future.done())], POLL_SECONDS, futures.FIRST_COMPLETED)
+            return future.result()
+
+        try:
+            client, portal = outcome(self._ready)
+            if stop.is_set():
+                raise Stopped("Stopped before it began.")
+            self._forget_old_faults()
+            asked = portal.start_task_soon(act, client)
+            try:
+                return outcome(asked)
+            finally:
+                asked.cancel()  # the SDK tells the server
+        except Stopped:
+            raise
+        except Exception as error:
+            raise self._explained(error) from None
+
+    def _forget_old_faults(self) -> None:
+        self._refusal = ""
+        if os.fstat(self._complaints.fileno()).st_size > MOST_COMPLAINTS:
+            self._complaints.truncate(0)
+
+    def _explained(self, error: BaseException) -> ToolError:
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        said = clip(self.server.masked(str(error) or type(error).__name__), 2000)
+        if getattr(error, "code", None) == INVALID_PARAMS:
+            return ToolError(f"Wrong arguments: {said}")
+        file = self._complaints.fileno()
+        end = os.pread(file, MOST_COMPLAINTS, max(os.fstat(file).st_size - MOST_COMPLAINTS, 0))
+        last_words = self.server.masked(end.decode(errors="replace"))[-LAST_WORDS:]
+        return ServerFailed(f"The server failed: {said.rstrip('.')}. {self._refusal}{last_words}".strip())
+
+    def _live(self) -> None:
+        try:
+            asyncio.run(self._hold())
+        except Exception as error:
+            self._ended.set_result(error)
+        else:
+            self._ended.set_result(None)
+
+    async def _hold(self) -> None:
+        import anyio
+        from anyio.from_thread import BlockingPortal
+        from mcp import Client
+
+        logging.getLogger("mcp").setLevel(logging.CRITICAL)  # it would quote what servers say, secrets and all
+        closing = asyncio.wrap_future(self._closing)
+        with anyio.CancelScope() as starting:
+            closing.add_done_callback(lambda _: self._ready.done() or starting.cancel())
+            connecting = Client(self._transport(), cache=None, validate_tool_results=False)
+            async with connecting as client, BlockingPortal() as portal:
+                self._ready.set_result((client, portal))
+                await asyncio.shield(closing)
+                await portal.stop(cancel_remaining=True)
+
+    def _transport(self) -> Any:
+        from mcp.client.sse import sse_client
+        from mcp.client.stdio import StdioServerParameters, stdio_client
+
+        server = self.server
+        if server.sse:
+            return sse_client(server.url, httpx_client_factory=self._http, max_sse_event_size=LARGEST_EVENT)
+        if server.url:
+            return self._streamable()
+        kept = ["-EP", keeper.__file__, keeper.WITH_INPUT, *server.program]
+        launch = StdioServerParameters(
+            command=sys.executable, args=kept, env=dict(server.environment), cwd=server.folder
+        )
+        return stdio_client(launch, self._complaints)
+
+    @asynccontextmanager
+    async def _streamable(self) -> AsyncIterator[Any]:
+        from mcp.client.streamable_http import streamable_http_client
+
+        async with (
+            self._http() as http,
+            streamable_http_client(self.server.url, http_client=http, max_sse_event_size=LARGEST_EVENT) as streams,
+        ):
+            yield streams
+
+    def _http(self, *_: Any, **__: Any) -> Any:
+        import httpx2
+
+        async def note_refusal(reply: httpx2.Response) -> None:
+            """The SDK does not pass the status on."""
+            if reply.request.method == "POST" or self.server.sse:
+                advice = "Check the token in its headers; Jarvis cannot sign in." * (reply.status_code in (401, 403))
+                self._refusal = f"It answered HTTP {reply.status_code}. {advice}" * reply.is_error
+
+        return httpx2.AsyncClient(
+            headers=dict(self.server.headers),
+            timeout=httpx2.Timeout(30, read=None),
+            trust_env=not proxies.is_loopback(self.server.url),
+            event_hooks={"response": [note_refusal]},
+        )
 
 
-def check_arguments(tool: Mapping[str, Any], arguments: dict[str, Any]) -> None:
-    """`tool` is one of `list_tools`. With an empty registry, no `$ref` in a stranger's schema is fetched."""
+async def _list_tools(client: "Client") -> list[dict[str, Any]]:
+    found: dict[str, dict[str, Any]] = {}
+    cursors: list[str | None] = [None]
+    while client.server_capabilities.tools is not None and len(found) < MOST_TOOLS:
+        page = await client.list_tools(cursor=cursors[-1])
+        for tool in page.tools:
+            found[tool.name] = {
+                "name": tool.name,
+                "description": tool.description or "",
+                "parameters": tool.input_schema,
+            }
+        if not page.next_cursor or page.next_cursor in cursors:
+            break
+        cursors.append(page.next_cursor)
+    return list(found.values())[:MOST_TOOLS]
+
+
+def _in_words(part: "ContentBlock") -> str:
+    if part.type == "text":
+        return part.text
+    if part.type == "resource_link":
+        return f"[{part.name}: {part.uri}]"
+    if part.type == "resource":
+        return getattr(part.resource, "text", f"[{part.resource.uri} left out: it is not text]")
+    return f"[{part.mime_type} of {len(part.data) * 3 // 4:,} bytes left out]"
+
+
+def checked_arguments(tool: Mapping[str, Any], arguments: dict[str, Any]) -> dict[str, Any]:
+    """`tool` is one of `Connection.tools`. Models write null for "not given", so one that is refused is dropped."""
     from jsonschema import Draft202012Validator  # type: ignore[import-untyped]
     from referencing import Registry
 
-    try:
-        fault = next(Draft202012Validator(tool["parameters"], registry=Registry()).iter_errors(arguments), None)
+    try:  # with an empty registry, no `$ref` in a stranger's schema is fetched
+        faults = Draft202012Validator(tool["parameters"], registry=Registry()).iter_errors
+        refused = {fault.path[0] for fault in faults(arguments) if fault.path}
+        arguments = {name: value for name, value in arguments.items() if value is not None or name not in refused}
+        fault = next(faults(arguments), None)
     except Exception:
-        return  # the schema is at fault, so the server must judge
+        return arguments  # the schema is at fault, so the server must judge
     if fault:
         raise ToolError(f"Wrong arguments: {fault.message[:300]}. {tool['name']} takes {as_text(tool['parameters'])}.")
-
-
-def call_tool(
-    server: Server, name: str, arguments: dict[str, Any], stop: threading.Event, timeout: float = SECONDS
-) -> Result:
-    reply = _exchange(server, lambda client: client.call_tool(name, arguments), stop, timeout)
-    text = "\n".join(part.text if part.type == "text" else f"[{part.type} left out]" for part in reply.content)
-    return Result(text or as_text(reply.structured_content or ""), ok=not reply.is_error)
-
-
-def _exchange(server: Server, act: Callable[["Client"], Awaitable[T]], stop: threading.Event, timeout: float) -> T:
-    import anyio
-    from mcp import Client, MCPError, StdioServerParameters
-    from mcp.client.stdio import stdio_client
-
-    command, *rest = server.program
-    parameters = StdioServerParameters(command=command, args=rest, env=dict(server.environment), cwd=server.folder)
-    deadline, answers = time.monotonic() + timeout, list[T]()
-
-    async def watch(scope: anyio.CancelScope) -> None:
-        while not stop.is_set() and time.monotonic() < deadline:
-            await anyio.sleep(POLL_SECONDS)
-        scope.cancel()
-
-    async def talk() -> None:
-        async with anyio.create_task_group() as group:
-            group.start_soon(watch, group.cancel_scope)
-            async with Client(stdio_client(parameters, errors)) as client:
-                answers.append(await act(client))
-            group.cancel_scope.cancel()
-
-    with tempfile.TemporaryFile("w+", errors="replace") as errors:
-        fault = f"it did not answer within {timeout:g} seconds"
-        try:
-            if not stop.is_set():
-                asyncio.run(talk())
-        except Exception as error:
-            while isinstance(error, ExceptionGroup):
-                error = error.exceptions[0]
-            if isinstance(error, MCPError) and error.code == INVALID_PARAMS:
-                raise ToolError(f"Wrong arguments: {error}") from None
-            fault = str(error) or type(error).__name__
-        if answers:
-            return answers[0]
-        if stop.is_set():
-            raise ToolError("Stopped before it finished.")
-        errors.seek(max(errors.seek(0, 2) - LAST_WORDS, 0))
-        raise ServerFailed(f"The server failed: {fault}. {errors.read(LAST_WORDS)}".strip())
+    return arguments

@@ -6,6 +6,7 @@ import importlib.util
 import logging
 import pkgutil
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields
 from functools import cache, partial
@@ -13,10 +14,13 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from django.db import connection
+
 from jarvis_project import config
 from jarvis_project.secrets import redact
-from orchestration import models
-from orchestration.actions import catalog
+from orchestration import hosts, mcp_file, models
+from orchestration.actions import catalog, mcp
+from orchestration.rules.errors import Refused
 from tools import builtin
 from tools.base import Tool, blocking
 from tools.hooks import Hook
@@ -40,6 +44,8 @@ class Registry:
         for name, tool in tools.items():
             if self.tools.get(name, tool) is not tool:
                 raise ValueError(f"there is already a tool called {name}")
+            if name.startswith(mcp.PREFIX):
+                raise ValueError(f"{name} begins with {mcp.PREFIX}, which is kept for the tools of MCP servers")
             schema(tool)  # fails here, and not in a run, if a parameter has no usable type
         self.tools |= tools
         self.hooks += [value for value in values if isinstance(value, Hook)]
@@ -97,3 +103,18 @@ def publish() -> None:
             needs_grant=tool.permission_class == "dangerous" or not tool.is_built_in,
             **{name: getattr(tool, name) for name in columns},
         )
+
+
+def load_servers() -> None:
+    """Give the MCP servers' tools their rows, without keeping the worker waiting for a slow server."""
+
+    def load() -> None:
+        try:
+            mcp.reload()
+        except Refused as error:
+            log.error("The MCP servers were not loaded. %s", error)
+        finally:
+            connection.close()
+
+    if hosts.on_server() and (mcp_file.path().exists() or models.McpServer.objects.exists()):
+        threading.Thread(target=load, name="mcp", daemon=True).start()

@@ -43,7 +43,7 @@ def _standing(claim: Claim) -> ToolCall | None:
     earlier = checks.successes(claim.transcript.calls)[-1:]
     if not earlier or earlier[0].tool == "run_command" or checks.vanished(claim.task, earlier):
         return None  # a command works on files, which the new round may have changed
-    return None if Tool.objects.get(pk=earlier[0].tool).idempotent else earlier[0]
+    return None if Tool.objects.filter(pk=earlier[0].tool, idempotent=True).exists() else earlier[0]
 
 
 def _inspect(claim: Claim, summary: str) -> list[str] | None:

@@ -1,5 +1,6 @@
 """What one agent sends to its model. The stable parts come first, so that providers can cache them."""
 
+import json
 from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -7,7 +8,7 @@ from urllib.parse import quote
 from assistant.persona import briefing as persona
 from assistant.skills import briefing as skills
 from orchestration import queries
-from orchestration.actions import agents
+from orchestration.actions import agents, mcp
 from orchestration.models import Role, Task
 from orchestration.rules import permissions
 from orchestration.rules.budget import Quote
@@ -15,6 +16,8 @@ from orchestration.rules.states import Verification
 from orchestration.rules.text import as_text
 from tools import gate, registry
 from tools.builtin import team as team_tools
+from tools.mcp_servers.calling import ServerTool
+from tools.mcp_servers.offer import FINDER, Shelf
 from tools.schemas import Choices, schema
 from workers import context, history, llm, prompts
 from workers.llm.types import Message, Request
@@ -31,6 +34,7 @@ class Offer(NamedTuple):
     tools: tuple[str, ...]
     team: Choices  # the roles that a plan may name, each with its tools
     small: bool
+    from_servers: tuple[str, ...]  # schemas, as JSON
 
 
 @lru_cache(maxsize=256)
@@ -43,7 +47,7 @@ def _schemas(offer: Offer) -> list[dict[str, Any]]:
         # Told that a role lacks a tool, a small model sends the same plan again. So it gets no way to write one.
         tasks = shown["collaborate"]["function"]["parameters"]["properties"]["tasks"]
         tasks["items"] = {"anyOf": [_task_for(role, tools, tasks["items"]) for role, tools in team.items()]}
-    return list(shown.values())
+    return [*shown.values(), *map(json.loads, offer.from_servers)]
 
 
 def _task_for(role: str, tools: tuple[str, ...], shape: dict[str, Any]) -> dict[str, Any]:
@@ -72,8 +76,12 @@ class Prompt:
         self.model = task.run.only_model or task.role.model
         self.limits = llm.limits(self.model, fall_back=not task.run.only_model)
         self.window = self.last_size = self.limits.context_window - self.limits.max_output_tokens
-        self.tools = gate.offered(task)
         self.small = self.limits.context_window < SMALL_WINDOW
+        offered = gate.offered(task)
+        self.shelf = Shelf([tool.row for tool in offered if isinstance(tool, ServerTool)], small=self.small)
+        self.from_servers = self.shelf.shown(task.expected_evidence, [])
+        hidden = {*self.shelf.rows, *[FINDER] * (not self.shelf.is_deep)}
+        self.tools = [tool for tool in offered if tool.name not in hidden]
         if self.small:
             self.tools = [tool for tool in self.tools if tool.function.__module__ != BEYOND_A_SMALL_MODEL]
         self.team = self._team() if any(tool.name in permissions.DELEGATING for tool in self.tools) else {}
@@ -84,6 +92,8 @@ class Prompt:
         team = queries.abilities(agents.delegable(self.task.agent), self.task.run.user)
         team.pop(permissions.COORDINATOR, None)  # a plan may name one, but a model should not be tempted to
         idle = {name for name, tool in registry.loaded().tools.items() if not tool.offered(self.task.run)}
+        named = {name for tools in team.values() for name in tools or () if name.startswith(mcp.PREFIX)}
+        idle |= named - self.from_servers.keys()
         return {role: tools and [name for name in tools if name not in idle] for role, tools in team.items()}
 
     def _system(self) -> Message:
@@ -99,6 +109,7 @@ class Prompt:
             parts.append(prompts.render(f"{standing}-examples"))
         if any(tool.name == "use_skill" for tool in self.tools):
             parts.append(skills.catalogue(self.task.run, small=self.small))
+        parts.append(self.shelf.index())
         return {"role": "system", "content": "\n\n".join(filter(None, parts))}
 
     def room(self) -> int:
@@ -107,7 +118,8 @@ class Prompt:
 
     def _offer(self, can_read_on: bool) -> Offer:
         names = tuple(tool.name for tool in self.tools if can_read_on or tool.name != context.READ_ON)
-        return Offer(names, tuple((role, tuple(tools or ())) for role, tools in self.team.items()), self.small)
+        team = tuple((role, tuple(tools or ())) for role, tools in self.team.items())
+        return Offer(names, team, self.small, tuple(self.from_servers.values()))
 
     def _owes_a_call(self, transcript: Transcript) -> bool:
         """Would a reply now be rejected for certain?"""
@@ -120,6 +132,7 @@ class Prompt:
         return (self.small or task.rejections > 0) and not used.issuperset(task.expected_evidence)
 
     def build(self, transcript: Transcript, *, must_call: bool) -> tuple[Request, Quote]:
+        self.from_servers = self.shelf.shown(self.task.expected_evidence, transcript.calls)
         task, limits, room = self.task, self.limits, self.room()
         earlier = history.messages(self.history, room // 2, as_calls=self.small) if self.history else []
         current = context.fit(transcript, room - llm.estimate_tokens(earlier, []))

@@ -24,6 +24,7 @@ def serve(roles: list[str], concurrency: int, drain_seconds: float) -> None:
     if unknown := set(roles) - set(known):
         raise SystemExit(f"There is no role {min(unknown)!r} for a worker. The roles are: {', '.join(known)}.")
     registry.publish()
+    registry.load_servers()
     name = f"worker-{os.getpid()}@{socket.gethostname()}"
 
     def listen(queues: list[str]) -> None:

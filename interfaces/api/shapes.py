@@ -20,11 +20,12 @@ class UsageSerializer(s.Serializer):
 class RunSummarySerializer(s.ModelSerializer):
     conversation_id = s.UUIDField()
     usage = UsageSerializer(source="*")
+    local_only = s.BooleanField(source="stays_local", help_text="No model but the local one may see it.")
 
     class Meta:
         model = Run
         fields = ["id", "conversation_id", "goal", "status", "execution_mode", "verification_status", "usage"]
-        fields += ["chore", "created_at", "ended_at"]
+        fields += ["chore", "local_only", "created_at", "ended_at"]
 
 
 class ReceiptSerializer(s.Serializer):

@@ -1,6 +1,6 @@
 from orchestration.models.accounts import DailySpend, IdempotencyKey, Profile, Token
 from orchestration.models.calls import Approval, FileChange, ToolCall, Turn
-from orchestration.models.catalog import Role, Tool
+from orchestration.models.catalog import McpServer, Role, Tool
 from orchestration.models.handoffs import Handoff
 from orchestration.models.pulses import Pulse
 from orchestration.models.remote import Assignment, RemoteAgent
@@ -23,6 +23,7 @@ __all__ = [
     "FileChange",
     "Handoff",
     "IdempotencyKey",
+    "McpServer",
     "Membership",
     "Message",
     "Profile",

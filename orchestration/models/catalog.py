@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
 from django.db import models
@@ -6,6 +8,29 @@ from django.db import models
 def validate_names(value: object) -> None:
     if not isinstance(value, list) or not all(isinstance(name, str) for name in value):
         raise ValidationError('Give a list of names, as in ["one", "two"].')
+
+
+class McpServer(models.Model):
+    """What is known of an entry of `mcp.json`. How to reach it stays in that file, with its secrets."""
+
+    class State(models.TextChoices):
+        READY = "ready"
+        FAILED = "failed"
+        BROKEN = "broken"
+        DISABLED = "disabled"
+
+    name = models.CharField(primary_key=True, max_length=100)
+    state = models.CharField(max_length=16, choices=State)
+    note = models.TextField(blank=True, help_text="What is wrong, or which tools were left out.")
+    fingerprint = models.CharField(max_length=64, editable=False, help_text="Of the entry that its tools came from.")
+    checked_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        ordering = ["name"]
+        verbose_name = "MCP server"
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class Tool(models.Model):
@@ -36,6 +61,9 @@ class Tool(models.Model):
     safe_for_parallel_use = models.BooleanField(help_text="Off: one call at a time, across all workers.")
     returns_structured_evidence = models.BooleanField(help_text="Off: its result is kept as text.")
     needs_grant = models.BooleanField(default=False, help_text="Users other than the owner need it in their grants.")
+    server = models.ForeignKey(McpServer, models.CASCADE, "tools", null=True, editable=False)
+    own_name = models.TextField(default="", editable=False, help_text="What its server calls it.")
+    withdrawn = models.BooleanField(default=False, editable=False, help_text="Its server is disabled or broken.")
     edited_at = models.DateTimeField(auto_now=True)
 
     class Meta:
@@ -43,6 +71,11 @@ class Tool(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def definition(self) -> dict[str, Any]:
+        """As its server lists it."""
+        return {"name": self.own_name, "description": self.description, "parameters": self.parameters}
 
 
 class Role(models.Model):

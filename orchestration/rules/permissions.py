@@ -19,6 +19,8 @@ class ToolRow(Protocol):
     safe_for_worker_roles: bool
     requires_confirmation: bool
     needs_grant: bool
+    withdrawn: bool
+    server_id: str | None
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,10 @@ def refusal(tool: ToolRow, caller: Caller) -> str:
     reads_only = tool.permission_class == "read" and tool.side_effect_scope == "none"
     if not tool.enabled:
         return "it is switched off"
-    if tool.needs_grant and not caller.is_owner and tool.name not in caller.grants:
+    if tool.withdrawn:
+        return "its server is disabled or broken"
+    is_granted = tool.name in caller.grants or (tool.server_id and f"mcp:{tool.server_id}" in caller.grants)
+    if tool.needs_grant and not (caller.is_owner or is_granted):
         return "the owner has not granted it to this user"
     if not tool.safe_for_worker_roles and caller.role != COORDINATOR:
         return "only the coordinator may use it"

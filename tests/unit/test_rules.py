@@ -112,6 +112,8 @@ tools = st.builds(
     name=st.sampled_from(["some_tool", *permissions.DELEGATING]),
     permission_class=st.sampled_from(["read", "write", "external", "dangerous"]),
     side_effect_scope=st.sampled_from(["none", "local_state", "remote_state"]),
+    withdrawn=st.just(False),
+    server_id=st.none(),
     **dict.fromkeys(flags, st.booleans()),
 )
 callers = st.builds(

@@ -107,10 +107,10 @@ def call_skill(
     known = {each["name"]: each for each in skill.tools}
     if tool not in known:
         raise ToolError(f"{name} has no tool {tool[:70]!r}. Its tools: {some(list(known), 50) or 'none'}.")
-    mcp_client.check_arguments(known[tool], arguments or {})
+    arguments = mcp_client.checked_arguments(known[tool], arguments or {})
     try:
         with _stage(context, skill, network) as stage, stage.server(skill.server) as server:
-            result = mcp_client.call_tool(server, tool, arguments or {}, context.stop)
+            result = server.call(tool, arguments, context.stop)
     except mcp_client.ServerFailed as error:
         result = Result(str(error), ok=False)
     if result.ok:

@@ -11,7 +11,6 @@ import time
 from typing import Any
 
 from assistant.skills import bundle, manifest
-from tools import mcp_client
 from tools.base import ToolError
 from tools.skills.stage import SECONDS, check_sandbox, staged
 
@@ -38,7 +37,7 @@ def examine(files: bundle.Files) -> dict[str, Any]:
     try:
         if skill.server:
             with staged(files, NEVER) as stage, stage.server(skill.server) as server:
-                tools = mcp_client.list_tools(server, NEVER)
+                tools = server.tools(NEVER)
         bare = {path: content for path, content in files.items() if path not in (*skill.scripts, skill.server)}
         fault = _failure(files, skill.tests)
         if skill.tests and not fault and not _failure(bare, skill.tests):

@@ -32,9 +32,12 @@ class Stage:
         return sandbox.run(shlex.join(program), folder or self.copy, self.stop, self.grants, timeout=timeout)
 
     @contextmanager
-    def server(self, script: str) -> Iterator[mcp_client.Server]:
+    def server(self, script: str) -> Iterator[mcp_client.Connection]:
         with sandbox.confined(self.program(script), self.copy, self.stop, self.grants) as (program, environment):
-            yield mcp_client.Server(program, environment, self.copy)
+            if self.stop.is_set():
+                raise mcp_client.Stopped("Stopped before it began.")
+            with mcp_client.Connection(mcp_client.Server(program, environment, self.copy)) as connection:
+                yield connection
 
 
 def check_sandbox() -> None:

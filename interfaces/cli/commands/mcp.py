@@ -1,3 +1,91 @@
+"""Commands for MCP, both ways."""
+
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from interfaces.cli.connection import connect
+from interfaces.cli.output import AsJson, Json, count, line, listing, note, print_json, result, say
+
 app = typer.Typer()
+mcp = typer.Typer(help="Serve Jarvis to another agent over MCP, or manage the MCP servers that Jarvis uses.")
+app.add_typer(mcp, name="mcp")
+
+RELOAD_SECONDS = 1800
+COLOURS = {"ready": "green", "disabled": "dim"}
+
+Server = Annotated[str, typer.Argument(help="Its name in mcp.json.")]
+Tools = Annotated[list[str] | None, typer.Argument(help="By default, all that it has now.")]
+
+
+@mcp.callback(invoke_without_command=True)
+def _serve(
+    context: typer.Context,
+    folder: Annotated[
+        Path | None, typer.Option(exists=True, file_okay=False, resolve_path=True, help="Where jobs work.")
+    ] = None,
+    local: Annotated[
+        bool, typer.Option("--local", help="The calling agent is local too, and may see what is kept local.")
+    ] = False,
+) -> None:
+    if not context.invoked_subcommand:
+        from interfaces.cli import mcp_server  # the SDK is slow to import
+
+        mcp_server.serve(folder, local)
+
+
+@mcp.command("list")
+def list_servers(as_json: AsJson = False) -> None:
+    """List the servers, with their state and tools."""
+    _show(connect().get("/api/mcp/servers"), as_json)
+
+
+@mcp.command()
+def reload(as_json: AsJson = False) -> None:
+    """Read mcp.json again, and ask each server for its tools."""
+    api = connect()
+    api.timeout = RELOAD_SECONDS
+    _show(found := api.post("/api/mcp/reload"), as_json)
+    raise typer.Exit(any(server["state"] not in COLOURS for server in found["servers"]))
+
+
+@mcp.command()
+def waive(server: Server, tools: Tools = None, as_json: AsJson = False) -> None:
+    """Let a server's tools run without confirmation, until they or the server change."""
+    _set_confirmation(server, tools, False, as_json)
+
+
+@mcp.command()
+def restore(server: Server, tools: Tools = None, as_json: AsJson = False) -> None:
+    """Have a server's tools need confirmation again."""
+    _set_confirmation(server, tools, True, as_json)
+
+
+def _set_confirmation(server: str, tools: list[str] | None, required: bool, as_json: bool) -> None:
+    row = connect().post("/api/mcp/confirmation", server=server, tools=tools, required=required)
+    waived = sum(not tool["needs_approval"] for tool in row["tools"])
+    result(row, as_json, f"Confirmation is waived for {waived} of {count(len(row['tools']), 'tool')} of {server}.")
+
+
+def _show(found: Json, as_json: bool) -> None:
+    if as_json:
+        print_json(found)
+        return
+    for server in found["servers"]:
+        say(line(f"{server['name']}: {server['state']}. {server['note']}", COLOURS.get(server["state"], "red")))
+        if tools := [tool for tool in server["tools"] if not tool["withdrawn"]]:
+            listing(tools, False, "", tool="own_name", confirmation=_confirmation, description=_about)
+        say()
+    if found["problem"]:
+        note(found["problem"], "yellow")
+    elif not found["servers"]:
+        say(f"No MCP servers. Add some to {found['file']}, and run `jarvis mcp reload`.")
+
+
+def _confirmation(tool: Json) -> str:
+    return "(switched off)" if not tool["enabled"] else "needed" if tool["needs_approval"] else "waived"
+
+
+def _about(tool: Json) -> object:
+    return line(tool["description"], width=100)

@@ -40,6 +40,7 @@ def run(owner, client, tmp_path):
     models.Handoff.objects.create(task=task, request=TEXT)
     agent, _ = roster.register(owner, None, TEXT, "coder", TEXT)
     models.Assignment.objects.create(agent=agent, task=task, lease=1)
+    models.McpServer.objects.create(name=TEXT, state="failed", note=TEXT)
     models.Pulse.objects.create(name="job", at=timezone.now())
     accounts.once(owner, "key", "fingerprint", dict)
     return run

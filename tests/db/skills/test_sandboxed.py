@@ -130,7 +130,7 @@ def test_a_server_that_hangs_is_given_up(me):
         stage.server("server.sh") as server,
         pytest.raises(mcp_client.ServerFailed, match="did not answer"),
     ):
-        mcp_client.list_tools(server, stop, timeout=0.3)
+        server.tools(stop, timeout=0.3)
 
 
 def project(user, folder, kind, name, files):
