@@ -68,13 +68,14 @@ class Api:
             rows += page["results"]
         return rows[:limit]
 
-    def request(self, method: str, target: str, body: Json | bytes | None = None) -> Any:
+    def request(self, method: str, target: str, body: Json | bytes | None = None, key: str = "") -> Any:
+        """A POST with a `key` acts once, however often it is sent."""
         deadline = time.monotonic() + PATIENCE_SECONDS
         while True:
             try:
-                return self._exchange(method, target, body)
+                return self._exchange(method, target, body, key)
             except Unreachable as error:
-                if not (error.unsent or method == "GET") or time.monotonic() > deadline or not self.restarting():
+                if not (error.unsent or key or method == "GET") or time.monotonic() > deadline or not self.restarting():
                     raise
             time.sleep(0.1)
 
@@ -103,8 +104,8 @@ class Api:
             except (OSError, IncompleteRead):
                 return
 
-    def _exchange(self, method: str, target: str, body: Json | bytes | None) -> Any:
-        with self._open(method, target, body, "application/json") as reply:
+    def _exchange(self, method: str, target: str, body: Json | bytes | None, key: str) -> Any:
+        with self._open(method, target, body, "application/json", key) as reply:
             try:
                 content = reply.read()
                 return content if reply.headers.get_content_maintype() == "audio" else json.loads(content or "null")
@@ -113,9 +114,10 @@ class Api:
             except ValueError:
                 raise Failure(f"{self.url} does not answer like a Jarvis server. Check JARVIS_URL.") from None
 
-    def _open(self, method: str, target: str, body: Json | bytes | None, accept: str) -> HTTPResponse:
+    def _open(self, method: str, target: str, body: Json | bytes | None, accept: str, key: str = "") -> HTTPResponse:
         kind = "application/octet-stream" if isinstance(body, bytes) else "application/json"
         headers = {"Authorization": f"Bearer {self.token}", "Accept": accept, "Content-Type": kind}
+        headers |= {"Idempotency-Key": key} if key else {}
         data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         request = urllib.request.Request(self.url + target, data, headers, method=method)
         try:
