@@ -68,6 +68,12 @@ services:
     command: [python, -m, interfaces.daemon.beat]
     environment: *redis-url
 
+  channels:  # no health check: each channel's state is in `jarvis channels`
+    <<: *jarvis
+    command: [python, -m, assistant.channels]
+    environment: *urls
+    volumes: ["home:/data"]  # the key to the channels' credentials is there
+
   flower:
     <<: *jarvis
     command: [python, -m, interfaces.daemon.flower, 0.0.0.0, "5555"]

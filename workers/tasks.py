@@ -10,6 +10,7 @@ from celery.exceptions import Ignore
 from django.db import connection
 
 from assistant.actions import reminders
+from assistant.channels import retention
 from jarvis_project.celery import app
 from jarvis_project.secrets import redact
 from orchestration import jobs, queries, rows
@@ -25,7 +26,7 @@ log = logging.getLogger(__name__)
 TICK = "jarvis.tick"
 _showing_events = threading.Lock()
 _verifier_of = rows.prepared(lambda round_id: Task.objects.filter(round=round_id, kind=Task.Kind.VERIFY))
-_pruner = pruning.Pruner()
+_pruner = pruning.Pruner(retention.outlived)
 
 
 @app.task(name=jobs.WORK)

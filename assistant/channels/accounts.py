@@ -117,7 +117,8 @@ def release(holder: str) -> None:
 
 def _unchanged(account: Account) -> QuerySet[Account]:
     """What a listener learns is void once its channel has been set up again, or has passed to another process."""
-    return Account.objects.filter(pk=account.pk, sealed=account.sealed, holder=account.holder)
+    same = Account.objects.filter(pk=account.pk, sealed=account.sealed, holder=account.holder)
+    return same.exclude(state=State.SIGNED_OUT)
 
 
 def report(account: Account, state: str, reason: str = "") -> None:

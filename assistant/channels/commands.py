@@ -60,18 +60,16 @@ def _stop(message: Received, words: str) -> str:
 
 
 def _recent(message: Received) -> QuerySet[Conversation]:
+    """One that is kept to the local model reaches a chat service only if its user gives its id."""
     asked = Run.objects.filter(user=message.user, chore="", scheduled=False).order_by("-created_at")
     ids = set(asked.values_list("conversation", flat=True)[:RECENT_RUNS])
-    return Conversation.objects.filter(pk__in=ids).alias(last=Max("runs__created_at")).order_by("-last")
+    found = Conversation.objects.filter(pk__in=ids).exclude(runs__model=LOCAL_MODEL)
+    return found.alias(last=Max("runs__created_at")).order_by("-last")
 
 
 def _chats(message: Received, words: str) -> str:
-    lines = [f"{each.id.hex[:8]} {_title(each)}" for each in _recent(message)[:LISTED]]
+    lines = [f"{each.id.hex[:8]} {each.title}" for each in _recent(message)[:LISTED]]
     return say(message.contact, "chats", chats="\n".join(lines)) if lines else say(message.contact, "no_chats")
-
-
-def _title(conversation: Conversation) -> str:
-    return "…" if conversation.runs.filter(model=LOCAL_MODEL).exists() else conversation.title
 
 
 def _continue(message: Received, words: str) -> str:
@@ -84,7 +82,7 @@ def _continue(message: Received, words: str) -> str:
     turn_to(message, chosen)
     if run := chosen.runs.filter(ended_at=None).order_by("-created_at").first():
         message.run, message.status = run, Status.RUNNING
-    return say(message.contact, "continued", title=_title(chosen))
+    return say(message.contact, "continued", title=chosen.title)
 
 
 def _help(message: Received, words: str) -> str:

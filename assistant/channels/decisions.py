@@ -82,11 +82,11 @@ def _bare(message: Received, approve: bool) -> str:
 
 def _may_have_crossed(message: Received, prompt: Delivery) -> bool:
     """A word on the heels of a prompt may be meant for the one before, or have waited out an outage beside it."""
-    assert prompt.sent_at
+    assert prompt.sent_at and prompt.approval
     if message.created_at - prompt.sent_at >= READING_TIME:
         return False
     follows_another = _shown(message).filter(approval__decided_at__gt=prompt.created_at - PROMPTLY).exists()
-    return follows_another or prompt.sent_at - prompt.created_at > PROMPTLY
+    return follows_another or prompt.sent_at - prompt.approval.created_at > PROMPTLY
 
 
 def _glance(approval: Approval) -> str:

@@ -26,16 +26,18 @@ Status, Kind = Received.Status, Delivery.Kind
 GATHER = timedelta(seconds=0.6)  # people send one thought as several messages
 LONGEST_GATHER = timedelta(seconds=5)
 EXCUSE_AFTER = timedelta(seconds=5)
+WATCHED_CLOSELY = timedelta(seconds=30)
 
 
 def attend() -> bool:
     """Do all that can be done now. Returns whether more is expected soon."""
     in_hand = Received.objects.filter(status__in=[Status.NEW, Status.QUEUED, Status.RUNNING])
-    found = set(in_hand.values_list("user", "status", "run__status"))
-    for user in {user for user, status, run in found if status != Status.RUNNING or run not in (*GOING, "waiting")}:
+    found = list(in_hand.values_list("user", "status", "run__status", "created_at"))
+    for user in {user for user, status, run, _ in found if status != Status.RUNNING or run in (None, *Run.ENDED)}:
         _attend_to(user)
     _ask()
-    return any(status == Status.NEW or run in GOING for _, status, run in found)
+    recently = timezone.now() - WATCHED_CLOSELY
+    return any(status == Status.NEW or at > recently for _, status, _, at in found)
 
 
 @transaction.atomic

@@ -68,5 +68,5 @@ def transcribe(id: int) -> None:
         why = str(error)
     except Exception:
         log.exception("Voice note %s could not be transcribed", id)
-    fault = "" if text.strip() else wording.say(note.contact, "unheard", why=redact(why))
+    fault = "" if text else wording.say(note.contact, "unheard", why=redact(why))
     untranscribed().filter(pk=id).update(text=redact(text).strip(), fault=fault, audio=None)

@@ -16,6 +16,7 @@ from assistant.models import Notification
 from assistant.models.channels import Contact, Delivery
 from jarvis_project.secrets import redact
 from orchestration.rules.errors import Conflict
+from orchestration.rules.states import RunStatus
 
 Kind, Status = Delivery.Kind, Delivery.Status
 
@@ -67,6 +68,8 @@ def notify(notifications: Sequence[Notification], *, private: bool = False) -> N
 def _drafts(news: Notification, contacts: list[Contact], private: bool) -> list[Delivery]:
     """What is kept to the local model is not given to a chat service either."""
     private = private or bool(news.reminder and news.reminder.local_only)
+    if news.run and news.run.status == RunStatus.WAITING and not private:
+        contacts = contacts[1:]  # the first is shown the approval itself
     kind = Kind.REMINDER if news.due_at else Kind.NOTIFICATION
     key = f"reminder {news.reminder_id} {news.due_at.timestamp()}" if news.due_at else f"notification {uuid4()}"
     due_at = None if news.late else news.due_at

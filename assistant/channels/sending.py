@@ -98,7 +98,8 @@ def sent(part: Part) -> None:
     _rows(part).update(status=Status.SENT, sent_at=part.begun_at, attempts=0, error="")
     if part.contact.fallback:
         others = Contact.objects.filter(user=part.contact.user, fallback=False)
-        originals = Delivery.objects.filter(contact__in=others, key__in=[row.key for row in part.rows])
+        originals = Delivery.objects.filter(Q(contact__in=others) | Q(contact=None, user=part.contact.user))
+        originals = originals.filter(key__in=[row.key for row in part.rows])
         # A reminder that a chat refused is still told there, with the next reply.
         originals = originals.exclude(kind=Kind.REMINDER, status=Status.HELD)
         originals.filter(status__in=[*Delivery.OWED, Status.FAILED]).filter(_troubled()).update(status=Status.DIVERTED)
@@ -138,6 +139,8 @@ def review() -> None:
             _change(owed.filter(contact__in=contacts), status=Status.FAILED, error=reason)
         for status, patience in PATIENCE.items():
             stale = owed.filter(contact__in=paired, status=status, queued_at__lt=now - patience)
+            copy = Delivery.objects.filter(contact__in=paired.filter(fallback=True), key=OuterRef("key"))
+            _change(stale.filter(Exists(copy.filter(status=Status.SENT))), status=Status.DIVERTED)
             _change(stale, status=Status.FAILED, error=f"It could not be sent in {patience.days * 24} hours.")
     for fallback in paired.filter(fallback=True, user__is_active=True).select_related("account"):
         _divert(fallback)

@@ -75,7 +75,7 @@ class Switchboard:
     async def _staff(self, held: list[Account]) -> None:
         current = {account.sealed: account for account in held}
         for sealed, station in list(self.stations.items()):
-            if sealed not in current or (station.task.done() and station.task.exception()):
+            if sealed not in current or station.task.done():
                 await self.stations.pop(sealed).close()
         for sealed in current.keys() - self.stations.keys():
             self.stations[sealed] = Station(current[sealed], self.stirred.set)

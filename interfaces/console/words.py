@@ -60,6 +60,18 @@ LOOKS = {
     "offline": Look(_("Offline"), "alert", "bad"),
     "revoked": Look(_("Revoked"), "ban"),
     "paused": Look(_("Paused"), "pause", "warn"),
+    # Channels and deliveries
+    "channel:connecting": Look(_("Connecting"), "busy", "active"),
+    "channel:connected": Look(_("Connected"), "check", "good"),
+    "channel:retrying": Look(_("Waits to retry"), "clock", "warn"),
+    "channel:signed_out": Look(_("Signed out"), "alert", "bad"),
+    "channel:stopped": Look(_("Offline"), "alert", "bad"),
+    "delivery:pending": Look(_("Queued"), "clock"),
+    "delivery:held": Look(_("Waits for a message"), "pause", "warn"),
+    "delivery:sent": Look(_("Sent"), "check", "good"),
+    "delivery:diverted": Look(_("Sent by the fallback"), "arrow", "good"),
+    "delivery:skipped": Look(_("Skipped"), "ban"),
+    "delivery:failed": Look(_("Failed"), "cross", "bad"),
 }
 PROVIDERS: dict[str, Any] = {
     "Qwen, mainland China": _("Qwen, mainland China"),

@@ -3,8 +3,9 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, timedelta
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from uuid import UUID, uuid4
@@ -32,7 +33,9 @@ SECONDS_BETWEEN_PASSES = 6 * 3600
 class Pruner:
     """Walks the whole store, a step for each tick. It stores no place, since a pass may be repeated at no harm."""
 
-    def __init__(self) -> None:
+    def __init__(self, outlived: Callable[[], Iterable[QuerySet[Any]]] = tuple) -> None:
+        """`outlived` gives the rows that the packages above this one have no more use for."""
+        self._outlived = outlived
         self._busy = threading.Lock()
         self._days: tuple[float, float] | None = None
         self._steps: Steps = iter(())
@@ -47,7 +50,8 @@ class Pruner:
             if days != self._days:  # the pass under way may be deleting what is now to be kept
                 self._days, self._steps, self._next_pass = days, iter(()), 0.0
             if next(self._steps, "ended") and time.time() >= self._next_pass:
-                self._steps, self._next_pass = one_pass(*days), time.time() + SECONDS_BETWEEN_PASSES
+                self._steps = chain(one_pass(*days), *map(_delete, self._outlived()))
+                self._next_pass = time.time() + SECONDS_BETWEEN_PASSES
         finally:
             self._busy.release()
 

@@ -143,6 +143,8 @@ def _facts(signs: Json) -> dict[str, str]:
         }
         if "heartbeat" in signs:  # an older server has none
             facts |= _companion(signs, facts.pop("Today"))
+        if "channels" in signs:
+            facts |= _channels(signs)
     elif signs["running"]:
         facts = {"Web": "not answering: run `jarvis doctor`"}
     facts["Processes"] = ", ".join(f"{each['name']} {each['pid']}" for each in signs["processes"])
@@ -162,4 +164,12 @@ def _companion(signs: Json, spent: str) -> dict[str, str]:
         "Skills": f"{signs['skills']['active']:,} active",
         "Memory": f"{count(memory['count'], 'item')}, {memory['bytes'] / 1000:,.1f} kB",
         "Today": f"{count(done['requests'], 'request')}, {count(done['chores'], 'background run')}, {spent}",
+    }
+
+
+def _channels(signs: Json) -> dict[str, str]:
+    owed = ", ".join(f"{number:,} {status}" for status, number in signs["deliveries"].items() if number)
+    return {
+        "Channels": ", ".join(f"{each['name']} {each['state'].replace('_', ' ')}" for each in signs["channels"]),
+        "Deliveries": owed and f"{owed}: see `jarvis deliveries{' --failed' * bool(signs['deliveries']['failed'])}`",
     }
