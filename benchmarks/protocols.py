@@ -26,7 +26,7 @@ def first_token(jarvis: Any, path: str, body: Callable[[int], dict[str, Any]]) -
     for number in range(TRIES):
         asked, began = body(number), time.perf_counter()
         with jarvis.http.stream("POST", path, json=asked) as reply:
-            times.append([time.perf_counter() - began for line in reply.iter_lines() if "FIRST" in line][0])  # noqa: RUF015 (reads to the end)
+            times += [time.perf_counter() - began for line in reply.iter_lines() if "FIRST" in line][:1]
     return 1000 * median(times)
 
 

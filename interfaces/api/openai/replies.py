@@ -21,7 +21,7 @@ from orchestration.rules.states import GOING, RunStatus
 
 NOT_DONE = 422  # clients repeat a 5xx by themselves, and would do again whatever part of the job was done
 SHOWN = ("conversation_id", "status", "execution_mode", "actions", "verification_status", "verification_summary")
-MAY_NEED_A_PERSON = {"run.status", "approval.requested", "approval.decided"}
+MAY_SETTLE = {"run.finished", "run.status", "approval.requested", "approval.decided"}
 WITHDRAWN = "\n\n---\n\n"
 
 
@@ -55,7 +55,7 @@ class Completion:
     async def streamed(self) -> AsyncIterator[str]:
         """Content cannot be taken back, so a draft goes out as reasoning until it is known to be the answer."""
         yield self._chunk({"role": "assistant", "content": ""})
-        draft, is_first = "", True
+        draft, is_unsure = "", self.after_seq > 0  # a run that is carried on may still wait, with no event to say so
         async with aclosing(live.news(self.run_id, self.after_seq)) as batches:
             async for batch in batches:
                 types, frames = {event["type"] for event in batch}, ""
@@ -67,11 +67,10 @@ class Completion:
                         frames += self._drafted(WITHDRAWN + text if anew and draft else text)
                         draft = text if anew else draft + text
                 yield frames or live.KEEP_ALIVE
-                may_be_settled = is_first or "run.finished" in types or types & MAY_NEED_A_PERSON
+                may_be_settled, is_unsure = is_unsure or bool(types & MAY_SETTLE), False
                 if may_be_settled and (outcome := await live.read(lambda: self._outcome(rows.get(Run, self.run_id)))):
                     yield self._ending(outcome, draft if self.asked.is_live else "")
                     return
-                is_first = False
 
     def _drafted(self, text: str) -> str:
         return self._chunk({"content" if self.asked.is_live else "reasoning_content": text})
