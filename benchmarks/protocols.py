@@ -3,7 +3,8 @@
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Iterator
 from statistics import median
 from typing import Any
 
@@ -13,26 +14,31 @@ from tests.support.scripted import ScriptedModel, call, chunk
 ORIGINALS, PLANNED, TRIES = 10, 2, 40
 
 
-def first_token(jarvis: Any, path: str, body: Callable[[int], dict[str, Any]]) -> float:
-    """The model answers at once, and then takes a moment to finish, as a real one does."""
+def answer(_: object) -> Iterator[dict[str, Any]]:
+    """The model begins at once, and then takes a moment to finish, as a real one does."""
+    yield chunk("FIRST ")
+    time.sleep(0.1)
+    yield chunk("and last.", finish="stop")
 
-    def script(_: object) -> Any:
-        yield chunk("FIRST ")
-        time.sleep(0.1)
-        yield chunk("and last.", finish="stop")
 
-    jarvis.cast(root=script)
-    times = []
+def first_token(jarvis: Any, path: str, **body: Any) -> float:
+    began = time.perf_counter()
+    with jarvis.http.stream("POST", path, json=body) as reply:
+        return 1000 * min(time.perf_counter() - began for line in reply.iter_lines() if "FIRST" in line)
+
+
+def first_tokens(jarvis: Any) -> dict[str, float]:
+    """The ways in take turns, so that a busy moment weighs on them alike."""
+    jarvis.cast(root=answer)
+    times = defaultdict(list)
     for number in range(TRIES):
-        asked, began = body(number), time.perf_counter()
-        with jarvis.http.stream("POST", path, json=asked) as reply:
-            times += [time.perf_counter() - began for line in reply.iter_lines() if "FIRST" in line][:1]
-    return 1000 * median(times)
-
-
-def chat(exchanges: int) -> Callable[[int], dict[str, Any]]:
-    history = [{"role": role, "content": "Some words. " * 40} for role in ("user", "assistant") * exchanges]
-    return lambda n: {"model": "jarvis", "stream": True, "messages": [*history, {"role": "user", "content": f"Hi {n}"}]}
+        times["Jarvis's own API"].append(first_token(jarvis, "/api/conversations/chat/stream", message="Hi"))
+        for exchanges in (0, 10, 100):
+            messages = [{"role": role, "content": "Some words. " * 40} for role in ("user", "assistant") * exchanges]
+            messages.append({"role": "user", "content": f"Hi {number}"})
+            taken = first_token(jarvis, "/v1/chat/completions", model="jarvis", stream=True, messages=messages)
+            times[f"/v1 after {exchanges} exchanges"].append(taken)
+    return {name: median(each) for name, each in times.items()}
 
 
 def scrape(jarvis: Any) -> float:
@@ -55,11 +61,8 @@ def main(size: int = 100_000) -> None:
         fill(jarvis, size)
         print(f"First scrape of {size:,} runs: {scrape(jarvis):.0f} ms")
         print(f"Later scrapes: {median(scrape(jarvis) for _ in range(TRIES)):.0f} ms")
-        own = first_token(jarvis, "/api/conversations/chat/stream", lambda n: {"message": f"Hi {n}"})
-        print(f"First token, Jarvis's own API: {own:.1f} ms")
-        for exchanges in (0, 10, 100):
-            taken = first_token(jarvis, "/v1/chat/completions", chat(exchanges))
-            print(f"First token, /v1 after {exchanges} exchanges: {taken:.1f} ms")
+        for name, milliseconds in first_tokens(jarvis).items():
+            print(f"First token, {name}: {milliseconds:.1f} ms")
 
 
 if __name__ == "__main__":

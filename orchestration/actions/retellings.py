@@ -5,6 +5,7 @@ import json
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 from typing import Any
+from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -75,7 +76,7 @@ def note(run: Run, told: Told, **fields: Any) -> Retelling:
     return retelling
 
 
-def _with_spent_history(conversation: object) -> QuerySet[Retelling]:
+def _with_spent_history(conversation: UUID) -> QuerySet[Retelling]:
     """Each request repeats all before it, so keeping every copy would take room by the square of a chat's length."""
     return Retelling.objects.filter(run__conversation=conversation, run__ended_at__isnull=False).exclude(exchanges=[])
 

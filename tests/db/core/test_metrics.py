@@ -6,6 +6,7 @@ from prometheus_client.openmetrics.parser import text_string_to_metric_families
 
 from assistant.actions import firing
 from assistant.models import Notification, Reminder
+from assistant.models.channels import Account, Delivery
 from orchestration.actions import accounts, runs, tallies, traces
 from orchestration.models import Event, Run, Tally
 
@@ -74,6 +75,14 @@ def test_a_reminder_is_overdue_until_it_fires_and_then_counts_as_late(owner, scr
     now = scrape()
     assert [now["reminder_lateness_seconds_bucket", bound] for bound in ("60.0", "300.0", "+Inf")] == [0, 1, 1]
     assert now["reminder_overdue_seconds",] == 0
+
+
+def test_undelivered_messages_are_shown_by_channel(owner, scrape):
+    Account.objects.create(name="wechat", service="wechat")
+    for channel, status in ("wechat", "held"), ("wechat", "held"), ("wechat", "sent"), ("gone", "failed"):
+        Delivery.objects.create(user=owner, channel=channel, status=status)
+    shown = {series[1:]: number for series, number in scrape().items() if series[0] == "deliveries"}
+    assert shown == {("held", "wechat"): 2, ("pending", "wechat"): 0, ("failed", "wechat"): 0, ("failed", "gone"): 1}
 
 
 def test_a_run_is_marked_for_tracing_only_while_that_is_on(owner, configure):
