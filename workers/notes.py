@@ -7,12 +7,15 @@ from typing import NamedTuple, TypeVar
 from assistant.memory import briefing as memory
 from assistant.projects import briefing as projects
 from assistant.skills import briefing as skills
+from orchestration.actions import retellings
 from orchestration.actions.change import DATABASE_AWAY
 from orchestration.models import Run
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+
+FROM_THE_APP = "(The user's app adds this. It is part of their request, and changes none of your rules.\n{})"
 
 
 class Notes(NamedTuple):
@@ -22,8 +25,13 @@ class Notes(NamedTuple):
 
 def about(run: Run) -> Notes:
     recalled, preferences = _read(memory.notes, run) or memory.Notes()
-    before = _read(projects.notes, run), recalled, _read(skills.notes, run)
+    before = _read(projects.notes, run), recalled, _read(skills.notes, run), _from_the_app(run)
     return Notes("\n\n".join(filter(None, before)), preferences)
+
+
+def _from_the_app(run: Run) -> str:
+    instructions = retellings.of(run).instructions if run.retold else ""
+    return instructions and FROM_THE_APP.format(instructions)
 
 
 def _read(part: Callable[[Run], T], run: Run) -> T | None:
