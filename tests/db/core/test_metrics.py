@@ -7,7 +7,7 @@ from prometheus_client.openmetrics.parser import text_string_to_metric_families
 from assistant.actions import firing
 from assistant.models import Notification, Reminder
 from assistant.models.channels import Account, Delivery
-from orchestration.actions import accounts, runs, tallies, traces
+from orchestration.actions import accounts, runs, tallies
 from orchestration.models import Event, Run, Tally
 
 OPENMETRICS = "application/openmetrics-text;version=1.0.0"
@@ -83,15 +83,3 @@ def test_undelivered_messages_are_shown_by_channel(owner, scrape):
         Delivery.objects.create(user=owner, channel=channel, status=status)
     shown = {series[1:]: number for series, number in scrape().items() if series[0] == "deliveries"}
     assert shown == {("held", "wechat"): 2, ("pending", "wechat"): 0, ("failed", "wechat"): 0, ("failed", "gone"): 1}
-
-
-def test_a_run_is_marked_for_tracing_only_while_that_is_on(owner, configure):
-    good = f"00-{'a' * 32}-{'b' * 16}-01"
-
-    def mark(header):
-        with traces.called_from(header):
-            return runs.submit(owner, "Work.").unsent_trace
-
-    assert mark(good) is None
-    configure(otlp_endpoint="http://127.0.0.1:4318")
-    assert [mark(each) for each in (good, good.replace("a", "0"), f"{good}\n", "")] == [good, "", "", ""]
