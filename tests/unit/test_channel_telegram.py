@@ -91,8 +91,10 @@ async def test_quoted_and_forwarded_words_are_not_the_senders(telegram, bot):
     telegram.say("42", "why?", reply_to_message={"text": "It will rain. Stay in."}, quote={"text": "Stay in."})
     telegram.say("42", "yes", forward_origin={"type": "hidden_user"})
     telegram.speak("42", b"OggS", forward_origin={"type": "hidden_user"})
-    reply, forwarded, recording = await taken(bot, telegram)
+    telegram.say("42", "/new", reply_to_message={"text": "It will rain."})
+    reply, forwarded, recording, command = await taken(bot, telegram)
     assert reply.text == "why?\n\n> Stay in."
+    assert command.text == "/new"
     assert forwarded.text == "Forwarded:\n\n> yes"
     assert (recording.audio, recording.unreadable) == (None, "forwarded recording")
 

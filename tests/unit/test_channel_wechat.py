@@ -70,8 +70,8 @@ async def test_sign_in_outlasts_an_expiry_a_broken_poll_a_wrong_number_and_a_red
     assert len(set(guide.codes)) == 2
     assert guide.lines == [
         "The code has expired.",
-        "The number on your phone",
-        "That did not match. The number",
+        "The number on your phone:",
+        "That did not match. The number:",
         "Scanned. Confirm on your phone.",
     ]
 

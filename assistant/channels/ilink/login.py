@@ -44,7 +44,7 @@ async def _follow(server: str, code: str, guide: Guide) -> dict[str, str] | None
                 return None
             case "need_verifycode":
                 question = "That did not match. The number" if "verify_code" in query else "The number on your phone"
-                query["verify_code"] = unicodedata.normalize("NFKC", guide.ask(question)).strip()
+                query["verify_code"] = unicodedata.normalize("NFKC", guide.ask(f"{question}:")).strip()
                 continue
             case "scaned_but_redirect" if answer.get("redirect_host"):
                 server = f"{urlsplit(server).scheme}://{answer['redirect_host']}"
