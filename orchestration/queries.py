@@ -89,8 +89,10 @@ def abilities(delegable: Collection[str], user: User) -> dict[str, list[str] | N
     return {**local, **{role.name: None for role in allowed if role.remote and may_use_remote(user, role.name)}}
 
 
-def parameters(tool: str) -> dict[str, Any]:
-    return get(Tool, tool).parameters
+def parameters(tool: str) -> dict[str, Any] | None:
+    """None for an MCP server's tool: its schema may use all of JSON Schema, which only the gate reads."""
+    row = get(Tool, tool)
+    return None if row.server_id else row.parameters
 
 
 def may_use_remote(user: User, role: str) -> bool:

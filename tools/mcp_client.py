@@ -22,13 +22,13 @@ from tools.base import Result, ToolError
 if TYPE_CHECKING:
     from anyio.from_thread import BlockingPortal
     from mcp import Client
-    from mcp.types import CallToolResult, ContentBlock
+    from mcp.types import ContentBlock
 
 T = TypeVar("T")
 
 SECONDS, POLL_SECONDS, CLOSING_SECONDS = 60.0, 0.05, 10.0
 MOST_TOOLS, LAST_WORDS, MOST_COMPLAINTS, LARGEST_EVENT = 500, 600, 2**20, 2**25
-INVALID_PARAMS = -32602
+INVALID_PARAMS, UNREADABLE = -32602, (-32700, -32600)
 
 
 class ServerFailed(ToolError):
@@ -91,11 +91,23 @@ class Connection:
         return redact(self.server.masked(self._ask(_list_tools, stop, timeout)))
 
     def call(self, name: str, arguments: dict[str, Any], stop: threading.Event, timeout: float = SECONDS) -> Result:
-        reply: CallToolResult = self._ask(lambda client: client.call_tool(name, arguments), stop, timeout)
+        result = self._ask(lambda client: self._call(client, name, arguments), stop, timeout)
+        return Result(self.server.masked(result.value), result.ok)
+
+    async def _call(self, client: "Client", name: str, arguments: dict[str, Any]) -> Result:
+        from mcp import MCPError
+
+        try:
+            reply = await client.call_tool(name, arguments)
+        except MCPError as error:
+            is_an_answer = type(error) is MCPError and not (error.__cause__ or self._refusal)
+            if not is_an_answer or error.code in (INVALID_PARAMS, *UNREADABLE):
+                raise
+            return Result(str(error), ok=False)  # many servers report a tool's failure so, and are none the worse
         parts = [_in_words(part) for part in reply.content]
         if reply.structured_content and not any(part.type == "text" for part in reply.content):
             parts.append(as_text(reply.structured_content))
-        return Result(self.server.masked("\n".join(parts)), ok=not reply.is_error)
+        return Result("\n".join(parts), ok=not reply.is_error)
 
     def _ask(self, act: Callable[["Client"], Awaitable[T]], stop: threading.Event, timeout: float) -> T:
         deadline = time.monotonic() + timeout
@@ -145,7 +157,7 @@ class Connection:
     def _live(self) -> None:
         try:
             asyncio.run(self._hold())
-        except Exception as error:
+        except BaseException as error:
             self._ended.set_result(error)
         else:
             self._ended.set_result(None)

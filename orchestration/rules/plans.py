@@ -15,7 +15,7 @@ ROOT_KEY = "root"
 DIRECTORY, WORKTREE = "directory", "worktree"
 
 Abilities = Mapping[str, Collection[str] | None]  # the roles that may be given work, with their tools; None if remote
-Parameters = Callable[[str], Mapping[str, Any]]  # a tool's JSON Schema
+Parameters = Callable[[str], Mapping[str, Any] | None]  # a tool's JSON Schema, if it can be checked here
 
 
 def _listed(value: Any) -> Any:
@@ -112,8 +112,9 @@ def _check_tools(step: Step, tools: Collection[str], abilities: Abilities) -> No
 
 
 def _check_arguments(steps: list[Step], parameters: Parameters) -> None:
-    forms = {tool: arguments.Form(tool, parameters(tool)) for tool in {step.tool for step in steps if step.tool}}
-    for step in (step for step in steps if step.tool):
+    schemas = {tool: parameters(tool) for tool in {step.tool for step in steps if step.tool}}
+    forms = {tool: arguments.Form(tool, schema) for tool, schema in schemas.items() if schema is not None}
+    for step in (step for step in steps if step.tool in forms):
         try:
             step.arguments = forms[step.tool].read(step.arguments)
         except ValidationError as error:

@@ -23,7 +23,7 @@ def described(name, description="", schema=None):
 
 
 USUAL = [described("echo", "Says it back.", ECHO)]
-USUAL += map(described, ["count", "pid", "environment", "hang", "die", "fail", "huge", "picture"])
+USUAL += map(described, ["count", "pid", "environment", "hang", "die", "fail", "throw", "huge", "picture"])
 
 
 class Mind:
@@ -41,6 +41,8 @@ class Mind:
             tools = json.loads(Path(os.environ["TOOLS"]).read_text()) if "TOOLS" in os.environ else USUAL
             end = int(given.get("cursor", 0)) + 3
             reply = {"result": {"tools": tools[end - 3 : end]} | ({"nextCursor": str(end)} if tools[end:] else {})}
+        elif given.get("name") == "throw":
+            reply = {"error": {"code": -32603, "message": "No such page"}}
         elif method == "tools/call":
             reply = {"result": self.call(given["name"], given["arguments"])}
         else:

@@ -33,6 +33,8 @@ def gone(*pids):
 def test_a_server_lasts_until_it_is_idle_and_is_replaced_if_it_dies_meanwhile(load, use, monkeypatch):
     load(True, odd=entry())
     first = use("mcp__odd__pid").result
+    thrown = use("mcp__odd__throw")
+    assert (thrown.ok, thrown.result, thrown.changed) == (False, "No such page", {})
     assert not use("mcp__odd__fail").ok and use("mcp__odd__pid").result == first
     os.kill(int(first), signal.SIGKILL)
     monkeypatch.setattr(pool, "IDLE_SECONDS", 0.05)

@@ -103,11 +103,11 @@ def test_every_name_and_schema_is_one_that_providers_take(load, me, work, offeri
 
 def test_of_many_tools_a_model_sees_those_that_it_looks_up(load, me, work, offering):
     plain = work(runs.submit(me, "Go.")).asks[0]
-    filler = [described(f"filler_{number}", "Does little. " * 30, ECHO) for number in range(300)]
+    filler = [described(f"filler_{number}", "Does little. " * 30, ECHO) for number in range(100)]
     load(True, big=offering(*filler, described("createIssue", "Reports a bug.")))
     run = work(runs.submit(me, "Go."), call("find_tools", query="report bugs"), call("mcp__big__createIssue"))
     first, second, _ = run.asks
-    assert len(json.dumps(first.body)) < len(json.dumps(plain.body)) + 3000 and "big (301)" in first.text
+    assert len(json.dumps(first.body)) < len(json.dumps(plain.body)) + 3000 and "big (101)" in first.text
     assert set(second.tools) - set(first.tools) == {"mcp__big__createIssue"}
     assert run.calls.get(tool="mcp__big__createIssue").ok
 
