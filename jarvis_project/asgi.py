@@ -2,7 +2,6 @@ import asyncio
 import gc
 import logging
 import os
-import sys
 from importlib import import_module
 from typing import Any
 
@@ -14,18 +13,8 @@ from jarvis_project import config, extras
 os.environ["DJANGO_SETTINGS_MODULE"] = "jarvis_project.settings"
 django.setup()
 
-
-def _import_without(module: str, optional: set[str]) -> None:
-    """The module takes these for not installed. Whatever needs one of them later can still import it."""
-    hidden: dict[str, Any] = dict.fromkeys(optional - sys.modules.keys())
-    sys.modules.update(hidden)
-    import_module(module)
-    for name in hidden:
-        del sys.modules[name]
-
-
 # The schema generator imports this, which would load over 10 MiB for features that the API does not use.
-_import_without("rest_framework.test", {"django.contrib.postgres", "jinja2", "requests"})
+extras.import_without("rest_framework.test", {"django.contrib.postgres", "jinja2", "requests"})
 
 from interfaces.api import handler, live, remote_door, voice  # noqa: E402 (needs Django set up)
 from orchestration.workspaces import errands  # noqa: E402

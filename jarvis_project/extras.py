@@ -6,6 +6,7 @@ import importlib.util
 import shlex
 import sys
 from types import ModuleType
+from typing import Any
 
 DISTRIBUTION = "jarvis-governed-agents"
 
@@ -28,3 +29,17 @@ def command(extra: str) -> str:
     if importlib.util.find_spec("pip"):
         return shlex.join([sys.executable, "-m", "pip", "install", *wanted])
     return shlex.join(["uv", "pip", "install", "--python", sys.executable, *wanted])
+
+
+def import_without(module: str, optional: set[str]) -> None:
+    """The module takes these for not installed. Whatever needs one of them later can still import it."""
+    hidden: dict[str, Any] = dict.fromkeys(optional - sys.modules.keys())
+    sys.modules.update(hidden)
+    importlib.import_module(module)
+    for name in hidden:
+        del sys.modules[name]
+
+
+def import_redis_alone() -> None:
+    """Its client would load OpenTelemetry wherever that is installed, at 2 MiB a process, for metrics that are off."""
+    import_without("redis", {"opentelemetry"})

@@ -5,7 +5,9 @@ from urllib.parse import urlsplit
 import dj_database_url
 import tzlocal
 
-from jarvis_project import config, secrets
+from jarvis_project import config, extras, secrets
+
+extras.import_redis_alone()
 
 _config = config.current()
 _public = urlsplit(_config.public_url)

@@ -4,7 +4,11 @@ import logging
 
 from celery.beat import Scheduler, Service
 
-from jarvis_project.celery import app
+from jarvis_project import extras
+
+extras.import_redis_alone()
+
+from jarvis_project.celery import app  # noqa: E402 (it imports redis)
 
 
 class Punctual(Scheduler):

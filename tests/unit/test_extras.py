@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from jarvis_project import extras
@@ -8,3 +11,11 @@ def test_a_missing_extra_gives_the_command_that_installs_its_libraries():
         extras.MissingExtra, match=r"lacks no_such_sdk.* pip install .*'wecom-aibot-python-sdk>=[\d.]+'$"
     ):
         extras.load("no_such_sdk", "wecom")
+
+
+def test_the_web_process_loads_no_tracing_or_metrics_library_until_one_is_used():
+    program = """
+import sys, tests.support.settings, jarvis_project.asgi, jarvis_project.urls
+print(sorted({"opentelemetry", "prometheus_client"} & sys.modules.keys()))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
