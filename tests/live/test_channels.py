@@ -30,12 +30,16 @@ def hears(app, sender, words):
 def use(jarvis, name, app):
     settings = [f"--set={key}={value}" for key, value in app.settings.items()]
     jarvis.post("/api/users", username=name, grants=["run_command"])
-    assert jarvis.json("channel", "add", name, "--no-pair", *settings)["state"] == "connected"
-
-    app.say(FRIEND, "Hello")
-    app.say(STRANGER, "Remind me to intrude")
-    jarvis.cli("channel", "pair", hears(app, FRIEND, "not paired").split()[-1], "--user", name)
-    hears(app, FRIEND, f"as {name}")
+    with jarvis.spawn("channel", "add", name, "--user", name, *settings) as guide:
+        assert any("Connecting" in line for line in guide.stderr)
+        until(lambda: {"name": name, "state": "connected"} in jarvis.get("/api/status")["channels"], 60)
+        app.say(FRIEND, "Hello")
+        app.say(STRANGER, "Remind me to intrude")
+        guide.stdin.write(f"mistyped\n{hears(app, FRIEND, 'not paired').split()[-1]}\n")
+        guide.stdin.close()
+        told = guide.stderr.read()
+        assert "is ready" in guide.stdout.read() and ("need a fallback" in told) == (name == "wechat"), told
+    hears(app, FRIEND, "This is a test")
 
     app.say(FRIEND, "Remind me to stretch", id="500")
     app.say(FRIEND, "Remind me to stretch", id="500")

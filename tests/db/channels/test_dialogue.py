@@ -1,0 +1,159 @@
+from datetime import timedelta
+
+import pytest
+
+from assistant.actions import scheduled_runs
+from assistant.channels import dialogue
+from assistant.channels.base import Later
+from assistant.models import Reminder
+from orchestration.actions import accounts, approvals, runs
+from orchestration.models import Run
+from tests.db.channels.conftest import ask, finish, go_round, latest, park, status, wait
+from tests.db.console.conftest import claim, use
+
+
+def goals():
+    return list(Run.objects.order_by("created_at").values_list("goal", flat=True))
+
+
+def test_a_message_that_comes_twice_starts_one_run_and_is_answered_with_what_was_done(app):
+    app.say("Buy milk", "Buy milk", id="same")
+    use(claim(latest(), "root"), "add_todo", title="Milk")
+    finish(latest(), "I sent the mail.")
+    assert app.say("Buy milk", id="same") == ['I sent the mail.\n\nActions taken:\n✓ add_todo title="Milk"']
+    assert goals() == ["Buy milk"]
+
+
+def test_a_crash_while_starting_a_run_neither_loses_nor_repeats_it(app, monkeypatch):
+    def crash(*arguments, real=runs.submit, **options):
+        real(*arguments, **options)
+        raise SystemExit
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(runs, "submit", crash)
+        app.say("Hello")
+    go_round()
+    go_round()
+    assert goals() == ["Hello"]
+
+
+def test_quick_messages_are_one_request_and_later_ones_wait_their_turn(app, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(dialogue, "GATHER", timedelta(seconds=5))
+        app.say("Remind me")
+    app.say("at five")
+    monkeypatch.setattr(dialogue, "EXCUSE_AFTER", timedelta())
+    assert len(app.say("And then") + app.say("call home")) == 1 and goals() == ["Remind me\nat five"]
+    finish(first := latest(), "Done.")
+    assert goals()[1] == "And then\ncall home" and latest().conversation == first.conversation
+
+
+def test_stop_cancels_the_run_and_says_what_it_dropped(app):
+    app.say("Work")
+    said = app.say("More work", "／停止") + app.say("/stop")
+    assert "1 条" in said[0] and "已取消" in said[1] and said[2] == "没有正在进行的工作。"
+    assert Run.objects.get().status == "cancelled"
+
+
+def test_a_conversation_goes_on_from_another_app_and_from_the_console(app, connect, owner):
+    app.say("/etc/hosts is what?")
+    finish(first := latest(), "A file.")
+    other = connect("desk").pair()
+    other.say("Who reads it?")
+    finish(latest(), "The resolver.")
+    assert latest().conversation == first.conversation and len(other.heard()) == len(app.heard()) == 1
+
+    elsewhere = runs.submit(owner, "Plan a trip")
+    runs.submit(owner, "Private", model="local")
+    theirs = runs.submit(accounts.add_user("guest"), "Private")
+    assert (
+        "Private" not in app.say("/chats")[0] and "no conversation" in app.say(f"/continue {theirs.conversation_id}")[0]
+    )
+    assert app.say("/continue") == ['Going on with "Plan a trip".']
+    finish(elsewhere, "Lisbon.")
+    assert (
+        app.heard()[0].startswith("Lisbon.")
+        and not other.say("By train")
+        and latest().conversation == elsewhere.conversation
+    )
+    app.say("/new Something else")
+    assert latest().goal == "Something else" and latest().conversation.runs.count() == 1
+
+
+def test_what_cannot_be_read_or_run_is_answered_and_holds_nothing_up(app):
+    assert "(picture)" in app.say("", unreadable="picture")[0]
+    assert "200,000 characters" in app.say("x" * 300_000)[0]
+    app.say("Nul\0 and \ud800")
+    assert goals() == ["Nul\ufffd and \ufffd"]
+
+
+@pytest.mark.parametrize(("words", "outcome"), [("Yes.", "approved"), ("同意！", "approved"), ("no", "denied")])
+def test_an_approval_is_shown_whole_and_decided_by_a_word(app, words, outcome):
+    app.say("Tidy up")
+    approval = park(ask(latest(), command="echo " + "a" * 900 + "\nnetwork: false\u202e"))
+    assert [bool(message.choices) for message in app.taken][-2:] == [False, True]
+    shown = "".join(app.heard())
+    assert "a" * 900 in shown and "│ network: false\\u202e" in shown
+    app.say(words)
+    assert status(approval) == outcome and len(goals()) == 1
+
+
+def test_nothing_is_approved_before_all_of_it_has_been_shown(app):
+    app.say("Tidy up")
+    app.faults = [None, Later("Slow down.", 60)]
+    approval = park(ask(latest(), command="a" * 900))
+    app.say("yes", f"/approve {approval.id.hex[:8]}", "/approve")
+    app.write("yes")
+    wait(minutes=2)
+    assert status(approval) == "pending"
+
+
+def test_a_bare_yes_is_not_taken_when_it_could_mean_another_approval(app):
+    app.say("Tidy up")
+    first, second = ask(latest(), command="ls"), ask(latest(), command="rm -r .")
+    go_round()
+    button = app.taken[0].choices[0].value
+    assert "which" in app.say("yes")[-1] and status(first) == status(second) == "pending"
+    app.say(button)
+    assert "closed" in app.say(button)[0] and "which" in app.say("yes")[0]
+    assert (status(first), status(second)) == ("approved", "pending")
+    wait(seconds=5)
+    app.say("yes")
+    assert status(second) == "approved"
+
+
+def test_a_yes_to_a_later_answer_is_not_an_approval(app):
+    app.say("Tidy up")
+    approval = park(ask(latest(), command="rm -r ."))
+    app.say("What is the time?")
+    finish(latest(), "Noon. Shall I set an alarm?")
+    app.say("yes")
+    assert status(approval) == "pending" and latest().goal == "yes"
+
+
+def test_nobody_decides_another_users_approval(app, connect):
+    app.say("Tidy up")
+    approval = park(ask(latest(), command="ls"))
+    guest = connect("theirs").pair(accounts.add_user("guest"))
+    assert "Nothing that I have shown" in guest.say(app.taken[0].choices[0].value, "yes")[0]
+    assert status(approval) == "pending"
+
+
+def test_a_question_takes_the_next_message_and_not_one_that_came_before_it(app):
+    app.say("Remind me")
+    app.say("and buy milk")
+    approval = park(ask(run := latest(), "question", "ask_user", question="When?"))
+    assert "When?" in app.heard()[0] and status(approval) == "pending" and latest() == run
+    assert app.say("no sooner than five") == []
+    assert status(approval) == "approved" and approval.answer == "no sooner than five"
+
+
+def test_a_reminders_run_asks_in_the_chat_unless_it_is_decided_first(app, owner):
+    scheduled_runs.start(Reminder.objects.create(user=owner, text="Back up", at=owner.date_joined, starts_run=True))
+    stale = ask(latest(), command="ls")
+    dialogue.attend()
+    approvals.decide(stale, owner, False)
+    approval = park(ask(latest(), command="rsync"))
+    scheduled_runs.report()
+    [shown, said] = app.say("yes")
+    assert "Back up" in shown and "rsync" in shown and said == "Approved." and status(approval) == "approved"

@@ -1,0 +1,127 @@
+"""The switchboard and its stations, on a real event loop."""
+
+import asyncio
+import json
+from contextlib import suppress
+
+import pytest
+from aiohttp import web
+from django.db import connections
+
+from assistant import voice
+from assistant.channels import accounts, outbox, station, switchboard
+from assistant.channels.base import Incoming, SignedOut
+from assistant.channels.station import aside
+from assistant.models import Notification
+from assistant.models.channels import Account, Delivery
+from orchestration.models import Run
+from orchestration.rules.errors import Refused
+from tests.db.channels.conftest import TOKEN, end
+from tests.support.service import free_port
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+@pytest.fixture(autouse=True)
+def hurry(monkeypatch):
+    for name in "IDLE_SECONDS", "BUSY_SECONDS":
+        monkeypatch.setattr(switchboard, name, 0.03)
+    monkeypatch.setattr(station, "FIRST_PAUSE", 0.2)
+    monkeypatch.setattr("orchestration.queries.release_connection", connections.close_all)
+
+
+async def until(condition):
+    async with asyncio.timeout(20):
+        while not (value := await aside(condition)):
+            await asyncio.sleep(0.02)
+    return value
+
+
+def serve(scene, holders=("one",)):
+    async def play():
+        boards = [asyncio.create_task(switchboard.Switchboard(holder).run()) for holder in holders]
+        try:
+            await scene()
+        finally:
+            for board in boards:
+                board.cancel()
+                with suppress(asyncio.CancelledError):
+                    await board
+
+    asyncio.run(play())
+
+
+def test_two_processes_send_each_thing_once_and_start_one_run(app):
+    words = [f"Word {number}" for number in range(20)]
+    for word in words:
+        outbox.reply(app.contact, word, word)
+    app.written = [Incoming("same", "me", text="Hello")] * 2
+    serve(lambda: until(lambda: len(app.taken) >= 20 and Run.objects.exists()), ["one", "two"])
+    Account.objects.update(cursor="")  # as if it had crashed before moving past them
+    serve(lambda: until(lambda: Account.objects.get().cursor == "2"))
+    assert app.heard() == words and Run.objects.count() == 1
+
+
+def test_a_channel_reconnects_and_says_why_until_it_is_signed_out(app, connect, caplog):
+    app.outages = [OSError(f"no route to /bot{TOKEN}"), SignedOut("The token was revoked.")]
+    outbox.reply(app.contact, "key", "Hello")
+
+    async def scene():
+        down = await until(lambda: Account.objects.filter(state="retrying").first())
+        assert down.reason == "OSError: no route to /bot[redacted]"
+        await until(lambda: Account.objects.get().state == "signed_out")
+        await aside(connect, "phone")
+        await until(lambda: accounts.health(Account.objects.get()).state == "connected")
+
+    serve(scene)
+
+
+@pytest.mark.parametrize("can_speak", [True, False])
+def test_a_voice_note_is_answered_in_text_and_sound_and_a_strangers_is_not_fetched(app, monkeypatch, can_speak):
+    fetched = []
+
+    async def download():
+        fetched.append(True)
+        return b"Some sound"
+
+    def speak(user, text, local_only):
+        if not can_speak:
+            raise voice.VoiceError("No voice.")
+        return text.encode()
+
+    async def scene():
+        await aside(end, await until(Run.objects.filter(goal="Some sound").first), "Noon.")
+        await until(lambda: Delivery.objects.filter(kind="voice", status="sent" if can_speak else "skipped").exists())
+
+    monkeypatch.setattr(voice, "transcribe", lambda user, audio, local_only: audio.decode())
+    monkeypatch.setattr(voice, "speak", speak)
+    app.written = [
+        Incoming("1", sender, audio=download, spoken=True) for sender in ("stranger", "stranger", "me", "me")
+    ]
+    serve(scene)
+    refusal, text, *sounds = app.taken
+    assert len(fetched) == 1 and refusal.to == "stranger" and text.text.startswith("Noon.") and not text.audio
+    assert [message.audio for message in sounds] == [b"Noon."] * can_speak
+
+
+def test_apprise_is_given_text_as_text_and_is_tried_again(owner, connect, caplog):
+    port, bodies = free_port(), []
+
+    async def hook(request):
+        bodies.append(json.loads(await request.text()))
+        return web.Response(status=200 if len(bodies) > 1 else 500)
+
+    async def scene():
+        server = web.ServerRunner(web.Server(hook))
+        await server.setup()
+        await web.TCPSite(server, "127.0.0.1", port).start()
+        await until(lambda: Delivery.objects.filter(attempts=1).update(next_try_at=owner.date_joined))
+        await until(lambda: Delivery.objects.get().status == "sent")
+        await server.cleanup()
+
+    with pytest.raises(Refused, match="Apprise cannot use it"):
+        accounts.add(owner, "apprise", {"url": f"nonsense://me:{TOKEN}@127.0.0.1"})
+    accounts.add(owner, "apprise", {"url": f"json://me:{TOKEN}@127.0.0.1:{port}/hook"})
+    outbox.notify([Notification(user=owner, kind="discovery", text=(text := "<b>a</b> *b* \\n :smile:"))])
+    serve(scene)
+    assert [body["message"] for body in bodies] == [text, text] and TOKEN not in caplog.text
