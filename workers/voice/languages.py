@@ -49,5 +49,5 @@ def _language(alphabet: str, text: str, spoken: list[str]) -> str | None:
     odds = dict(py3langid.rank(text))
     if alphabet != "LATIN":
         return next((language for language in list(odds)[:3] if language in spoken), None)
-    plausible = [each for each in spoken if each in odds and odds[each] > max(odds.values()) - DOUBT]
+    plausible = [each for each in spoken if each in odds and odds[each] >= max(odds.values()) - DOUBT]
     return min(plausible, key=lambda language: language == "zh", default=None)
