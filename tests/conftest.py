@@ -13,6 +13,7 @@ NEED_MORE = {
     "tests/live/test_companion.py": "bubblewrap",
     "tests/faults": "PostgreSQL",
     "tests/browser": "Chromium",
+    "tests/voice": "espeak-ng",
     "tests/hosts": "root",
 }
 SHARING = ("tests/live/pipeline", "tests/faults", "tests/browser")
