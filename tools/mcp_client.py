@@ -170,7 +170,7 @@ class Connection:
         logging.getLogger("mcp").setLevel(logging.CRITICAL)  # it would quote what servers say, secrets and all
         closing = asyncio.wrap_future(self._closing)
         with anyio.CancelScope() as starting:
-            closing.add_done_callback(lambda _: self._ready.done() or starting.cancel())
+            closing.add_done_callback(lambda _: None if self._ready.done() else starting.cancel())
             connecting = Client(self._transport(), cache=None, validate_tool_results=False)
             async with connecting as client, BlockingPortal() as portal:
                 self._ready.set_result((client, portal))

@@ -48,25 +48,25 @@ class ConfirmationSerializer(Strict):
     required = s.BooleanField()  # type: ignore[assignment]
 
 
+def _listed() -> Response:
+    servers = McpServer.objects.prefetch_related("tools")
+    return Response(McpSerializer({"file": mcp_file.path(), "problem": mcp.problem(), "servers": servers}).data)
+
+
 class McpViews(viewsets.ViewSet):
     permission_classes = [permissions.IsAuthenticated, IsOwner]
 
     @extend_schema(responses=McpSerializer)
     @action(detail=False)
     def servers(self, request: Request) -> Response:
-        found = {
-            "file": mcp_file.path(),
-            "problem": mcp.problem(),
-            "servers": McpServer.objects.prefetch_related("tools"),
-        }
-        return Response(McpSerializer(found).data)
+        return _listed()
 
     @extend_schema(request=None, responses=McpSerializer)
     @action(["POST"], detail=False)
     def reload(self, request: Request) -> Response:
         """Read mcp.json again, and ask each server for its tools."""
         mcp.reload()
-        return self.servers(request)
+        return _listed()
 
     @extend_schema(request=ConfirmationSerializer, responses=McpServerSerializer)
     @action(["POST"], detail=False)

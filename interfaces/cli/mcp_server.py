@@ -5,8 +5,8 @@ Nothing here approves a call or submits a written plan, whose steps would count 
 
 import hashlib
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -32,7 +32,7 @@ KEPT_LOCAL = "so you may not see what it says. If you run on a local model too, 
 GOING, ENDED = ("queued", "running"), ("completed", "failed", "cancelled")
 LOOK_SECONDS, LAST_ACTIONS, MOST_MEMORIES = 1, 50, 50
 
-JobId = Annotated[str, Field(min_length=1)]
+Id = Annotated[str, Field(min_length=1)]
 Key = Annotated[
     str, Field(min_length=1, description="Make one up, such as a UUID. A repeat with the same key acts only once.")
 ]
@@ -65,12 +65,12 @@ class Desk:
         run = await _post("/api/runs", {name: value for name, value in given.items() if value or name == "goal"}, key)
         return await self._follow(context, run["id"], wait_seconds, known=[])
 
-    async def get_job(self, context: Context, job_id: JobId, wait_seconds: Wait = 30) -> Json:
+    async def get_job(self, context: Context, job_id: Id, wait_seconds: Wait = 30) -> Json:
         """A job's status, progress, open questions, answer, verification and actions."""
         return await self._follow(context, job_id, wait_seconds, known=await _pending(job_id))
 
     async def answer_question(
-        self, context: Context, question_id: JobId, answer: Annotated[str, Field(min_length=1)], wait_seconds: Wait = 30
+        self, context: Context, question_id: Id, answer: Annotated[str, Field(min_length=1)], wait_seconds: Wait = 30
     ) -> Json:
         """Answer one of a job's questions, and follow the job."""
         asked = await _get(path("approvals", question_id))
@@ -80,7 +80,7 @@ class Desk:
         await _post(path("approvals", asked["id"]), {"decision": "approve", "answer": answer})
         return await self._follow(context, asked["run_id"], wait_seconds, known=[])
 
-    async def cancel_job(self, job_id: JobId) -> Json:
+    async def cancel_job(self, job_id: Id) -> Json:
         """Stop a job. What it has done already stays done."""
         run = self._visible(await _get(path("runs", job_id)))
         return _job(await _post(path("runs", run["id"], "cancel"), {}), [])
@@ -156,7 +156,7 @@ def _how_to_decide(approval: Json) -> str:
     return f"Ask the user to decide approval {short_id(approval)} in Jarvis's inbox."
 
 
-async def _through(act: Any) -> Any:
+async def _through(act: Callable[[Api], Any]) -> Any:
     """Jarvis is found anew each time, since it may have been stopped or moved while the agent's session lasted."""
     try:
         return await anyio.to_thread.run_sync(lambda: act(connect()), abandon_on_cancel=True)
@@ -165,7 +165,7 @@ async def _through(act: Any) -> Any:
 
 
 async def _get(target: str, **query: Any) -> Any:
-    return await _through(partial(Api.get, target=target, **query))
+    return await _through(lambda api: api.get(target, **query))
 
 
 async def _post(target: str, body: Json, key: str = "") -> Any:

@@ -5,13 +5,13 @@ import math
 from assistant.memory import words
 from orchestration import queries
 from orchestration.rules.text import headline
-from tools.base import CONTROL, Context, ToolError, tool
+from tools.base import CONTROL, EVERY_ROLE, Context, ToolError, tool
 
 FOUND = 6
 NAME_COUNTS = 3
 
 
-@tool(**CONTROL)
+@tool(roles=EVERY_ROLE, **CONTROL)
 def find_tools(context: Context, query: str) -> list[dict[str, str]]:
     """Look up tools by name or by what they do. You can then call those that are found."""
     rows = [row for row in queries.usable_tools(context.task) if row.server_id]
