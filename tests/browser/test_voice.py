@@ -10,7 +10,6 @@ from tests.support import speech
 from tests.support.scripted import say
 
 
-
 @pytest.fixture(scope="module")
 def chromium(chromium, tmp_path_factory):
     microphone = tmp_path_factory.mktemp("microphone") / "request.wav"
@@ -79,4 +78,7 @@ def test_the_command_line_sends_a_large_recording_and_saves_and_plays_the_answer
     assert f"Heard: {speech.REQUEST}" in done.stderr and "noted" in done.stdout
     assert all(speech.seconds((jarvis.folder / name).read_bytes()) > 2 for name in ("answer.mp3", "played.wav"))
     assert "overwrite" in jarvis.cli("ask", "--audio", "note.wav", "--save-audio", "note.wav", check=False).stderr
-    assert jarvis.http.post("/api/voice/transcriptions", content=recording, headers={"Authorization": ""}).status_code == 413
+    assert (
+        jarvis.http.post("/api/voice/transcriptions", content=recording, headers={"Authorization": ""}).status_code
+        == 413
+    )

@@ -20,7 +20,9 @@ REQUEST = "Please remind me to call the bank tomorrow morning."
 
 @cache
 def said(text=REQUEST, voice="en-us"):
-    return subprocess.run(["espeak-ng", "-v", voice, "-s", "150", "--stdout", text], capture_output=True, check=True).stdout
+    return subprocess.run(
+        ["espeak-ng", "-v", voice, "-s", "150", "--stdout", text], capture_output=True, check=True
+    ).stdout
 
 
 def samples(file, rate=16_000):

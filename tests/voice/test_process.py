@@ -17,7 +17,9 @@ from tests.support.service import until
 def started(configure, monkeypatch):
     """The voice processes that the test starts. They leave after a short rest."""
     each, popen = [], subprocess.Popen
-    program = "import socket; from workers.voice import server as s; s.IDLE_SECONDS = 0.5; s.serve(socket.socket(fileno=0))"
+    program = (
+        "import socket; from workers.voice import server as s; s.IDLE_SECONDS = 0.5; s.serve(socket.socket(fileno=0))"
+    )
 
     def start(command, **options):
         each.append(popen([sys.executable, "-c", program], **options))
