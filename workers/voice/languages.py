@@ -14,7 +14,7 @@ _ALIKE = {"HIRAGANA": "CJK", "KATAKANA": "CJK", "KATAKANA-HIRAGANA": "CJK", "IDE
 
 def parts(words: str, spoken: list[str]) -> list[tuple[str | None, str]]:
     """The text in order, each part with the language to read it in, or None if that is not among those spoken."""
-    runs, by_alphabet = _runs(words), defaultdict(str)
+    runs, by_alphabet = _runs(words), defaultdict[str, str](str)
     for alphabet, text in runs:
         by_alphabet[alphabet] += text
     chosen = {alphabet: _language(alphabet, text, spoken) for alphabet, text in by_alphabet.items()}
