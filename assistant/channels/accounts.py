@@ -52,8 +52,8 @@ def add(owner: User, service: str, settings: dict[str, Any], name: str = "", use
         name = name or _free_name(service)
         if other := Account.objects.filter(name=name).exclude(service=service).first():
             raise Conflict(f"{name} is a {other.service} channel. Choose another name.")
-        fresh = {"sealed": vault.seal(settings), "state": State.CONNECTING, "reason": "", "cursor": "", "holder": ""}
-        fresh |= {"service": service, "held_until": timezone.now() + LEASE}
+        fresh: dict[str, Any] = {"service": service, "sealed": vault.seal(settings), "cursor": "", "holder": ""}
+        fresh |= {"state": State.CONNECTING, "reason": "", "held_until": timezone.now() + LEASE}
         account, is_new = Account.objects.update_or_create(name=name, defaults=fresh)
         if service == Account.APPRISE and (is_new or user):
             contacts.attach(account, contacts.user_named(user) if user else owner)

@@ -15,6 +15,7 @@ from assistant.models.channels import Contact, Delivery, Received
 from orchestration.actions import runs
 from orchestration.actions.change import DATABASE_AWAY
 from orchestration.models import Approval, Profile, Run
+from orchestration.rows import prepared
 from orchestration.rules.errors import Refused
 from orchestration.rules.plans import MAX_GOAL
 from orchestration.rules.states import GOING, RunStatus
@@ -28,14 +29,20 @@ LONGEST_GATHER = timedelta(seconds=5)
 EXCUSE_AFTER = timedelta(seconds=5)
 WATCHED_CLOSELY = timedelta(seconds=30)
 
+_UNDONE = [Status.NEW, Status.QUEUED, Status.RUNNING]
+_in_hand = prepared(
+    lambda: Received.objects.filter(status__in=_UNDONE).values_list("user", "status", "run__status", "created_at")
+)
+_any_approval = prepared(lambda: Approval.objects.filter(status=Approval.Status.PENDING).values_list("pk")[:1])
+
 
 def attend() -> bool:
     """Do all that can be done now. Returns whether more is expected soon."""
-    in_hand = Received.objects.filter(status__in=[Status.NEW, Status.QUEUED, Status.RUNNING])
-    found = list(in_hand.values_list("user", "status", "run__status", "created_at"))
+    found = _in_hand()
     for user in {user for user, status, run, _ in found if status != Status.RUNNING or run in (None, *Run.ENDED)}:
         _attend_to(user)
-    _ask()
+    if _any_approval():
+        _ask()
     recently = timezone.now() - WATCHED_CLOSELY
     return any(status == Status.NEW or at > recently for _, status, _, at in found)
 

@@ -56,6 +56,10 @@ def untranscribed() -> QuerySet[Received]:
     return Received.objects.filter(status=Received.Status.NEW, audio__isnull=False)
 
 
+def next_note(accounts: list[Account]) -> int | None:
+    return untranscribed().filter(contact__account__in=accounts).order_by("id").values_list("pk", flat=True).first()
+
+
 def transcribe(id: int) -> None:
     if not (note := untranscribed().filter(pk=id).first()):
         return

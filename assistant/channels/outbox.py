@@ -15,6 +15,7 @@ from assistant.channels import wording
 from assistant.models import Notification
 from assistant.models.channels import Contact, Delivery
 from jarvis_project.secrets import redact
+from orchestration.rows import insert
 from orchestration.rules.errors import Conflict
 from orchestration.rules.states import RunStatus
 
@@ -60,9 +61,9 @@ def _chosen(contacts: list[Contact]) -> list[Contact]:
 
 def notify(notifications: Sequence[Notification], *, private: bool = False) -> None:
     """Store notifications with their deliveries. Call this in a transaction."""
-    Notification.objects.bulk_create(notifications)
+    insert(notifications)
     places = destinations({each.user_id for each in notifications})
-    put([row for each in notifications if (to := places.get(each.user_id)) for row in _drafts(each, to, private)])
+    insert([row for each in notifications if (to := places.get(each.user_id)) for row in _drafts(each, to, private)])
 
 
 def _drafts(news: Notification, contacts: list[Contact], private: bool) -> list[Delivery]:

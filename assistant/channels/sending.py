@@ -15,6 +15,7 @@ from assistant.channels.base import Channel, ChannelError, Later, Outgoing, Reje
 from assistant.models.channels import Account, Contact, Delivery
 from jarvis_project.secrets import redact
 from orchestration.models import Approval
+from orchestration.rows import prepared
 from orchestration.rules.text import clip
 
 Kind, Status = Delivery.Kind, Delivery.Status
@@ -36,11 +37,12 @@ class Part:
     begun_at: datetime
 
 
-def due(holder: str) -> list[tuple[int, int]]:
+@prepared
+def due(holder: str, now: datetime) -> QuerySet[Contact, tuple[int, int]]:
     """The channel and contact of each queue whose first delivery may be tried now."""
     first = Delivery.objects.filter(contact=OuterRef("pk"), status=Status.PENDING).order_by("id")[:1]
-    waiting = _reachable(holder).alias(at=Subquery(first.values("next_try_at"))).filter(at__lte=timezone.now())
-    return list(waiting.values_list("account", "pk"))
+    waiting = _reachable(holder).alias(at=Subquery(first.values("next_try_at"))).filter(at__lte=now)
+    return waiting.values_list("account", "pk")
 
 
 def _reachable(holder: str) -> QuerySet[Contact]:

@@ -6,6 +6,8 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
+from django.utils import timezone
+
 from assistant.channels import accounts, dialogue, intake, sending, wanted
 from assistant.channels.station import Station, aside
 from assistant.models.channels import Account
@@ -20,7 +22,7 @@ RENEW_SECONDS = 5.0
 class Round(NamedTuple):
     held: list[Account]
     queues: list[tuple[int, int]]
-    notes: list[int]
+    note: int | None
     is_busy: bool
 
 
@@ -55,8 +57,8 @@ class Switchboard:
         for account, contact in found.queues:
             if account in by_account:
                 by_account[account].deliver(contact)
-        if found.notes and (not self.transcribing or self.transcribing.done()):
-            self.transcribing = asyncio.create_task(aside(intake.transcribe, found.notes[0]))
+        if found.note and (not self.transcribing or self.transcribing.done()):
+            self.transcribing = asyncio.create_task(aside(intake.transcribe, found.note))
         return found.is_busy
 
     def _look(self) -> Round:
@@ -69,8 +71,8 @@ class Switchboard:
             accounts.retire()
         held = [each for each in known if each.holder == self.holder and each.state != Account.State.SIGNED_OUT]
         is_busy = dialogue.attend()
-        notes = intake.untranscribed().filter(contact__account__in=held).order_by("id").values_list("pk", flat=True)
-        return Round(held, sending.due(self.holder), list(notes[:1]) if is_busy else [], is_busy)
+        note = intake.next_note(held) if is_busy else None
+        return Round(held, sending.due(self.holder, timezone.now()), note, is_busy)
 
     async def _staff(self, held: list[Account]) -> None:
         current = {account.sealed: account for account in held}

@@ -1,12 +1,19 @@
 """Whatever Apprise can send to: mail, ntfy, Slack, DingTalk, webhooks. Nothing comes back."""
 
 import asyncio
+import logging
+import re
 from typing import Any
+from urllib.parse import unquote
 
 import apprise
 from pydantic import BaseModel, Field, SecretStr, field_validator
 
 from assistant.channels.base import Channel, Inbox, Later, Outgoing
+from jarvis_project.secrets import MASK
+
+# Its log may quote a URL. A failure's reason comes with the result.
+logging.getLogger("apprise").propagate = False
 
 
 def _plugin(url: SecretStr) -> Any:
@@ -40,10 +47,20 @@ class Service(Channel[Settings]):
         await asyncio.Future()
 
     async def send(self, message: Outgoing) -> None:
-        if not await asyncio.to_thread(self._notify, message.text):
-            raise Later("The service did not take it. Apprise's reason is in the channels log.")
+        await asyncio.to_thread(self._notify, message.text)
 
-    def _notify(self, text: str) -> bool:
+    def _notify(self, text: str) -> None:
         plugin = _plugin(self.settings.url)
         plugin.overflow_mode = apprise.OverflowMode.SPLIT
-        return bool(apprise.Apprise(plugin).notify(text, title="Jarvis", body_format=apprise.NotifyFormat.TEXT))
+        with apprise.Apprise(plugin).notify(text, title="Jarvis", body_format=apprise.NotifyFormat.TEXT) as result:
+            if not result:
+                complaint = " ".join(entry.message for entry in result.logs())
+                raise Later(self._masked(complaint) or "The service did not take it.")
+
+    def _masked(self, complaint: str) -> str:
+        """Any part of a URL may be its secret."""
+        url = self.settings.url.get_secret_value().strip().partition("://")[2]
+        pieces = {form for piece in re.findall(r"[^/:@?&=]{4,}", url) for form in (piece, unquote(piece))}
+        for piece in sorted(pieces, key=len, reverse=True):
+            complaint = complaint.replace(piece, MASK)
+        return complaint

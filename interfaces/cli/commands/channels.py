@@ -48,7 +48,7 @@ def _standing(contact: Json) -> str:
 
 
 def _who(contact: Json) -> str:
-    return f"{contact['name']} ({contact['sender']})" if contact["name"] else contact["sender"]
+    return f"{contact['name']} ({contact['sender']})" if contact["name"] else contact["sender"] or "a URL"
 
 
 def _contact(api: Api, who: str) -> Json:

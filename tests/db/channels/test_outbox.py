@@ -142,9 +142,9 @@ def test_a_reminder_that_is_held_for_a_week_fails(app, owner):
 def test_a_channel_passes_to_another_process_only_when_its_lease_has_run_out(app):
     assert accounts.hold(HOLDER) and not accounts.hold("another")
     outbox.reply(app.contact, "key", "Once")
-    assert sending.due(HOLDER) and not sending.due("another")
+    assert sending.due(HOLDER, timezone.now()) and not sending.due("another", timezone.now())
     Account.objects.update(held_until=timezone.now() - timedelta(seconds=1))
-    assert not sending.due(HOLDER) and accounts.hold("another") and not accounts.hold(HOLDER)
+    assert not sending.due(HOLDER, timezone.now()) and accounts.hold("another") and not accounts.hold(HOLDER)
 
 
 @given(st.text("ab .\n。你😀\u200d\u0301", min_size=1, max_size=200), st.integers(4, 60))

@@ -62,9 +62,8 @@ def test_two_processes_send_each_thing_once_and_start_one_run(app):
     assert app.heard() == words and Run.objects.count() == 1
 
 
-def test_a_channel_reconnects_and_says_why_until_it_is_signed_out(app, connect, caplog):
+def test_a_channel_reconnects_and_says_why_until_it_is_signed_out(app, connect):
     app.outages = [OSError(f"no route to /bot{TOKEN}"), SignedOut("The token was revoked.")]
-    outbox.reply(app.contact, "key", "Hello")
 
     async def scene():
         down = await until(lambda: Account.objects.filter(state="retrying").first())
@@ -115,12 +114,13 @@ def test_apprise_is_given_text_as_text_and_is_tried_again(owner, connect, caplog
         server = web.ServerRunner(web.Server(hook))
         await server.setup()
         await web.TCPSite(server, "127.0.0.1", port).start()
-        await until(lambda: Delivery.objects.filter(attempts=1).update(next_try_at=owner.date_joined))
+        assert "500" in (await until(Delivery.objects.filter(attempts=1).first)).error
+        await aside(Delivery.objects.update, next_try_at=owner.date_joined)
         await until(lambda: Delivery.objects.get().status == "sent")
         await server.cleanup()
 
     with pytest.raises(Refused, match="Apprise cannot use it"):
-        accounts.add(owner, "apprise", {"url": f"nonsense://me:{TOKEN}@127.0.0.1"})
+        accounts.add(owner, "apprise", {"url": f"nonsense://127.0.0.1/{TOKEN}"})
     accounts.add(owner, "apprise", {"url": f"json://me:{TOKEN}@127.0.0.1:{port}/hook"})
     outbox.notify([Notification(user=owner, kind="discovery", text=(text := "<b>a</b> *b* \\n :smile:"))])
     serve(scene)
