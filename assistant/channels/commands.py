@@ -75,7 +75,7 @@ def _chats(message: Received, words: str) -> str:
 def _continue(message: Received, words: str) -> str:
     if words:
         chosen = queries.by_id(message.user.conversations.filter(chore=""), unicodedata.normalize("NFKC", words))
-    elif other := _recent(message).exclude(pk=message.contact.conversation_id).first():
+    elif other := next((each for each in _recent(message)[:2] if each != message.contact.conversation), None):
         chosen = other
     else:
         return say(message.contact, "no_chats")
