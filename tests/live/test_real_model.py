@@ -74,4 +74,5 @@ def test_a_change_to_a_file_gives_a_discovery_about_its_content(companion):
 
     [discovery] = until(lambda: companion.rows("/api/discoveries"), seconds=600)
     print(discovery)
-    assert "86.9" in discovery["content"] or "accura" in discovery["content"].lower()
+    assert "86.9" in discovery["content"] and "paper.tex" in discovery["content"] + discovery["suggested_action"]
+    assert discovery["importance"] >= 3
