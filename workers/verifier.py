@@ -18,10 +18,13 @@ from orchestration.rules.states import Status
 from orchestration.rules.text import as_text, clip, fair_share, some
 from orchestration.workspaces import isolation, landing
 from orchestration.workspaces.bases import Clash
-from workers import briefs, checks, context, history, loop
+from workers import briefs, checks, context, doubts, history, loop
 from workers.claims import Claim
 
 BRIEF_LINE = 50  # characters, besides the goal and the summary
+DOUBTS = (
+    "Code compared the words with the receipts, and found these faults. Reject, unless you see that it is mistaken:"
+)
 THE_USERS = "newer changes by the user"
 
 Receipts = dict[UUID, list[ToolCall]]
@@ -108,9 +111,9 @@ def _brief(members: list[Task], receipts: Receipts, claim: Claim) -> str:
     texts = [text for task in members + accepted for text in (task.goal, task.summary)]
     texts += [as_text(part) for call in receipts[caller.id] for part in (call.arguments, call.result)]
     cap = max(fair_share([len(text) for text in texts], context.characters(texts, claim.prompt.room() // 2)), 80)
-    parts = [f"The request: {clip(_request(plan, caller, members), max(cap, 4000))}"]
-    said = _said_by_user(verifier.run_id)
-    parts += [f"The user has since said: {clip(message.content, max(cap, 1000))}" for message in said]
+    request, said = _request(plan, caller, members), [message.content for message in _said_by_user(verifier.run_id)]
+    parts = [f"The request: {clip(request, max(cap, 4000))}"]
+    parts += [f"The user has since said: {clip(message, max(cap, 1000))}" for message in said]
     if earlier or accepted:
         before = {
             "tasks": [_report(task, [], cap) for task in accepted],
@@ -120,7 +123,10 @@ def _brief(members: list[Task], receipts: Receipts, claim: Claim) -> str:
     reports = [as_text(_report(task, receipts[task.id], cap)) for task in members]
     if sum(map(len, reports)) > (room := context.characters(reports, claim.prompt.room() * 3 // 4)):
         reports = _in_brief(members, receipts, room * 2 // 3)
-    return "\n\n".join([*parts, "The tasks to judge:", *reports, briefs.circumstances(verifier)])
+    parts += ["The tasks to judge:", *reports, briefs.circumstances(verifier)]
+    if found := doubts.about("\n".join([request, *said]), members, receipts):
+        parts.append("\n- ".join([DOUBTS, *found]))
+    return "\n\n".join(parts)
 
 
 def _in_brief(members: list[Task], receipts: Receipts, room: int) -> list[str]:
