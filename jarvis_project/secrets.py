@@ -67,11 +67,13 @@ def _pattern() -> re.Pattern[str]:
 
 def redact(value: T) -> T:
     """Text or JSON made fit to store: secrets masked, and characters that no database takes replaced."""
-    pattern = _pattern()
+    return storable(value, _pattern())
 
+
+def storable(value: T, masked: re.Pattern[str] | None = None) -> T:
     def clean(item: Any) -> Any:
         if isinstance(item, str):
-            return _UNSTORABLE.sub("\ufffd", pattern.sub(MASK, item))
+            return _UNSTORABLE.sub("\ufffd", masked.sub(MASK, item) if masked else item)
         if isinstance(item, dict):
             return {clean(key): clean(inner) for key, inner in item.items()}
         return [clean(inner) for inner in item] if isinstance(item, list | tuple) else item

@@ -116,7 +116,10 @@ def _pass_guards(context: Context) -> None:
 
 def _concern(tool: Tool, row: models.Tool, context: Context, arguments: dict[str, Any]) -> str:
     particular = tool.concern(context, arguments) if tool.concern else ""
-    return particular or (f"{tool.name} needs approval." if permissions.needs_approval(row) else "")
+    reason = particular or (f"{tool.name} needs approval." if permissions.needs_approval(row) else "")
+    if context.task.run.restored and not (tool.transactional or row.idempotent or row.permission_class == "read"):
+        return f"{reason} {permissions.MAY_HAVE_RUN}".lstrip()
+    return reason
 
 
 def _run_in_transaction(tool: Tool, row: models.Tool, context: Context, arguments: dict[str, Any]) -> None:

@@ -4,6 +4,7 @@ import os
 import django
 
 from jarvis_project import config
+from orchestration import schema
 
 
 def main() -> None:
@@ -22,6 +23,7 @@ def main() -> None:
 
     from workers.service import serve  # models cannot be imported before Django is set up
 
+    schema.require_current()
     serve([role.strip() for role in options.roles.split(",") if role.strip()], options.concurrency, options.drain)
 
 

@@ -1,6 +1,7 @@
 """Every error as `{error: {code, message}}`, with one line that names the cause."""
 
 import json
+import sys
 from typing import Any
 
 from django.conf import settings
@@ -9,6 +10,7 @@ from django.db import OperationalError
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from rest_framework import exceptions, views
 
+from jarvis_project import full_disk
 from jarvis_project.secrets import redact
 from orchestration.rules.errors import Refused
 
@@ -42,11 +44,17 @@ def too_large(limit: int) -> JsonResponse:
     return reply(413, "too_large", f"This request may have {limit // 2**20} MiB.")
 
 
+def no_room() -> JsonResponse:
+    return reply(507, "disk_full", full_disk.MESSAGE)
+
+
 def handle(error: Exception, context: dict[str, Any]) -> JsonResponse | None:
     if isinstance(error, Refused):
         return reply(STATUS[error.code], error.code, str(error))
     if isinstance(error, RequestDataTooBig):
         return too_large(settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
+    if full_disk.caused(error):
+        return no_room()
     if isinstance(error, OperationalError):
         return reply(503, "unavailable", f"The database is not available: {error}. Try again.", {"Retry-After": "1"})
     if (known := views.exception_handler(error, context)) is None:
@@ -75,4 +83,6 @@ def not_found(request: HttpRequest, exception: Exception) -> JsonResponse:
 
 
 def server_error(request: HttpRequest) -> JsonResponse:
+    if full_disk.caused(sys.exception()):
+        return no_room()
     return reply(500, "internal", "Jarvis hit an internal error, which is in logs/web.log in its home.")

@@ -9,6 +9,7 @@ from interfaces.cli import following
 from interfaces.cli.commands import (
     accounts,
     asking,
+    backups,
     channels,
     doctor,
     everyday,
@@ -26,6 +27,7 @@ from interfaces.cli.commands import (
 )
 from interfaces.cli.output import Failure, line, note
 from interfaces.daemon.launch import ServiceError
+from jarvis_project import full_disk
 from jarvis_project.config import ConfigError
 from jarvis_project.extras import MissingExtra
 
@@ -39,6 +41,7 @@ app = typer.Typer(
 for commands in (
     asking,
     service,
+    backups,
     setup,
     doctor,
     runs,
@@ -74,6 +77,8 @@ def main() -> None:
         command = getattr(getattr(error, "ctx", None), "command_path", "jarvis")
         _fail(f"{error.format_message()} See `{command} --help`.", error.exit_code)
     except OSError as error:
+        if full_disk.caused(error):
+            _fail(full_disk.MESSAGE)
         _fail(
             f"Cannot use {error.filename or 'a file'}: {error.strerror or error}. Check the path and its permissions."
         )

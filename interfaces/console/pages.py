@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 from django import forms
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.db import OperationalError
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import render
@@ -18,6 +19,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from interfaces.api import errors
 from interfaces.api.auth import WriteRate
+from jarvis_project import full_disk
 from jarvis_project.secrets import redact
 from orchestration.rules.errors import Forbidden, OverBudget, Refused
 
@@ -46,6 +48,11 @@ def public(view: View) -> View:
                 response = view(request, **arguments)
             except Refused as refusal:
                 response = problem(request, redact(str(refusal)), errors.STATUS[refusal.code])
+            except (OperationalError, OSError) as error:
+                if not full_disk.caused(error):
+                    raise
+                words = _("The disk is full. Nothing stored is lost, and work goes on once you make some room.")
+                response = problem(request, words, 507)
         for name, value in HEADERS.items():
             response[name] = value
         return response

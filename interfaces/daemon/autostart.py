@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import plistlib
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -14,8 +13,6 @@ from interfaces.daemon import launch, state
 from interfaces.daemon.launch import ServiceError
 from jarvis_project import config
 
-# What the service would miss from the shell. Keys are among them, so they stay in the home and out of the unit.
-_CARRIED = re.compile(r"JARVIS_\w+|PATH|LANG|HF_\w+|SSL_CERT_\w+|\w+_API_(KEY|BASE)|OPENAI_BASE_URL|(?i:\w+_proxy)")
 STOP_SECONDS = 60
 
 
@@ -25,6 +22,7 @@ def _name() -> str:
 
 
 def _saved() -> Path:
+    """Keys are among the variables, so they stay in the home and out of the unit."""
     return config.home_folder("secrets") / "service.json"
 
 
@@ -94,9 +92,10 @@ def manager() -> Systemd | Launchd:
 def write() -> Path:
     if config.current().url:
         raise ServiceError("JARVIS_URL names another server. Install the service there, or unset it.")
-    carried = {name: value for name, value in os.environ.items() if _CARRIED.fullmatch(name)}
     _saved().touch(0o600)
-    _saved().write_text(json.dumps(state.variables() | carried | {"JARVIS_HOME": str(config.home())}))
+    _saved().write_text(
+        json.dumps(state.variables() | launch.carried(os.environ) | {"JARVIS_HOME": str(config.home())})
+    )
     chosen = manager()
     chosen.file.parent.mkdir(parents=True, exist_ok=True)
     chosen.file.write_bytes(chosen.content([*_command(), "--as-service"]))

@@ -63,8 +63,13 @@ class Child:
         )
         self.reader = threading.Thread(target=self._copy_to_log, args=(self.process.stdout,), daemon=True)
         self.reader.start()
-        with suppress(psutil.NoSuchProcess):
-            processes.register(self.name, self.process.pid)
+        try:
+            with suppress(psutil.NoSuchProcess):
+                processes.register(self.name, self.process.pid)
+        except OSError:  # a full disk: nothing could stop a process that is not on record
+            self.process.kill()
+            self.process.wait()
+            raise
         self.journal.info("Started %s as process %d.", self.name, self.process.pid)
 
     def _copy_to_log(self, output: IO[str]) -> None:

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import NoReturn
 
-from interfaces.daemon import launch, redis_server, state, stopping
+from interfaces.daemon import build, launch, redis_server, state, stopping
 from interfaces.daemon.launch import ServiceError
 from interfaces.daemon.supervisor import CHILDREN, Supervisor
 from jarvis_project import config, processes, secrets
@@ -25,7 +25,10 @@ WorkersAt = Callable[[str], list[int]]  # the process ids of the workers that th
 
 def start(workers_at: WorkersAt, say: Say, *, flower: bool = False, foreground: bool = False) -> state.Addresses:
     """Return once the service is ready for work. With `foreground`, a thread of this process supervises it."""
-    with _my_turn():
+    with my_turn():
+        if state.find() and not foreground and not build.is_running():
+            flower |= bool(state.Addresses.published().flower_port)
+            _stop_other_version(say)
         if not state.find():
             _start_afresh(workers_at, say, foreground)
         elif foreground:
@@ -46,7 +49,7 @@ def wait_for_foreground() -> None:
 
 def rest() -> list[str]:
     """Stop every process of the home, and name those that were running."""
-    with _my_turn():
+    with my_turn():
         names = list(processes.running())
         stopping.stop_everything()
         return names
@@ -76,10 +79,19 @@ def claim_port(host: str, port: int, setting: str) -> int:
 
 
 @contextmanager
-def _my_turn() -> Iterator[None]:
+def my_turn() -> Iterator[None]:
     with state.run_file("control.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
+
+
+def _stop_other_version(say: Say) -> None:
+    """This shell may lack the service's variables, and its database's address may be among them."""
+    os.environ.update(launch.carried(state.environment()) | dict(os.environ))
+    config.forget()
+    _prepare_database("--check-not-newer")
+    say("Another version of Jarvis is running. Letting it finish the steps in hand, and restarting…")
+    stopping.stop_everything()
 
 
 def _start_afresh(workers_at: WorkersAt, say: Say, foreground: bool) -> None:
@@ -89,23 +101,27 @@ def _start_afresh(workers_at: WorkersAt, say: Say, foreground: bool) -> None:
     with ThreadPoolExecutor() as pool:
         database = pool.submit(_prepare_database)
         redis_binary = _prepare_redis(say)
-        database.result()
+        if backup := database.result():
+            say(f"Upgraded the database. A backup from before is in {backup}")
     if settings.watch_paths:
         launch.output("assistant.heartbeat")
     state.last_failure().unlink(missing_ok=True)
     state.Addresses.configured().publish()
     stop = _supervise_here(redis_binary) if foreground else _supervise_detached(redis_binary)
     try:
+        build.record()
         _wait_until(lambda: _has_worker(workers_at))
     except BaseException:
         stop()
         raise
 
 
-def _prepare_database(*options: str) -> None:
+def _prepare_database(*options: str) -> str:
+    """Returns the backup that was made, if the database had to be migrated."""
     done = launch.run("django", "prepare", *options)
     if done.returncode:
         raise ServiceError(secrets.redact(launch.last_line(done.stderr)) or "The database could not be prepared.")
+    return launch.last_line(done.stdout)
 
 
 def _prepare_redis(say: Say) -> str:

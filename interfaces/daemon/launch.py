@@ -1,12 +1,16 @@
 """How Jarvis runs its own modules as processes."""
 
 import os
+import re
 import subprocess
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from jarvis_project import config
+
+_CARRIED = re.compile(r"JARVIS_\w+|PATH|LANG|HF_\w+|SSL_CERT_\w+|\w+_API_(KEY|BASE)|OPENAI_BASE_URL|(?i:\w+_proxy)")
 
 
 class ServiceError(Exception):
@@ -28,6 +32,11 @@ def environment() -> dict[str, str]:
         "DJANGO_SETTINGS_MODULE": "jarvis_project.settings",
         "PYTHONUNBUFFERED": "1",
     }
+
+
+def carried(variables: Mapping[str, str]) -> dict[str, str]:
+    """Those that a service would miss if it were started from somewhere else."""
+    return {name: value for name, value in variables.items() if _CARRIED.fullmatch(name)}
 
 
 def run(module: str, *arguments: str, **options: Any) -> subprocess.CompletedProcess[str]:

@@ -56,10 +56,13 @@ def find() -> Addresses | None:
     return Addresses.published() if SUPERVISOR in processes.running() else None
 
 
-def variables() -> dict[str, str]:
-    """The `JARVIS_*` variables that the service was started with, which this shell may not have."""
+def environment() -> dict[str, str]:
+    """The variables that the service was started with, which this shell may not have."""
     try:
-        inherited = processes.running()[SUPERVISOR].environ()
+        return processes.running()[SUPERVISOR].environ()
     except (KeyError, psutil.Error):
         return {}
-    return {name: value for name, value in inherited.items() if name.startswith("JARVIS_") and value}
+
+
+def variables() -> dict[str, str]:
+    return {name: value for name, value in environment().items() if name.startswith("JARVIS_") and value}

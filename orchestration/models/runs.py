@@ -11,6 +11,7 @@ from orchestration.rules.states import Mode, RunStatus, Runtime, Verification
 CHORE = "Set if Jarvis started it unasked: the one tool that it may call, and must."
 LOCAL_BY_DEFAULT = "Its conversation began to use the local model when no other was set up, and keeps to it."
 RETOLD = "Its client sent the conversation so far, which is shown to it in place of the stored one."
+RESTORED = "It came back from a backup unfinished, so any of its next effects may have been had already."
 UNSENT_TRACE = "Null unless its trace is to be sent. Then the caller's `traceparent`, if there was one."
 
 
@@ -62,6 +63,7 @@ class Run(Record):
     ended_at = models.DateTimeField(null=True, blank=True)
 
     interrupted = models.BooleanField(default=False)
+    restored = models.BooleanField(db_default=False, default=False, help_text=RESTORED)
     on_hold = models.BooleanField(default=False, help_text="An approval is open, or an agent is interrupted.")
     seconds_left = models.FloatField(help_text="As of the last time the clock stopped.")
     deadline = models.DateTimeField(null=True, blank=True, help_text="Empty while the clock is stopped.")

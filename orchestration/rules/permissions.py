@@ -8,6 +8,7 @@ ANY_ROLE = "*"
 COORDINATOR = "coordinator"
 VERIFIER = "verifier"
 DELEGATING = ("collaborate", "run_agent", "create_agent")
+MAY_HAVE_RUN = "This run was restored from a backup, and the call may have been made after the backup was."
 
 
 class ToolRow(Protocol):

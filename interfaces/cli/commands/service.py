@@ -10,7 +10,7 @@ from interfaces.cli import connection
 from interfaces.cli.api import Unreachable
 from interfaces.cli.output import AsJson, Failure, Json, count, note, print_json, result, say
 from interfaces.daemon import state
-from jarvis_project import config, processes, secrets
+from jarvis_project import config, full_disk, processes, secrets
 
 app = typer.Typer()
 at_login = typer.Typer(help="Have systemd or launchd start Jarvis at login.")
@@ -24,7 +24,7 @@ def start(
     as_service: Annotated[bool, typer.Option("--as-service", hidden=True)] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Start the service and print a sign-in link."""
+    """Start the service, or restart it after an upgrade, and print a sign-in link."""
     from interfaces.daemon import autostart, control  # imported where needed, to keep the other commands quick
 
     if as_service:
@@ -65,6 +65,8 @@ def status(as_json: AsJson = False) -> None:
         say(f"  {name:<12} {value}")
     for problem in signs.get("plugin_problems", []):
         say(f"  {'Plug-in':<12} {problem}", "yellow")
+    if signs.get("disk_full"):
+        say(full_disk.MESSAGE, "red")
 
 
 @app.command()
@@ -128,6 +130,7 @@ def _local_signs() -> Json:
         "redis_url": addresses.redis_url,
         "flower_url": addresses.flower_url,
         "home": str(config.home()),
+        "disk_full": full_disk.is_full(),
         "processes": [{"name": name, "pid": process.pid} for name, process in processes.running().items()],
     }
 

@@ -1,0 +1,1 @@
+"""The process behind `jarvis backup` and `jarvis restore`, since the command line never loads Django."""

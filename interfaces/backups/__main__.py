@@ -1,0 +1,54 @@
+"""`python -m interfaces.backups backup|restore FILE` prints what it did as JSON, or one line on why it could not."""
+
+import json
+import signal
+import sys
+from pathlib import Path
+from typing import Any
+
+import django
+from django.db import DatabaseError, connection
+
+from interfaces.backups import stage
+from jarvis_project import config, full_disk
+from orchestration import schema
+from orchestration.rules.errors import Refused
+
+
+def backup(file: Path) -> dict[str, Any]:
+    django.setup()
+    from orchestration.backups import making  # models cannot be imported before Django is set up
+
+    schema.connect_alone()
+    return making.make(file)
+
+
+def restore(file: Path) -> dict[str, Any]:
+    with stage.entered() as place:
+        django.setup()
+        from assistant import restoring as everyday
+        from orchestration.actions import restoring
+        from orchestration.backups import loading
+
+        schema.connect_alone()
+        with schema.all_or_nothing():
+            done = loading.load(file, place.files, place.home)
+            done |= {"dropped_settings": place.merge_settings(), "paused_runs": restoring.hold_back()}
+            done |= everyday.hold_back()
+            connection.run_on_commit.clear()  # there is no Redis to tell, and the first sweep sends all that waits
+        connection.close()
+    return done | {"home": str(place.home)}
+
+
+def main(verb: str, file: str) -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit("It was stopped."))  # so that it clears up
+    try:
+        print(json.dumps({"backup": backup, "restore": restore}[verb](Path(file))))
+    except (Refused, config.ConfigError) as refusal:
+        sys.exit(" ".join(str(refusal).split()))
+    except (OSError, DatabaseError) as error:
+        cause = "the disk is full. Make some room, and try again" if full_disk.caused(error) else str(error)
+        sys.exit(f"The {verb} failed, and nothing was changed: {' '.join(cause.split()).rstrip('.')}.")
+
+
+main(*sys.argv[1:])
