@@ -127,9 +127,10 @@ def _text() -> str:
         raise Refused(f"Cannot read {path()}: {error.strerror}.") from None
     if len(data) > MOST_BYTES:
         raise Refused(f"{path()} is over 1 MB. Keep only its mcpServers.")
-    if not (encoding := encodings.detect(data)):
-        raise Refused(f"{path()} is not text. Save it again as UTF-8.")
-    return re.sub("\r\n?", "\n", data.decode(encoding, "replace"))
+    try:
+        return encodings.decode(data)
+    except encodings.NotText as fault:
+        raise Refused(f"{path()} {fault} Save it again as UTF-8.") from None
 
 
 def _as_json(found: re.Match[str]) -> str:

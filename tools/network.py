@@ -21,6 +21,7 @@ from tools.base import ToolError
 T = TypeVar("T")
 
 MAX_BYTES = 3 * 2**20
+MAX_PDF_BYTES = 30 * 2**20  # a part of one is of no use
 MAX_REDIRECTS = 5
 HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; Jarvis)", "Accept-Encoding": "gzip"}
 _INTERNAL_SUFFIXES = (".localhost", ".local", ".localdomain", ".internal", ".intranet", ".lan", ".corp", ".home.arpa")
@@ -146,19 +147,23 @@ async def _get(url: httpx.URL, target: httpx.URL, proxy: str | None) -> Page:
         client.stream("GET", target, headers=headers, extensions=extensions) as response,
     ):
         body = await _read(response) if response.is_success else b""
-    return Page(url, response, body[:MAX_BYTES], cut_short=len(body) > MAX_BYTES)
+    return Page(url, response, body[: _most(body)], cut_short=len(body) > _most(body))
+
+
+def _most(body: bytes | bytearray) -> int:
+    return MAX_PDF_BYTES if body.startswith(b"%PDF-") else MAX_BYTES
 
 
 async def _read(response: httpx.Response) -> bytes:
-    """Just over MAX_BYTES at most. httpx would inflate each block whole, however large that makes it."""
+    """Just over the limit at most. httpx would inflate each block whole, however large that makes it."""
     compressed = response.headers.get("content-encoding", "").lower() in ("gzip", "x-gzip", "deflate")
     inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)  # takes a gzip or a zlib header
     body = bytearray()
     async for block in response.aiter_raw():
         try:
-            body += inflater.decompress(block, MAX_BYTES + 1 - len(body)) if compressed else block
+            body += inflater.decompress(block, _most(body) + 1 - len(body)) if compressed else block
         except zlib.error as error:
             raise httpx.DecodingError(str(error)) from None
-        if len(body) > MAX_BYTES or inflater.eof:
+        if len(body) > _most(body) or inflater.eof:
             break
     return bytes(body)

@@ -1,12 +1,15 @@
 """A downloaded page as text that a model can read."""
 
 import codecs
+import tempfile
+import threading
 from contextlib import suppress
 
 from charset_normalizer.utils import any_specified_encoding
 
-from tools import text
+from orchestration.rules.encodings import BOM, NotText, decode
 from tools.base import ToolError
+from tools.documents import reading as documents
 from tools.network import Page
 
 MAX_CHARACTERS = 100_000
@@ -15,21 +18,36 @@ _TEXT_TYPES = ("text/", "json", "xml", "javascript", "yaml", "toml", "octet-stre
 _SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "iso8859-1": "cp1252", "ascii": "cp1252"}
 
 
-def readable(page: Page) -> str:
+def readable(page: Page, stop: threading.Event) -> str:
     kind = page.response.headers.get("content-type", "text/plain").partition(";")[0].lower()
-    if not any(part in kind for part in _TEXT_TYPES):
+    if documents.is_one("page.pdf" if kind == "application/pdf" else "", page.body):
+        content = _document(page, stop)
+    elif not any(part in kind for part in _TEXT_TYPES):
         raise ToolError(f"The address gives {kind}, not text. Look for a web page with the same content.")
-    content = _main_text(page) if "html" in kind else _decode(page.body, page.response.charset_encoding)
+    else:
+        content = _main_text(page) if "html" in kind else _decode(page.body, page.response.charset_encoding)
     if page.cut_short or len(content) > MAX_CHARACTERS:
         return f"{content[:MAX_CHARACTERS]}\n[The page is longer; the rest is left out.]"
     return content or "[The page has no text. It may need JavaScript.]"
 
 
+def _document(page: Page, stop: threading.Event) -> str:
+    if page.cut_short:
+        raise ToolError(f"This document is over {len(page.body) // 2**20} MB. Look for a web page with its content.")
+    with tempfile.TemporaryFile(buffering=0) as file:
+        file.write(page.body)
+        file.seek(0)
+        return documents.read("page.pdf", file, stop) or ""
+
+
 def _decode(body: bytes, declared: str | None) -> str:
     with suppress(LookupError):  # no charset, or one that does not exist
         name = codecs.lookup(declared or "").name
-        return body.decode(_SUPERSETS.get(name, name), "replace").removeprefix(text.BOM)
-    return body.decode(text.encoding_of(body), "replace").removeprefix(text.BOM)
+        return body.decode(_SUPERSETS.get(name, name), "replace").removeprefix(BOM)
+    try:
+        return decode(body)
+    except NotText as fault:
+        raise ToolError(f"The page {fault} Try another source.") from None
 
 
 def _main_text(page: Page) -> str:

@@ -3,48 +3,64 @@
 import io
 import re
 from collections.abc import Iterator
-from typing import BinaryIO
+from contextlib import suppress
+from typing import BinaryIO, TextIO
 
 from orchestration.rules import encodings
+from orchestration.rules.encodings import BOM
 from tools.base import ToolError
 
 BLOCK = 2**20
-BOM = "\ufeff"
 _NEWLINE = re.compile(r"\r\n|\r|\n")
 
 
-def encoding_of(data: bytes) -> str:
-    if not (encoding := encodings.detect(data)):
-        raise ToolError(
-            "This is binary data, or text in none of UTF-8, UTF-16, GBK and Windows-1252. Convert it to UTF-8 first."
-        )
-    return encoding
+class Unread(ToolError):
+    """The file may well hold text, which cannot be got at."""
 
 
-def reader(file: BinaryIO) -> io.TextIOWrapper:
+def encoding_of(file: BinaryIO) -> str:
+    try:
+        return encodings.detect(file)
+    except encodings.Ambiguous as doubt:
+        raise Unread(f"This {doubt} Give read_file the encoding in which it makes sense.") from None
+    except encodings.NotText as fault:
+        raise ToolError(f"This {fault}") from None
+
+
+def reader(file: BinaryIO, encoding: str = "") -> TextIO:
     """The file's text, without a byte-order mark, and with every line ending as a line feed."""
-    encoding = encoding_of(file.read(encodings.SAMPLE_BYTES + 1))
-    file.seek(0)
-    text = io.TextIOWrapper(file, encoding, errors="replace")
-    if text.read(1) != BOM:
-        text.seek(0)
+    try:
+        text = io.TextIOWrapper(file, encoding or encoding_of(file), errors="replace")
+        if text.read(1) != BOM:
+            text.seek(0)
+    except (LookupError, ValueError):
+        raise ToolError(f"The file cannot be read as {encoding!r}. Name another encoding, or none.") from None
     return text
 
 
-def piece(text: io.TextIOWrapper, offset: int, size: int) -> tuple[str, bool]:
+def piece(text: TextIO, offset: int, size: int) -> tuple[str, bool]:
     """Up to `size` characters from `offset`, ending with a whole line where it can, and whether more follow."""
     skipped = 0
     while skipped < offset and (block := text.read(min(BLOCK, offset - skipped))):
         skipped += len(block)
-    if skipped < offset:
-        raise ToolError(f"The file has only {skipped} characters. Use a smaller offset.")
-    content = text.read(size)
-    if not text.read(1):
+    _check_offset(offset, skipped)
+    return piece_of(text.read(size + 1), 0, size)
+
+
+def piece_of(text: str, offset: int, size: int) -> tuple[str, bool]:
+    _check_offset(offset, len(text))
+    content = text[offset : offset + size]
+    if offset + size >= len(text):
         return content, False
     return content[: content.rfind("\n", size // 2) + 1 or size], True
 
 
-def excerpts(text: io.TextIOWrapper, query: str) -> Iterator[tuple[int, str]]:
+def _check_offset(offset: int, length: int) -> None:
+    if length < offset:
+        raise ToolError(f"The file has only {length} characters. Use a smaller offset.")
+
+
+def excerpts(text: TextIO, query: str) -> Iterator[tuple[int, str]]:
     """Each line's number, and its words around `query`, or "" if it has none: a caller can give up at any line."""
     wanted = re.compile(re.escape(query), re.IGNORECASE)
     number, carried = 1, ""
@@ -58,16 +74,47 @@ def excerpts(text: io.TextIOWrapper, query: str) -> Iterator[tuple[int, str]]:
 
 def replace_once(data: bytes, old: str, new: str) -> bytes:
     """Replace the one occurrence of `old`. The encoding, byte-order mark and line endings stay as they are."""
-    encoding = encoding_of(data)
+    encoding = encoding_of(io.BytesIO(data))
+    stray = "surrogateescape" if encoding == "utf-8" else "strict"  # a stray byte is kept as it is
     try:
-        content = data.decode(encoding)
+        content = data.decode(encoding, stray)
         start, end = _only_match(content, old)
         ending = _NEWLINE.search(content, start) or _NEWLINE.search(content)
-        return (content[:start] + _NEWLINE.sub(ending[0] if ending else "\n", new) + content[end:]).encode(encoding)
+        new = _NEWLINE.sub(ending[0] if ending else "\n", new)
+        return (content[:start] + new + content[end:]).encode(encoding, stray)
     except UnicodeError:
         raise ToolError(
             f"The file is saved as {encoding}, which cannot hold all of this text. Use write_file to save it as UTF-8."
         ) from None
+
+
+def saved_like(old: bytes, content: str, name: str) -> tuple[bytes, str]:
+    """`content` as it should replace `old`, and its encoding: the program that saved the one must open the other."""
+    encoding, before = "utf-8", ""
+    with suppress(encodings.NotText):
+        encoding = encodings.detect(io.BytesIO(old))
+        before = old.decode(encoding, "replace")
+    if content.startswith("#!"):  # a mark or a carriage return would keep a script from starting
+        return content.encode(errors="replace"), "utf-8"
+    if len(endings := set(_NEWLINE.findall(before))) == 1 and "\r" not in content:
+        content = content.replace("\n", endings.pop())
+    try:
+        content.encode(encoding)
+    except UnicodeEncodeError:
+        encoding = "utf-8"
+    # Without the mark, Excel reads UTF-8 as the local code page.
+    for_excel = name.lower().endswith((".csv", ".tsv")) and not content.isascii() and encoding == "utf-8"
+    was_unmarked_utf8 = not old.isascii() and before.encode() == old
+    if before.startswith(BOM) or (for_excel and not was_unmarked_utf8):
+        content = BOM + content.removeprefix(BOM)
+    return content.encode(encoding, "replace"), encoding
+
+
+def saved_as(content: str, encoding: str) -> bytes:
+    try:
+        return content.encode(encoding)
+    except (LookupError, ValueError):
+        raise ToolError(f"This text cannot be saved as {encoding!r}. Use utf-8.") from None
 
 
 def _only_match(content: str, old: str) -> tuple[int, int]:

@@ -77,7 +77,9 @@ class Folder:
     def _lines(self, name: str) -> list[str]:
         """An ignore file may be a link. One that is there and cannot be read must stop the scan."""
         path = self.root / name
-        return (decode(path.read_bytes()) or "").splitlines() if os.path.isfile(path) else []  # noqa: PTH113 (never raises)
+        data = path.read_bytes() if os.path.isfile(path) else b""  # noqa: PTH113 (never raises)
+        # If its encoding is in doubt, the patterns that are ASCII must still hold.
+        return (encodings.text_or_none(data) or data.decode(errors="replace")).splitlines()
 
     def read(self, name: str) -> tuple[bytes, float] | None:
         """A regular file's bytes, cut just past the largest size that is compared, and when it was last altered."""
@@ -102,17 +104,9 @@ def _compiled(directory: str, lines: list[str]) -> Rules:
 
 
 def _is_binary(start: bytes) -> bool:
-    return start.startswith(b"%PDF") or (b"\0" in start and not encodings.detect(start))
-
-
-def decode(data: bytes) -> str | None:
-    with suppress(UnicodeDecodeError):
-        if b"\0" not in data:
-            return data.decode("utf-8-sig")  # nearly every file, at a hundredth of the cost
-    encoding = encodings.detect(data)
-    return encoding and data.decode(encoding, "replace").removeprefix("\ufeff")
+    return start.startswith(b"%PDF") or (b"\0" in start and encodings.text_or_none(start) is None)
 
 
 def as_text(data: bytes) -> str | None:
-    text = decode(data)
+    text = encodings.text_or_none(data)
     return text and mask("\n".join(text.splitlines()))

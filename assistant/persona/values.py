@@ -9,11 +9,10 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
 
-from assistant.saved import decoded
 from jarvis_project import config
 from jarvis_project.secrets import redact
 from orchestration import hosts
-from orchestration.rules import sensitive
+from orchestration.rules import encodings, sensitive
 from orchestration.rules.errors import Forbidden, Refused
 from orchestration.workspaces import disk
 
@@ -90,9 +89,10 @@ def _read(path: Path) -> str:
             data = file.read(16 * LONGEST)
     except OSError as error:
         raise Refused(f"Cannot read {path}: {error.strerror}. Check its permissions.") from None
-    text = redact(decoded(data)).strip()
-    if not text and data.strip(b" \t\r\n\0\xef\xbb\xbf\xff\xfe"):
-        raise Refused(f"{path} is not text. Save it again as UTF-8.")
+    try:
+        text = redact(encodings.decode(data)).strip()
+    except encodings.NotText as fault:
+        raise Refused(f"{path} {fault} Save it again as UTF-8.") from None
     _check_length(text)
     return text
 

@@ -4,8 +4,8 @@ import os
 from contextlib import suppress
 from fnmatch import fnmatchcase
 
-from assistant.saved import decoded
 from orchestration.rules import sensitive
+from orchestration.rules.encodings import text_or_none
 
 MOST_BYTES = 2**16
 MOST_MATCHES = 12  # of one pattern
@@ -50,7 +50,7 @@ class Listing:
             with suppress(OSError):
                 if self._is_readable(self.entries[name]):
                     with open(self.entries[name], "rb", buffering=0) as file:  # noqa: PTH123
-                        self._texts[name] = decoded(file.read(MOST_BYTES))
+                        self._texts[name] = text_or_none(file.read(MOST_BYTES)) or ""
         return self._texts[name]
 
     def _is_readable(self, entry: os.DirEntry[str]) -> bool:

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from assistant.skills.bundle import Files
+from orchestration.rules import encodings
 from orchestration.rules.errors import Refused
 from orchestration.rules.text import visible
 
@@ -63,8 +64,10 @@ def split(files: Files) -> tuple[dict[str, Any], str]:
     content = files.get(MANIFEST, files.get(MANIFEST.lower()))
     if content is None:
         raise Refused(f"It has no {MANIFEST}. Put one at the top of the skill's folder.")
-    if (text := decoded(content)) is None:
-        raise Refused(f"{MANIFEST} is not text. Save it as UTF-8.")
+    try:
+        text = encodings.decode(content)
+    except encodings.NotText as fault:
+        raise Refused(f"{MANIFEST} {fault} Save it as UTF-8.") from None
     if not (found := _FRONT.match(text)) or len(found[1]) > LONGEST_FRONT:
         raise Refused(f"{MANIFEST} must begin with a name and a description, between two lines of ---.")
     return _front(found[1].replace("\xa0", " ")), text[found.end() :].strip()
@@ -75,14 +78,6 @@ def compose(name: str, description: str, instructions: str, **metadata: str) -> 
 
     front = {"name": name, "description": _line(description)[:LONGEST_DESCRIPTION], "metadata": metadata}
     return f"---\n{yaml.safe_dump(front, allow_unicode=True, sort_keys=False)}---\n\n{instructions.strip()}\n".encode()
-
-
-def decoded(content: bytes) -> str | None:
-    for encoding in ("utf-16",) if content[:2] in (b"\xff\xfe", b"\xfe\xff") else ("utf-8-sig", "gbk", "cp1252"):
-        with suppress(UnicodeDecodeError):
-            if "\0" not in (text := content.decode(encoding)):
-                return re.sub("\r\n?", "\n", text)
-    return None
 
 
 def _front(text: str) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from assistant.models.skills import Skill
 from assistant.skills import bundle, manifest
 from orchestration.models import Run
 from orchestration.rows import prepared
+from orchestration.rules.encodings import text_or_none
 from orchestration.rules.errors import Conflict, NotFound
 from orchestration.rules.text import visible
 
@@ -54,7 +55,7 @@ def for_review(skill: Skill) -> list[dict[str, Any]]:
 def _legible(path: str, content: bytes) -> str | None:
     """Code need not be text to run, so a stray byte must not hide it. It is shown as an interpreter would take it."""
     is_code = manifest.can_run(path, content)
-    text = content.decode(errors="backslashreplace") if is_code else manifest.decoded(content)
+    text = content.decode(errors="backslashreplace") if is_code else text_or_none(content)
     return text and _UNSEEN.sub(lambda found: ascii(found[0])[1:-1], visible(text))
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from interfaces.cli import prompts
 from interfaces.cli.api import Api, Refused, path
 from interfaces.cli.output import Failure, Json, note
+from interfaces.cli.saved import text_of
 from orchestration.rules import errors
 
 PATIENCE_SECONDS = 45
@@ -59,10 +60,7 @@ def _setting(pair: str) -> tuple[str, str]:
     if not equals:
         raise Failure("Give each setting as --set KEY=VALUE.")
     if value.startswith("@"):
-        from orchestration.rules import encodings
-
-        saved = Path(value[1:]).expanduser().read_bytes()
-        value = saved.decode(encodings.detect(saved) or "utf-8", "replace").removeprefix("\ufeff")
+        value = text_of(Path(value[1:]).expanduser())
     return key.strip(), value.strip()
 
 

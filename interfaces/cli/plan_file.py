@@ -6,17 +6,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import yaml
 
-from interfaces.cli.output import Failure, Json, note
+from interfaces.cli.output import Failure, Json
+from interfaces.cli.saved import text_of
 
 LITERAL = re.compile(r"true|false|-?[0-9.]+")
 TAG = "tag:yaml.org,2002:"
 
 
 def read(file: Path) -> Json:
-    source = _text(file)
+    source = text_of(file)
     try:
         plan = _from_json(source) if file.suffix.lower() == ".json" else _from_yaml(source)
     except (ValueError, RecursionError, yaml.YAMLError) as error:
@@ -26,17 +26,6 @@ def read(file: Path) -> Json:
     if not isinstance(plan, dict):
         raise Failure(f"{file} is not a plan. It needs a `goal`, and usually a list of `tasks`.")
     return plan
-
-
-def _text(file: Path) -> str:
-    """Only what is not Unicode is guessed at: the library takes short UTF-8 with an emoji for Cyrillic."""
-    data = file.read_bytes()
-    with suppress(UnicodeDecodeError):
-        return data.decode(json.detect_encoding(data))
-    if not (guess := charset_normalizer.from_bytes(data, cp_isolation=["gb18030", "cp1252"]).best()):
-        raise Failure(f"Cannot read {file} as text. Save it as UTF-8.")
-    note(f"{file} is not UTF-8, so it is read as {guess.encoding}.")
-    return str(guess)
 
 
 def _as_typed(text: str) -> Any:

@@ -8,6 +8,7 @@ from typing import Any
 
 from jarvis_project.secrets import redact
 from orchestration.models import Agent, FileChange, ToolCall, Turn
+from orchestration.rules.encodings import text_or_none
 from orchestration.workspaces import shared
 from orchestration.workspaces.isolation import DIFF
 from orchestration.workspaces.scanning import Source
@@ -46,12 +47,13 @@ def _diff(call: ToolCall, edits: list[FileChange], folder: Source) -> str:
     if not edits or not folder.carries(name) or not folder.carries(Path(asked["path"]).name):
         return ""
     before = bytes(edits[0].before or b"")
+    if len(before) > LARGEST_DIFFED or (old := text_or_none(before)) is None:
+        return ""
     if call.tool == "write_file":
-        old, new = before.decode(errors="replace"), asked["content"]
+        new = asked["content"]
     else:
-        old = before.decode(errors="replace").replace("\r\n", "\n")
         new = old.replace(asked["old"].replace("\r\n", "\n"), asked["new"], 1)
-    if max(len(before), len(new)) > LARGEST_DIFFED or b"\0" in before:
+    if len(new) > LARGEST_DIFFED:
         return ""
     lines = difflib.unified_diff(redact(old).splitlines(), redact(new).splitlines(), name, name, lineterm="")
     return "\n".join(lines)

@@ -1,30 +1,85 @@
-"""Telling how a text file was saved."""
+"""Bytes as text, however they were saved. Where two readings are about as likely, neither is given."""
 
 import codecs
+import io
+from contextlib import suppress
+from typing import BinaryIO
 
-from charset_normalizer import from_bytes
+from orchestration.rules.errors import Refused
 
-# Given every code page to choose from, the library misreads short Western and Chinese files.
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb18030", "cp1252"]
-SAMPLE_BYTES = 12 * 2**16  # whole characters, whether each takes two, three or four bytes
-_INSIDE_A_CHARACTER = bytes(range(ord("0"), 256))  # lower bytes stand alone in UTF-8 and GB 18030
-
-
-def detect(data: bytes) -> str | None:
-    """A codec that gives back the very same bytes: it leaves a byte-order mark in the text. None if there is none."""
-    ranked = from_bytes(_sample(data), cp_isolation=ENCODINGS, threshold=1.0, preemptive_behaviour=False)
-    # A few words of UTF-8 can rank higher as Chinese, but other text is hardly ever valid UTF-8 by chance.
-    match = min(ranked, key=lambda candidate: candidate.encoding != "utf_8", default=None)
-    if match is None or "\0" in str(match):
-        return None
-    if match.encoding in ("utf_16", "utf_32"):
-        return match.encoding + ("_le" if data.startswith(codecs.BOM_LE) else "_be")
-    return match.encoding
+BOM = "\ufeff"
+SAMPLE_BYTES = 2**18
+# What Notepad and Excel write around the world. Each one more would make short files harder to tell apart.
+ENCODINGS = """utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be gb18030 big5hkscs cp932 euc_jis_2004
+cp949 cp874 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 koi8-r"""
+COMMONEST = ("cp1252", "gb18030")
+CLEAR_LEAD = 1.5  # a reading must be this much likelier than the next, and the commonest start that far ahead
 
 
-def _sample(data: bytes) -> bytes:
-    """The start of the data, cut after a space or the like, since half a character would rule its encoding out."""
-    if len(data) <= SAMPLE_BYTES:
-        return data
-    start = data[:SAMPLE_BYTES]
-    return start if b"\0" in start else start.rstrip(_INSIDE_A_CHARACTER) or start  # NULs: UTF-16 or 32, cut evenly
+class NotText(Refused):
+    """The message goes on from the file's name."""
+
+
+class Ambiguous(NotText):
+    pass
+
+
+def decode(data: bytes) -> str:
+    """With no byte-order mark, and line feeds only."""
+    file = io.BytesIO(data)
+    return io.TextIOWrapper(file, detect(file), errors="replace").read().removeprefix(BOM)
+
+
+def text_or_none(data: bytes) -> str | None:
+    with suppress(NotText):
+        return decode(data)
+    return None
+
+
+def detect(file: BinaryIO) -> str:
+    """A codec that gives back the very same bytes: it leaves a byte-order mark in the text. The file is rewound."""
+    sample = _sample(file)
+    if _is_utf8(sample):
+        return "utf-8"
+    encoding = _likeliest(sample)
+    if encoding in ("utf-16", "utf-32"):
+        return encoding + ("-le" if sample.startswith(codecs.BOM_LE) else "-be")
+    return encoding.removesuffix("-sig")
+
+
+def _sample(file: BinaryIO) -> bytes:
+    """ASCII says nothing about the encoding, however much of it comes first."""
+    while (block := file.read(SAMPLE_BYTES)) and block.isascii() and b"\0" not in block:
+        pass
+    block += file.read(SAMPLE_BYTES)
+    file.seek(0)
+    return block
+
+
+def _is_utf8(sample: bytes) -> bool:
+    """Other text is hardly ever UTF-8 by chance. A stray byte, which the library would not forgive, shows as U+FFFD."""
+    text = sample.decode(errors="ignore")
+    stray, sound = len(sample) - len(text.encode()), len(text) - len(text.encode("ascii", "ignore"))
+    return "\0" not in text and sound >= 3 * stray
+
+
+def _likeliest(sample: bytes) -> str:
+    import chardet  # its models take memory, and most files are UTF-8
+
+    if b"\0" not in sample and not sample.startswith((codecs.BOM_LE, codecs.BOM_BE)):
+        sample = b"\n".join(line for line in sample.split(b"\n") if not line.isascii()) + b"\n"
+    guesses = chardet.detect_all(
+        sample, ignore_threshold=True, include_encodings=ENCODINGS.split(), compat_names=False, no_match_encoding=None
+    )
+    odds = {
+        name: guess["confidence"] * (CLEAR_LEAD if name in COMMONEST else 1)
+        for guess in guesses
+        if (name := guess["encoding"])
+    }
+    best = max(odds, key=odds.__getitem__, default="")
+    if not best or "\0" in (text := sample.decode(best, "replace")):
+        raise NotText("is not text: it is binary data, or in an encoding that is not known.")
+    for other in odds:
+        if CLEAR_LEAD * odds[other] > odds[best] and sample.decode(other, "replace") != text:
+            raise Ambiguous(f"is not UTF-8, and could be {best} or {other}.")
+    return best

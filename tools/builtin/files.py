@@ -3,20 +3,23 @@
 import hashlib
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from pydantic import Field
 
+from orchestration.rules.text import some
 from orchestration.workspaces import shared
 from orchestration.workspaces.disk import lock, replace_file
 from orchestration.workspaces.scanning import Source
 from orchestration.workspaces.shared import record_change
 from tools import text
 from tools.base import EVERY_ROLE, READ_ONLY, Context, Result, ToolError, tool
+from tools.documents import reading as documents
+from tools.documents import searching
 from tools.folder import Folder, open_file
+from tools.text import Unread
 
 T = TypeVar("T")
 
@@ -25,14 +28,23 @@ MAX_WRITE_BYTES = 10 * 2**20  # the old content is stored for undo
 MAX_ENTRIES = 300
 MAX_MATCHES = 60
 SEARCH_SECONDS = 10
+TEXT_ONLY = "names a document, and only text can be written. Write a .md, .html or .csv file instead, and say so."
 
 
 @tool(roles=EVERY_ROLE, **READ_ONLY)
-def read_file(context: Context, path: str, offset: Annotated[int, Field(ge=0, description="In characters")] = 0) -> str:
-    """Read a text file."""
+def read_file(
+    context: Context,
+    path: str,
+    offset: Annotated[int, Field(ge=0, description="In characters")] = 0,
+    encoding: str = "",
+) -> str:
+    """Read a text, PDF or Word file."""
     folder = _folder(context)
     with folder.explaining(path), open_file(folder.locate(path)) as file:
-        content, more = text.piece(text.reader(file), offset, PIECE_CHARACTERS)
+        if (document := documents.read(path, file, context.stop)) is None:
+            content, more = text.piece(text.reader(file, encoding), offset, PIECE_CHARACTERS)
+        else:
+            content, more = text.piece_of(document, offset, PIECE_CHARACTERS)
     if more:
         return f"{content}\n[More follows. Call read_file with offset={offset + len(content)}.]"
     return content or ("[End of the file.]" if offset else "[The file is empty.]")
@@ -70,7 +82,7 @@ def _write_concern(context: Context, arguments: dict[str, Any]) -> str:
 
 
 @tool(idempotent=True, returns_structured_evidence=True, concern=_write_concern)
-def write_file(context: Context, path: str, content: str) -> Result:
+def write_file(context: Context, path: str, content: str, encoding: str = "") -> Result:
     """Create a file, or replace all of it."""
     folder = _folder(context)
     target = folder.locate(path, blind=True)
@@ -78,7 +90,13 @@ def write_file(context: Context, path: str, content: str) -> Result:
         raise ToolError(f"{path} names a folder. Name a file; its folders are made for you.")
     with folder.explaining(path), lock(target):
         before = _content(target) if target.exists() else None
-        return _save(context, folder, target, before, content.encode(errors="replace"))
+        if documents.is_named_as_one(path) or documents.is_one(target.name, before or b""):
+            raise ToolError(f"{path} {TEXT_ONLY}")
+        if encoding:
+            return _save(context, folder, target, before, text.saved_as(content, encoding))
+        after, kept = text.saved_like(before or b"", content, path)
+        note = "" if kept == "utf-8" else f" It is still {kept}; give an encoding to change that."
+        return _save(context, folder, target, before, after, note)
 
 
 @tool(returns_structured_evidence=True, concern=_write_concern)
@@ -88,6 +106,8 @@ def edit_file(context: Context, path: str, old: Annotated[str, Field(min_length=
     target = folder.locate(path)
     with folder.explaining(path), lock(target):
         before = _content(target)
+        if documents.is_one(path, before):
+            raise ToolError(f"{path} {TEXT_ONLY}")
         return _save(context, folder, target, before, text.replace_once(before, old, new))
 
 
@@ -101,16 +121,29 @@ def _fits(path: Path, pattern: str) -> bool:
 
 
 def _matches(context: Context, folder: Folder, top: Path, query: str) -> Iterator[str]:
-    deadline = time.monotonic() + SEARCH_SECONDS
+    deadline, unread = time.monotonic() + SEARCH_SECONDS, []
     for path in _in_time(folder.walk(top) if top.is_dir() else [top], context, deadline):
-        for number, excerpt in _in_time(_excerpts(path, query), context, deadline):
-            if excerpt:
-                yield f"{folder.name_of(path)}:{number}: {excerpt}"
+        try:
+            for place, excerpt in _excerpts(context, path, query, deadline):
+                yield f"{folder.name_of(path)}:{place}: {excerpt}"
+        except ToolError as error:  # folders, links and binary files have no lines, and nobody expects any
+            if path == top or isinstance(error, Unread):
+                unread.append(folder.name_of(path))
+    if unread:
+        yield f"[No other matches, but these could not be searched: {some(unread, 10)}. read_file says why.]"
 
 
-def _excerpts(path: Path, query: str) -> Iterator[tuple[int, str]]:
-    with suppress(ToolError, OSError), open_file(path) as file:  # folders, links and binary files have no lines
-        yield from text.excerpts(text.reader(file), query)
+def _excerpts(context: Context, path: Path, query: str, deadline: float) -> Iterator[tuple[int | str, str]]:
+    try:
+        file = open_file(path)
+    except OSError:
+        return
+    with file:
+        if (document := documents.read(path.name, file, context.stop)) is not None:
+            yield from searching.excerpts(document, query)
+        else:
+            lines = _in_time(text.excerpts(text.reader(file), query), context, deadline)
+            yield from (line for line in lines if line[1])
 
 
 def _in_time(items: Iterable[T], context: Context, deadline: float) -> Iterator[T]:
@@ -145,7 +178,7 @@ def _small_enough(content: bytes) -> bytes:
     return content
 
 
-def _save(context: Context, folder: Folder, path: Path, before: bytes | None, after: bytes) -> Result:
+def _save(context: Context, folder: Folder, path: Path, before: bytes | None, after: bytes, note: str = "") -> Result:
     name = folder.name_of(path)
     if context.desk.is_copy and not Source(folder.root).carries(name):
         raise ToolError(f"{name} cannot be written from here: this task works in a copy, which leaves such files out.")
@@ -154,4 +187,4 @@ def _save(context: Context, folder: Folder, path: Path, before: bytes | None, af
             record_change(context.call, path, before, after)
         replace_file(path, after)
     changed = {"file": name, "sha256": hashlib.sha256(after).hexdigest()}
-    return Result(f"Saved {name} ({len(after)} bytes).", changed=changed)
+    return Result(f"Saved {name} ({len(after)} bytes).{note}", changed=changed)

@@ -12,6 +12,7 @@ from assistant.models.skills import Skill
 from assistant.skills import factory, manifest, queries, shelf, trust
 from orchestration import hosts
 from orchestration.rows import update
+from orchestration.rules.encodings import text_or_none
 from orchestration.rules.text import as_text, some
 from tools import mcp_client
 from tools.base import CHORE, READ_ONLY, Context, Result, ToolError, tool
@@ -46,7 +47,7 @@ def use_skill(context: Context, name: str, file: Annotated[str, Field(descriptio
     files = queries.files(skill)
     others = [path for path in files if path.lower() != manifest.MANIFEST.lower()]
     if (file := file.removeprefix("./")) and file.lower() != manifest.MANIFEST.lower():
-        if (text := manifest.decoded(files.get(file, b"\0"))) is None:
+        if (text := text_or_none(files.get(file, b"\0"))) is None:
             raise ToolError(f"{name} has no text file {file[:100]!r}. Its files: {some(others, 50) or 'none'}.")
         return text
     if not skill.has_code:

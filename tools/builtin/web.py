@@ -56,14 +56,14 @@ def _fetch_concern(context: Context, arguments: dict[str, Any]) -> str:
 
 @tool(**WEB, concern=_fetch_concern)
 def fetch_url(context: Context, url: str) -> str:
-    """Read a web page."""
+    """Read a web page or PDF."""
     try:
         page = network.finish(network.download(network.parse(url)), FETCH_SECONDS, context.stop)
     except _FAILURES as error:
         raise ToolError(f"The page could not be fetched: {_reason(error)}. Try another source.") from None
     if not page.response.is_success:
         raise ToolError(f"The server answered {_status(page)}. Try another source.")
-    return pages.readable(page)
+    return pages.readable(page, context.stop)
 
 
 def _spellings(typed: str, url: httpx.URL) -> set[str]:

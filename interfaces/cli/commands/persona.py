@@ -13,6 +13,7 @@ from interfaces.cli.api import path
 from interfaces.cli.commands.everyday import PAGE, Id, Words
 from interfaces.cli.connection import connect
 from interfaces.cli.output import AsJson, Failure, Json, Limit, listing, note, result
+from interfaces.cli.saved import text_of
 
 app = typer.Typer()
 persona = typer.Typer(help="Show and change the core values.")
@@ -50,9 +51,9 @@ def edit(as_json: AsJson = False) -> None:
     draft.write_text(f"{shown['values']}\n", encoding="utf-8")
     try:
         subprocess.run(f"{editor} {shlex.quote(str(draft))}", shell=True, check=True)
-        set_values(draft.read_text(encoding="utf-8-sig"), as_json)
-    except (subprocess.CalledProcessError, UnicodeError, Failure) as error:
-        cause = error if isinstance(error, Failure) else f"{editor} failed, or did not save UTF-8: check EDITOR."
+        set_values(text_of(draft), as_json)
+    except (subprocess.CalledProcessError, Failure) as error:
+        cause = error if isinstance(error, Failure) else f"{editor} failed: check EDITOR."
         raise Failure(f"{cause} Nothing was changed, and your draft is in {draft}.") from None
     draft.unlink()
 

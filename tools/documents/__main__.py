@@ -1,0 +1,34 @@
+"""The parser: a document on standard input, and its text on standard output."""
+
+import resource
+import sys
+from contextlib import suppress
+from importlib import import_module
+
+from tools.documents.limits import MAX_CHARACTERS, MAX_MEMORY, REFUSED, SECONDS, Unreadable
+
+
+def _limit_myself() -> None:
+    """The limit on time holds even if the worker has died."""
+    for kind, most in {resource.RLIMIT_CORE: 0, resource.RLIMIT_CPU: SECONDS, resource.RLIMIT_AS: MAX_MEMORY}.items():
+        with suppress(ValueError, OSError):  # it is lower already, or this is macOS, which has none on memory
+            resource.setrlimit(kind, (most, most))
+
+
+def _text(kind: str) -> str:
+    blocks, length = [], 0
+    for block in import_module(f"tools.documents.{kind}").blocks(sys.stdin.buffer):
+        blocks.append(block)
+        if (length := length + len(block) + 1) > MAX_CHARACTERS:
+            raise Unreadable(f"This document has over {MAX_CHARACTERS:,} characters. Ask for it in parts.")
+    return "\n".join(blocks)
+
+
+if __name__ == "__main__":
+    _limit_myself()
+    try:
+        code, output = 0, _text(sys.argv[1])
+    except Unreadable as reason:
+        code, output = REFUSED, str(reason)
+    sys.stdout.buffer.write(output.encode(errors="replace"))
+    sys.exit(code)
