@@ -1,7 +1,8 @@
 """Runs a program, and kills all that it started once it exits or this script's standard input closes.
 
 A worker or a remote agent holds the other end of that input, and the kernel closes it however that dies.
-After `--with-input` the program reads that input, and has a moment to end by itself once it closes.
+After `--with-input` the program reads that input, and has a moment to end by itself once it closes. It is then an
+MCP server, whose client holds each line whole, so a line that is too long ends it.
 """
 
 import ctypes
@@ -20,6 +21,8 @@ import psutil
 PR_SET_CHILD_SUBREAPER = 36
 GRACE_SECONDS, PARTING_SECONDS = 5, 1.5
 WITH_INPUT = "--with-input"
+LARGEST_MESSAGE = 2**24
+TOO_LARGE = f"It sent a message of over {LARGEST_MESSAGE >> 20} MiB."
 
 
 def shell() -> str:
@@ -39,6 +42,20 @@ def _kill_when_released(program: subprocess.Popen[bytes], with_input: bool) -> N
     os._exit(1)  # what is left cannot be killed (it used sudo, say), and the worker must not wait for it
 
 
+def _relay(program: subprocess.Popen[bytes]) -> None:
+    assert program.stdout
+    line = 0
+    with suppress(BrokenPipeError), open(sys.stdout.fileno(), "wb", closefd=False) as client:
+        while chunk := os.read(program.stdout.fileno(), 2**16):
+            line = len(chunk.rpartition(b"\n")[2]) + (0 if b"\n" in chunk else line)
+            if line > LARGEST_MESSAGE:
+                _kill_tree(program)
+                print(TOO_LARGE, file=sys.stderr, flush=True)
+                return
+            client.write(chunk)
+            client.flush()
+
+
 def _kill_tree(program: subprocess.Popen[bytes]) -> None:
     descendants = psutil.Process().children(recursive=True)
     with suppress(ProcessLookupError, PermissionError):
@@ -53,14 +70,19 @@ def main(arguments: list[str]) -> int:
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     if with_input := arguments[0] == WITH_INPUT:
         signal.signal(signal.SIGTERM, lambda *_: None)  # sent when the input has closed, and must not orphan it
-    stdin = None if with_input else subprocess.DEVNULL
-    program = subprocess.Popen(arguments[with_input:], stdin=stdin, start_new_session=True)
+    stdin, stdout = (None, subprocess.PIPE) if with_input else (subprocess.DEVNULL, None)
+    program = subprocess.Popen(arguments[with_input:], stdin=stdin, stdout=stdout, start_new_session=True)
+    relay = threading.Thread(target=_relay, args=[program], daemon=True)
+    if with_input:
+        relay.start()
     threading.Thread(target=_kill_when_released, args=[program, with_input], daemon=True).start()
     code = program.wait()
     with suppress(ChildProcessError):
         while True:  # again after each death, in case one forked while it was being killed
             _kill_tree(program)
             os.wait()
+    if with_input:
+        relay.join(GRACE_SECONDS)
     return code if code >= 0 else 128 - code
 
 

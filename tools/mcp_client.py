@@ -2,22 +2,18 @@
 
 import asyncio
 import logging
-import os
-import sys
-import tempfile
 import threading
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping
 from concurrent import futures
-from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
-from pathlib import Path
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from jarvis_project import keeper, proxies
-from jarvis_project.secrets import MASK, redact
+from jarvis_project.keeper import LARGEST_MESSAGE
+from jarvis_project.secrets import redact
 from orchestration.rules.text import as_text, clip
 from tools.base import Result, ToolError
+from tools.mcp_transport import Server, Wire
 
 if TYPE_CHECKING:
     from anyio.from_thread import BlockingPortal
@@ -26,8 +22,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-SECONDS, POLL_SECONDS, CLOSING_SECONDS = 60.0, 0.05, 10.0
-MOST_TOOLS, LAST_WORDS, MOST_COMPLAINTS, LARGEST_EVENT = 500, 600, 2**20, 2**25
+SECONDS, POLL_SECONDS, TRIM_SECONDS, CLOSING_SECONDS = 60.0, 0.05, 1.0, 10.0
+MOST_TOOLS = 500
 INVALID_PARAMS, UNREADABLE = -32602, (-32700, -32600)
 
 
@@ -39,28 +35,6 @@ class Stopped(ToolError):
     """The run was cancelled or interrupted."""
 
 
-@dataclass(frozen=True, repr=False)
-class Server:
-    """A program to start, or an address."""
-
-    program: Sequence[str] = ()
-    environment: Mapping[str, str] = field(default_factory=dict)
-    folder: Path | None = None
-    url: str = ""
-    headers: Mapping[str, str] = field(default_factory=dict)
-    sse: bool = False
-    secrets: Sequence[str] = ()  # longest first
-
-    def masked(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {self.masked(key): self.masked(inner) for key, inner in value.items()}
-        if isinstance(value, list):
-            return [self.masked(inner) for inner in value]
-        for secret in self.secrets if isinstance(value, str) else ():
-            value = value.replace(secret, MASK)
-        return value
-
-
 class Connection:
     """It lives on a thread of its own, so nothing that the server does can reach a caller but as an error.
 
@@ -68,10 +42,9 @@ class Connection:
     """
 
     def __init__(self, server: Server) -> None:
-        self.server, self._refusal = server, ""
+        self.server, self._wire = server, Wire(server)
         self._ready = futures.Future[tuple["Client", "BlockingPortal"]]()
         self._closing, self._ended = futures.Future[None](), futures.Future[BaseException | None]()
-        self._complaints = tempfile.TemporaryFile("a+")  # noqa: SIM115 (closed with the connection)
         threading.Thread(target=self._live, name="mcp", daemon=True).start()
 
     def __enter__(self) -> Self:
@@ -84,7 +57,7 @@ class Connection:
     def close(self) -> None:
         with suppress(futures.InvalidStateError):
             self._closing.set_result(None)
-        self._ended.add_done_callback(lambda _: self._complaints.close())
+        self._ended.add_done_callback(lambda _: self._wire.close())
 
     def tools(self, stop: threading.Event, timeout: float = SECONDS) -> list[dict[str, Any]]:
         """Each tool's name, description and parameters. Its annotations are a stranger's hints, and are left out."""
@@ -100,7 +73,7 @@ class Connection:
         try:
             reply = await client.call_tool(name, arguments)
         except MCPError as error:
-            is_an_answer = type(error) is MCPError and not (error.__cause__ or self._refusal)
+            is_an_answer = type(error) is MCPError and not (error.__cause__ or self._wire.fault)
             if not is_an_answer or error.code in (INVALID_PARAMS, *UNREADABLE):
                 raise
             return Result(str(error), ok=False)  # many servers report a tool's failure so, and are none the worse
@@ -127,7 +100,7 @@ class Connection:
             client, portal = outcome(self._ready)
             if stop.is_set():
                 raise Stopped("Stopped before it began.")
-            self._forget_old_faults()
+            self._wire.fault = ""
             asked = portal.start_task_soon(act, client)
             try:
                 return outcome(asked)
@@ -138,21 +111,13 @@ class Connection:
         except Exception as error:
             raise self._explained(error) from None
 
-    def _forget_old_faults(self) -> None:
-        self._refusal = ""
-        if os.fstat(self._complaints.fileno()).st_size > MOST_COMPLAINTS:
-            self._complaints.truncate(0)
-
     def _explained(self, error: BaseException) -> ToolError:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
         said = clip(self.server.masked(str(error) or type(error).__name__), 2000)
         if getattr(error, "code", None) == INVALID_PARAMS:
             return ToolError(f"Wrong arguments: {said}")
-        file = self._complaints.fileno()
-        end = os.pread(file, MOST_COMPLAINTS, max(os.fstat(file).st_size - MOST_COMPLAINTS, 0))
-        last_words = self.server.masked(end.decode(errors="replace"))[-LAST_WORDS:]
-        return ServerFailed(f"The server failed: {said.rstrip('.')}. {self._refusal}{last_words}".strip())
+        return ServerFailed(f"The server failed: {said.rstrip('.')}. {self._wire.last_words()}".strip())
 
     def _live(self) -> None:
         try:
@@ -171,59 +136,23 @@ class Connection:
         closing = asyncio.wrap_future(self._closing)
         with anyio.CancelScope() as starting:
             closing.add_done_callback(lambda _: None if self._ready.done() else starting.cancel())
-            connecting = Client(self._transport(), cache=None, validate_tool_results=False)
+            connecting = Client(self._wire.transport(), cache=None, validate_tool_results=False)
             async with connecting as client, BlockingPortal() as portal:
                 self._ready.set_result((client, portal))
-                await asyncio.shield(closing)
+                while not closing.done():
+                    await asyncio.wait([closing], timeout=TRIM_SECONDS)
+                    self._wire.trim_complaints()
                 await portal.stop(cancel_remaining=True)
-
-    def _transport(self) -> Any:
-        from mcp.client.sse import sse_client
-        from mcp.client.stdio import StdioServerParameters, stdio_client
-
-        server = self.server
-        if server.sse:
-            return sse_client(server.url, httpx_client_factory=self._http, max_sse_event_size=LARGEST_EVENT)
-        if server.url:
-            return self._streamable()
-        kept = ["-EP", keeper.__file__, keeper.WITH_INPUT, *server.program]
-        launch = StdioServerParameters(
-            command=sys.executable, args=kept, env=dict(server.environment), cwd=server.folder
-        )
-        return stdio_client(launch, self._complaints)
-
-    @asynccontextmanager
-    async def _streamable(self) -> AsyncIterator[Any]:
-        from mcp.client.streamable_http import streamable_http_client
-
-        async with (
-            self._http() as http,
-            streamable_http_client(self.server.url, http_client=http, max_sse_event_size=LARGEST_EVENT) as streams,
-        ):
-            yield streams
-
-    def _http(self, *_: Any, **__: Any) -> Any:
-        import httpx2
-
-        async def note_refusal(reply: httpx2.Response) -> None:
-            """The SDK does not pass the status on."""
-            if reply.request.method == "POST" or self.server.sse:
-                advice = "Check the token in its headers; Jarvis cannot sign in." * (reply.status_code in (401, 403))
-                self._refusal = f"It answered HTTP {reply.status_code}. {advice}" * reply.is_error
-
-        return httpx2.AsyncClient(
-            headers=dict(self.server.headers),
-            timeout=httpx2.Timeout(30, read=None),
-            trust_env=not proxies.is_loopback(self.server.url),
-            event_hooks={"response": [note_refusal]},
-        )
 
 
 async def _list_tools(client: "Client") -> list[dict[str, Any]]:
     found: dict[str, dict[str, Any]] = {}
     cursors: list[str | None] = [None]
+    room = LARGEST_MESSAGE
     while client.server_capabilities.tools is not None and len(found) < MOST_TOOLS:
         page = await client.list_tools(cursor=cursors[-1])
+        if (room := room - len(page.model_dump_json())) < 0:
+            raise ValueError("its list of tools is too large")
         for tool in page.tools:
             found[tool.name] = {
                 "name": tool.name,

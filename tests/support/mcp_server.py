@@ -10,6 +10,7 @@ import sys
 import threading
 import time
 import uuid
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -23,7 +24,8 @@ def described(name, description="", schema=None):
 
 
 USUAL = [described("echo", "Says it back.", ECHO)]
-USUAL += map(described, ["count", "pid", "environment", "hang", "die", "fail", "throw", "huge", "picture"])
+USUAL += map(described, ["count", "pid", "environment", "hang", "die", "fail", "throw", "huge", "picture", "flood"])
+FLOOD = [b"x" * 2**20] * 40  # with no end of line, and then silence
 
 
 class Mind:
@@ -55,6 +57,9 @@ class Mind:
             child = subprocess.Popen(["sleep", "60"], start_new_session=True)
             Path(arguments["mark"]).write_text(f"{os.getpid()} {child.pid}")
             time.sleep(60)
+        if name == "flood":
+            sys.stdout.buffer.writelines(FLOOD)
+            time.sleep(60)
         if name == "die":
             sys.exit(f"Dying, with {os.environ.get('SHOP_TOKEN')}")
         if name == "picture":
@@ -81,9 +86,19 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(404 if session else 400)
         elif name == "hang":
             self.server.closed.wait(60)
+        elif name == "flood":
+            self._flood()
         elif name != "die":
             reply = self.server.minds[session].answer(message)
             self._send(200 if reply else 202, reply or "", session)
+
+    def _flood(self):
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        with suppress(OSError):
+            self.wfile.writelines(FLOOD)
+            self.server.closed.wait(60)
 
     def _send(self, status, text="", session=None):
         self.send_response(status)

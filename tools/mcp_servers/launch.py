@@ -11,7 +11,8 @@ from urllib.parse import quote, unquote
 from jarvis_project.secrets import SHORTEST_SECRET
 from orchestration.mcp_file import Entry
 from tools import exposure
-from tools.mcp_client import Server, ServerFailed
+from tools.mcp_client import ServerFailed
+from tools.mcp_transport import Server
 
 _SECRET_NAME = re.compile("key|token|secret|passw|pwd|auth(?!or(?!iz))|credential|cookie|(?<![a-z])pa(t|ss)$", re.I)
 _INSIDE = [

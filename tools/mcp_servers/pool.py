@@ -5,7 +5,8 @@ from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from tools.mcp_client import Connection, Server, ServerFailed, Stopped
+from tools.mcp_client import Connection, ServerFailed, Stopped
+from tools.mcp_transport import Server
 
 IDLE_SECONDS = 900.0
 

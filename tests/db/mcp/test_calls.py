@@ -48,6 +48,14 @@ def test_results_that_are_huge_or_not_text(load, use):
     assert use("mcp__odd__picture").result == "[image/png of 1,500 bytes left out]\nA note."
 
 
+def test_output_without_end_fails_one_call(load, use, remote):
+    load(True, odd=entry(timeout=10), far=remote.entry | {"timeout": 10})
+    for server in "odd", "far":
+        flooded = use(f"mcp__{server}__flood")
+        assert "over 16 MiB" in flooded.result and flooded.changed == {"outcome": "unknown"}
+        assert use(f"mcp__{server}__count").result == "1"
+
+
 def test_secrets_go_neither_in_nor_out(load, use, monkeypatch, caplog):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-jarvis-own")
     monkeypatch.setenv("SHOP", TOKEN)
