@@ -48,8 +48,7 @@ def add(
     if fallback:
         api.request("PATCH", path("contacts", contact["id"]), {"fallback": True})
     if pair:
-        test(api, contact)
-        note("A test message was sent.", "green")
+        _first_test(api, kind.title, contact)
     if pair and kind.refuses_unprompted:
         _offer_fallback(api, kind.title, contact)
     return row
@@ -133,16 +132,47 @@ def _offer_fallback(api: Api, title: str, contact: Json) -> None:
             if answer in named:
                 api.request("PATCH", path("contacts", named[answer]["id"]), {"fallback": True})
             else:
-                add(api, "apprise", None, [f"url={answer}"], contact["user"], fallback=True, pair=True)
+                _add_fallback(api, answer, contact["user"])
             return
-        except Refused as refusal:
+        except (Refused, Failure) as refusal:
             note(str(refusal), "yellow")
     note("With no fallback, a missed reminder comes with your next reply. See `jarvis channel fallback`.")
 
 
+def _add_fallback(api: Api, url: str, user: str) -> None:
+    """One that does not take a test is not kept."""
+    row = api.post("/api/channels", service="apprise", settings={"url": url}, user=user)
+    [contact] = [each for each in api.rows("/api/contacts") if each["channel"] == row["name"]]
+    try:
+        test(api, contact)
+    except Failure:
+        api.request("DELETE", path("channels", row["id"]))
+        raise
+    api.request("PATCH", path("contacts", contact["id"]), {"fallback": True})
+    note("A test message was sent to the fallback.", "green")
+
+
+def _first_test(api: Api, title: str, contact: Json) -> None:
+    """After a new sign-in, a service may take nothing for someone who was paired before, until they write."""
+    if (row := _send_test(api, contact))["status"] == "held":
+        note(f"{title} takes no message until you write. Send the bot any message now.", "yellow")
+        row = _awaited(api, path("deliveries", row["id"]), lambda row: row["status"] not in ("held", "pending"))
+    if row["status"] == "held":
+        return note("The test will come when you next write.")
+    _delivered(row)
+    note("A test message was sent.", "green")
+
+
 def test(api: Api, contact: Json) -> Json:
+    return _delivered(_send_test(api, contact))
+
+
+def _send_test(api: Api, contact: Json) -> Json:
     target = path("deliveries", api.post(path("contacts", contact["id"], "test"))["id"])
-    row = _awaited(api, target, lambda row: row["status"] != "pending" or row["attempts"] > 1)
+    return _awaited(api, target, lambda row: row["status"] != "pending" or row["attempts"] > 1)
+
+
+def _delivered(row: Json) -> Json:
     if row["status"] != "sent":
         raise Failure(f"The test was not delivered. {row['error'] or 'See `jarvis channels`.'}")
     return row
