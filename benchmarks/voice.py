@@ -31,7 +31,7 @@ def errors(heard: list[str], meant: list[str]) -> int:
 
 def timed(content: bytes, **request: Any) -> tuple[bytes, float]:
     began = time.perf_counter()
-    return link.ask(request | {"local_only": True}, content), time.perf_counter() - began
+    return link.ask(request | {"local_only": True}, content, lambda *bill: None), time.perf_counter() - began
 
 
 def hear(label: str, recordings: dict[str, bytes]) -> None:

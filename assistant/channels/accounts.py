@@ -12,9 +12,8 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from assistant import queries
-from assistant.channels import catalog, contacts, vault, wanted
+from assistant.channels import checking, contacts, vault, wanted
 from assistant.models.channels import Account
-from jarvis_project.extras import MissingExtra
 from jarvis_project.secrets import redact
 from orchestration.models import Profile
 from orchestration.rules.errors import Conflict, Refused
@@ -43,10 +42,7 @@ def add(owner: User, service: str, settings: dict[str, Any], name: str = "", use
         raise Refused("A channel's name is a letter, then up to 39 letters, digits, hyphens and underscores.")
     if user and service != Account.APPRISE:
         raise Refused("Only an Apprise URL is added for a user. On a chat service, pair them by their code.")
-    try:
-        catalog.checked(service, settings)
-    except MissingExtra as error:
-        raise Refused(str(error)) from None
+    checking.check(service, settings)
     with transaction.atomic():
         _take_turns()
         name = name or _free_name(service)

@@ -1,7 +1,6 @@
 """What a chat service must provide. It knows nothing of users, runs or the database."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
@@ -20,10 +19,9 @@ class Incoming:
     sender: str  # the service's lasting id for the person, and where replies go
     name: str = ""
     text: str = ""  # of a voice note, the service's own transcript if it makes one
-    # Downloads a voice note. It is not called for a stranger's.
-    audio: Callable[[], Awaitable[bytes]] | None = None
+    audio: dict[str, Any] | None = None  # JSON by which `download` finds a voice note that has no transcript
     spoken: bool = False
-    unreadable: str = ""  # what it is, such as "picture", if it is neither text nor speech
+    unreadable: str = ""  # what it is, such as "picture" (see `wording.KINDS`), if it is neither text nor speech
     context: dict[str, Any] = field(default_factory=dict)  # JSON that a reply needs. The sender's latest is kept.
 
 
@@ -122,3 +120,7 @@ class Channel(ABC, Generic[S]):
     @abstractmethod
     async def send(self, message: Outgoing) -> None:
         """Returns once the service has taken the message. It is called only while `listen` is running."""
+
+    async def download(self, audio: dict[str, Any]) -> bytes:
+        """The voice note that an `Incoming` named, perhaps before a restart. A stranger's is never asked for."""
+        raise Rejected(f"{self.title} gives no recordings.")

@@ -1,11 +1,12 @@
 """Deciding approvals from a chat. Nothing is decided that was not shown, whole, before the message came."""
 
+import re
 import unicodedata
 from datetime import timedelta
 
 from django.db.models import QuerySet
 
-from assistant.channels import prompts
+from assistant.channels import prompts, quotes
 from assistant.channels.wording import say
 from assistant.models.channels import Delivery, Received
 from orchestration.actions import approvals
@@ -17,6 +18,7 @@ YES = {"yes", "y", "ok", "okay", "approve", "是", "是的", "好", "好的", "�
 NO = {"no", "n", "deny", "不", "否", "不要", "不行", "不同意", "拒绝"}
 READING_TIME = timedelta(seconds=3)
 PROMPTLY = timedelta(seconds=10)
+QUOTABLE = 50  # how many of a chat's latest answers a quote is looked for in
 
 
 def _shown(message: Received) -> QuerySet[Delivery]:
@@ -37,16 +39,17 @@ def by_id(message: Received, words: str, *, approve: bool) -> str:
 
 def by_words(message: Received) -> str | None:
     """The reply, if the message is about something that waits for this person. None if it is a request."""
+    words, quoted = quotes.parted(message.text)
+    if quoted and (reply := _by_quote(message, words, quoted)) is not None:
+        return reply
     if not (waiting := _waiting(message)):
         return None
-    latest = _latest(message)
-    said = unicodedata.normalize("NFKC", message.text).lower().strip(" .!。")
+    latest, said = _latest(message), _plain(message.text)
     about = next((row.approval for row in waiting if row == latest), None)
     if about and about.kind == Approval.Kind.QUESTION:
         return _decide(message, about, True, message.text)
     is_to_an_answer = latest and latest.kind == Delivery.Kind.ANSWER  # which may have ended with a question of its own
-    can_be_approved = any(row.approval and row.approval.kind != Approval.Kind.QUESTION for row in waiting)
-    if said in YES | NO and can_be_approved and not is_to_an_answer:
+    if said in YES | NO and _can_be_approved(waiting) and not is_to_an_answer:
         return _bare(message, said in YES)
     for row in reversed(waiting):
         if (asked := row.approval) and asked.kind in prompts.TAKE_WORDS:
@@ -56,6 +59,31 @@ def by_words(message: Received) -> str | None:
             if row == latest or is_here:
                 return _decide(message, asked, True, message.text)
     return None
+
+
+def _by_quote(message: Received, words: str, quoted: str) -> str | None:
+    """A quote names an approval only if it is that approval's own text, with its id."""
+    said, here = _plain(words), _shown(message).filter(contact=message.contact)
+    for id in set(re.findall(r"/deny ([0-9a-f]{8})", quoted)):
+        for row in here.filter(key__startswith=f"approval {id}"):
+            if (asked := row.approval) and quotes.is_from(quoted, row.text):
+                if said in YES | NO and asked.kind != Approval.Kind.QUESTION:
+                    return _decide(message, asked, said in YES, "")
+                if asked.kind in prompts.TAKE_WORDS and asked.status == Approval.Status.PENDING:
+                    return _decide(message, asked, True, words)
+    if said not in YES | NO or not _can_be_approved(waiting := _waiting(message)):
+        return None
+    answers = message.contact.deliveries.filter(kind=Delivery.Kind.ANSWER).order_by("-id")[:QUOTABLE]
+    is_to_an_answer = any(quotes.is_from(quoted, row.text) for row in answers)
+    return None if is_to_an_answer else _which(message, waiting, said in YES)
+
+
+def _plain(words: str) -> str:
+    return unicodedata.normalize("NFKC", words).lower().strip(" .!。")
+
+
+def _can_be_approved(waiting: list[Delivery]) -> bool:
+    return any(row.approval and row.approval.kind != Approval.Kind.QUESTION for row in waiting)
 
 
 def _waiting(message: Received) -> list[Delivery]:
@@ -72,12 +100,15 @@ def _latest(message: Received) -> Delivery | None:
 def _bare(message: Received, approve: bool) -> str:
     """A word with no id counts only when it can mean nothing else."""
     waiting = _waiting(message)
-    asked = [row.approval for row in waiting if row.approval]
-    if waiting == [_latest(message)] and not _may_have_crossed(message, waiting[0]):
-        return _decide(message, asked[0], approve, "")
-    verb = "approve" if approve else "deny"
+    if waiting == [_latest(message)] and waiting[0].approval and not _may_have_crossed(message, waiting[0]):
+        return _decide(message, waiting[0].approval, approve, "")
+    return _which(message, waiting, approve) if waiting else ""
+
+
+def _which(message: Received, waiting: list[Delivery], approve: bool) -> str:
+    verb, asked = "approve" if approve else "deny", [row.approval for row in waiting if row.approval]
     lines = (f"/{verb} {prompts.short_id(each)}\n  {_glance(each)}" for each in asked)
-    return say(message.contact, "which", choices="\n".join(lines)) if asked else ""
+    return say(message.contact, "which", choices="\n".join(lines))
 
 
 def _may_have_crossed(message: Received, prompt: Delivery) -> bool:

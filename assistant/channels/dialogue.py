@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from assistant.channels import commands, decisions, intake, outbox, prompts
+from assistant.channels import commands, decisions, notes, outbox, prompts
 from assistant.channels.wording import say
 from assistant.models.channels import Contact, Delivery, Received
 from orchestration.actions import runs
@@ -24,39 +24,37 @@ log = logging.getLogger(__name__)
 
 Status, Kind = Received.Status, Delivery.Kind
 
-GATHER = timedelta(seconds=0.6)  # people send one thought as several messages
+# An app sends a forward with its comment, or a long text, as several messages.
+GATHER, GATHER_PIECES = timedelta(seconds=0.2), timedelta(seconds=1)
+PIECE = 2000  # characters, from which a message may be part of a longer text
 LONGEST_GATHER = timedelta(seconds=5)
 EXCUSE_AFTER = timedelta(seconds=5)
-WATCHED_CLOSELY = timedelta(seconds=30)
 
 _UNDONE = [Status.NEW, Status.QUEUED, Status.RUNNING]
-_in_hand = prepared(
-    lambda: Received.objects.filter(status__in=_UNDONE).values_list("user", "status", "run__status", "created_at")
-)
+_in_hand = prepared(lambda: Received.objects.filter(status__in=_UNDONE).values_list("user", "status", "run__status"))
 _any_approval = prepared(lambda: Approval.objects.filter(status=Approval.Status.PENDING).values_list("pk")[:1])
 
 
 def attend() -> bool:
-    """Do all that can be done now. Returns whether more is expected soon."""
+    """Do all that can be done now. Returns whether any message was in hand."""
     found = _in_hand()
-    for user in {user for user, status, run, _ in found if status != Status.RUNNING or run in (None, *Run.ENDED)}:
+    for user in {user for user, status, run in found if status != Status.RUNNING or run in (None, *Run.ENDED)}:
         _attend_to(user)
     if _any_approval():
         _ask()
-    recently = timezone.now() - WATCHED_CLOSELY
-    return any(status == Status.NEW or at > recently for _, status, _, at in found)
+    return bool(found)
 
 
 @transaction.atomic
 def _attend_to(user: int) -> None:
     Profile.objects.select_for_update().get(pk=user)
-    own = Received.objects.filter(user=user).defer("audio").order_by("id")
+    own = Received.objects.filter(user=user).order_by("id")
     if own.filter(user__is_active=False).exclude(status=Status.DONE).update(status=Status.DONE, audio=None):
         return
     for message in own.filter(Q(run=None) | Q(run__status__in=Run.ENDED), status=Status.RUNNING):
         with _handling(message):
             _answer(message)
-    for message in _gathered(own):
+    for message in _readable(own):
         with _handling(message):
             _read(message)
     queued = list(own.filter(status=Status.QUEUED))
@@ -87,13 +85,10 @@ def _reply(message: Received, text: str, key: str = "reply") -> None:
     outbox.reply(message.contact, f"{key} {message.key}", text)
 
 
-def _gathered(own: QuerySet[Received]) -> list[Received]:
-    new, now = own.filter(status=Status.NEW), timezone.now()
-    if note := intake.untranscribed().filter(pk__in=new).order_by("id").values_list("pk", flat=True).first():
-        new = new.filter(pk__lt=note)
-    found = list(new)
-    is_typing = found and now - found[-1].created_at < GATHER and now - found[0].created_at < LONGEST_GATHER
-    return [] if is_typing else found
+def _readable(own: QuerySet[Received]) -> QuerySet[Received]:
+    """A voice note holds up what follows it in its own chat."""
+    ahead = notes.unheard().filter(contact=OuterRef("contact"), pk__lte=OuterRef("pk"))
+    return own.filter(~Exists(ahead), status=Status.NEW)
 
 
 def _read(message: Received) -> None:
@@ -110,6 +105,8 @@ def _read(message: Received) -> None:
 
 def _start(queued: list[Received]) -> None:
     """Those that have waited together become one request, which sees the answer to the one before."""
+    if _may_go_on(queued):
+        return
     if _must_wait(queued[-1]):
         if timezone.now() - queued[0].created_at > EXCUSE_AFTER and _is_working(queued[0]):
             _reply(queued[0], say(queued[0].contact, "busy"), "busy")
@@ -123,6 +120,11 @@ def _start(queued: list[Received]) -> None:
     with _handling(last := taken[-1]):
         last.run = runs.submit(last.user, goal, conversation=last.conversation)
         last.status = Status.RUNNING
+
+
+def _may_go_on(queued: list[Received]) -> bool:
+    now, pause = timezone.now(), GATHER if len(queued[-1].text) < PIECE else GATHER_PIECES
+    return now - queued[-1].created_at < pause and now - queued[0].created_at < LONGEST_GATHER
 
 
 def _is_working(message: Received) -> bool:

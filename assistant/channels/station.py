@@ -10,10 +10,10 @@ from uuid import uuid4
 
 from django.db import connection
 
-from assistant import voice
-from assistant.channels import accounts, contacts, intake, sending, vault
-from assistant.channels.base import LARGEST_AUDIO, Channel, ChannelError, Incoming, Later, Outgoing, SignedOut
+from assistant.channels import accounts, contacts, intake, notes, sending, vault
+from assistant.channels.base import Channel, ChannelError, Incoming, Later, Outgoing, SignedOut
 from assistant.models.channels import Account, Delivery
+from assistant.voice import speech
 from jarvis_project.extras import MissingExtra
 from orchestration import queries
 from orchestration.actions.change import DATABASE_AWAY, persist
@@ -109,23 +109,26 @@ class Station:
             self.cursor = cursor
 
     async def receive(self, message: Incoming) -> None:
-        if not await aside(intake.is_welcome, self.account, message):
-            if line := await aside(contacts.refuse, self.account, message):
-                id = uuid4().hex
-                self._begin(id, self._tell(Outgoing(id, message.sender, line, message.context)))
-        elif not await aside(intake.is_repeat, self.account, message):
-            audio, why = await self._fetch(message)
-            await aside(intake.store, self.account, message, speaks=self.channel.speaks, audio=audio, why=why)
+        if await aside(intake.store, self.account, message, speaks=self.channel.speaks):
             self.stir()
+        elif line := await aside(contacts.refuse, self.account, message):
+            id = uuid4().hex
+            self._begin(id, self._tell(Outgoing(id, message.sender, line, message.context)))
 
-    async def _fetch(self, message: Incoming) -> tuple[bytes | None, str]:
-        if not message.audio or message.text.strip():
-            return None, ""
+    def hear(self, note: int) -> None:
+        if self.is_up and ("note", note) not in self.errands:
+            self._begin(("note", note), self._hear(note))
+
+    async def _hear(self, id: int) -> None:
+        if not (note := await aside(notes.unheard().filter(pk=id).first)):
+            return
         try:
-            audio = await asyncio.wait_for(message.audio(), CALL_SECONDS)
+            audio = await asyncio.wait_for(self.channel.download(note.audio or {}), CALL_SECONDS)
         except Exception as error:
-            return None, str(_explained(error))
-        return (audio, "") if len(audio) <= LARGEST_AUDIO else (None, f"It is over {LARGEST_AUDIO // 2**20} MB.")
+            await aside(notes.give_up, note, str(_explained(error)))
+        else:
+            await aside(notes.transcribe, note, audio)
+        self.stir()
 
     async def _tell(self, refusal: Outgoing) -> None:
         """A stranger is owed nothing, so this is tried once."""
@@ -140,7 +143,7 @@ class Station:
         def end(errand: asyncio.Task[None]) -> None:
             del self.errands[name]
             if not errand.cancelled() and (error := errand.exception()):
-                log.error("Sending on %s was cut short, and will be tried again", self.account, exc_info=error)
+                log.error("An errand on %s was cut short, and will be tried again", self.account, exc_info=error)
 
         self.errands[name] = asyncio.create_task(work)
         self.errands[name].add_done_callback(end)
@@ -163,7 +166,7 @@ class Station:
         """The text has gone before it, so audio that fails is noted and not tried again."""
         row = part.rows[0]
         try:
-            audio = await aside(lambda: voice.speak(row.user, row.text, local_only=row.local_only))
+            audio = await aside(lambda: speech.speak(row.user, row.text, local_only=row.local_only))
         except Exception as failure:
             error: Exception | None = failure
         else:

@@ -8,21 +8,22 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from assistant.channels import accounts, dialogue, intake, sending, wanted
+from assistant.channels import accounts, dialogue, notes, sending, wanted
 from assistant.channels.station import Station, aside
 from assistant.models.channels import Account
 from orchestration.actions.change import DATABASE_AWAY
 
 log = logging.getLogger(__name__)
 
-IDLE_SECONDS, BUSY_SECONDS = 1.0, 0.15
+IDLE_SECONDS, BUSY_SECONDS = 1.0, 0.03
+TARDINESS = 0.03  # an outcome may wait for its round by this share of the time since the last message
 RENEW_SECONDS = 5.0
 
 
 class Round(NamedTuple):
     held: list[Account]
     queues: list[tuple[int, int]]
-    note: int | None
+    notes: list[tuple[int, int]]
     is_busy: bool
 
 
@@ -30,8 +31,7 @@ class Switchboard:
     def __init__(self, holder: str) -> None:
         self.holder, self.stirred = holder, asyncio.Event()
         self.stations: dict[str, Station] = {}  # by sealed settings, which change when a channel is set up again
-        self.transcribing: asyncio.Task[None] | None = None
-        self.renewed_at = float("-inf")
+        self.renewed_at = self.stirred_at = float("-inf")
 
     async def run(self) -> None:
         """Until it is cancelled."""
@@ -40,11 +40,15 @@ class Switchboard:
                 self.stirred.clear()
                 is_busy = await self._go_round()
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(BUSY_SECONDS if is_busy else IDLE_SECONDS):
+                    async with asyncio.timeout(self._pause() if is_busy else IDLE_SECONDS):
                         await self.stirred.wait()
+                    self.stirred_at = time.monotonic()
         finally:
             await asyncio.gather(*(station.close() for station in self.stations.values()))
             await aside(accounts.release, self.holder)
+
+    def _pause(self) -> float:
+        return min(max((time.monotonic() - self.stirred_at) * TARDINESS, BUSY_SECONDS), IDLE_SECONDS)
 
     async def _go_round(self) -> bool:
         try:
@@ -57,8 +61,9 @@ class Switchboard:
         for account, contact in found.queues:
             if account in by_account:
                 by_account[account].deliver(contact)
-        if found.note and (not self.transcribing or self.transcribing.done()):
-            self.transcribing = asyncio.create_task(aside(intake.transcribe, found.note))
+        for account, note in found.notes:
+            if account in by_account:
+                by_account[account].hear(note)
         return found.is_busy
 
     def _look(self) -> Round:
@@ -67,12 +72,12 @@ class Switchboard:
         if is_news or time.monotonic() - self.renewed_at > RENEW_SECONDS:
             known, self.renewed_at = accounts.hold(self.holder), time.monotonic()
             sending.review()
+            notes.review()
         elif not known and wanted.mark().exists():
             accounts.retire()
         held = [each for each in known if each.holder == self.holder and each.state != Account.State.SIGNED_OUT]
         is_busy = dialogue.attend()
-        note = intake.next_note(held) if is_busy else None
-        return Round(held, sending.due(self.holder, timezone.now()), note, is_busy)
+        return Round(held, sending.due(self.holder, timezone.now()), notes.due() if is_busy else [], is_busy)
 
     async def _staff(self, held: list[Account]) -> None:
         current = {account.sealed: account for account in held}

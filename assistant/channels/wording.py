@@ -103,6 +103,20 @@ CHINESE = {
     "which": "为免误操作，请指明是哪一项：\n{choices}",
     "unshown": "给你看过的事项中没有这个编号。请从请求中复制命令。",
 }
+KINDS = {
+    "picture": "图片",
+    "video": "视频",
+    "file": "文件",
+    "sticker": "表情",
+    "location": "位置",
+    "contact": "名片",
+    "poll": "投票",
+    "card": "卡片",
+    "message edit": "编辑过的消息",
+    "forwarded recording": "转发的录音",
+    "recording that is too large": "过大的录音",
+    "special message": "特殊消息",
+}
 
 
 def language_of(text: str) -> str:
@@ -112,6 +126,14 @@ def language_of(text: str) -> str:
     return "en" if re.match(r"[A-Za-z']+\W+[A-Za-z]", text) else ""
 
 
+def language(contact: Contact) -> str:
+    return (contact.user and contact.user.profile.language) or contact.language
+
+
 def say(contact: Contact, phrase: str, **details: object) -> str:
-    language = (contact.user and contact.user.profile.language) or contact.language
-    return (CHINESE if language.startswith("zh") else ENGLISH)[phrase].format(**details)
+    return (CHINESE if language(contact).startswith("zh") else ENGLISH)[phrase].format(**details)
+
+
+def unreadable(contact: Contact, kind: str) -> str:
+    what = KINDS.get(kind, KINDS["special message"]) if language(contact).startswith("zh") else kind
+    return say(contact, "unreadable", what=what)

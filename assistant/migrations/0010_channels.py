@@ -84,7 +84,7 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('key', models.CharField(help_text="A digest of the service's id for it.", max_length=64)),
                 ('text', models.TextField(blank=True)),
-                ('audio', models.BinaryField(help_text='A voice note, until it is transcribed.', null=True)),
+                ('audio', models.JSONField(help_text='Where the service keeps a voice note, until it is transcribed.', null=True)),
                 ('fault', models.TextField(blank=True, help_text='Why it cannot be read, for its sender.')),
                 ('wants_audio', models.BooleanField(default=False)),
                 ('status', models.CharField(choices=[('new', 'New'), ('queued', 'Queued'), ('running', 'Running'), ('done', 'Done')], default='new', max_length=8)),

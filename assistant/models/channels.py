@@ -78,7 +78,7 @@ class Received(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     key = models.CharField(max_length=64, help_text="A digest of the service's id for it.")
     text = models.TextField(blank=True)
-    audio = models.BinaryField(null=True, help_text="A voice note, until it is transcribed.")
+    audio = models.JSONField(null=True, help_text="Where the service keeps a voice note, until it is transcribed.")
     fault = models.TextField(blank=True, help_text="Why it cannot be read, for its sender.")
     wants_audio = models.BooleanField(default=False)
     status = models.CharField(max_length=8, choices=Status, default=Status.NEW)

@@ -29,6 +29,9 @@ class VoiceError(Exception):
         super().__init__(message)
         self.code = code
 
+    def worded(self, language: str) -> "VoiceError":
+        return refusal(self.code, language) if self.code in REFUSALS else self
+
 
 def refusal(code: str, language: str = "en") -> VoiceError:
     english, chinese = REFUSALS[code]

@@ -1,6 +1,7 @@
 """The way to the voice process, which starts on demand and exits when idle.
 
-A request and its reply are each a line of JSON, which gives the size of the bytes that follow it.
+A request and its reply are each a line of JSON, which gives the size of the bytes that follow it. Before a call
+to a provider, the process sends its bill, and goes on only once that is answered.
 """
 
 import json
@@ -9,6 +10,7 @@ import socket
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from io import BufferedIOBase
 from pathlib import Path
@@ -19,6 +21,8 @@ from jarvis_project import config, processes, secrets
 
 PROCESS_NAME = "voice"
 LONGEST_HEADER = 10_000
+
+Pay = Callable[[int, float], None]  # takes tokens and dollars, or raises
 
 
 def port_file() -> Path:
@@ -46,11 +50,13 @@ def read_content(stream: BufferedIOBase, size: int) -> bytes:
     return content
 
 
-def ask(request: dict[str, Any], content: bytes) -> bytes:
+def ask(request: dict[str, Any], content: bytes, pay: Pay) -> bytes:
     try:
         with _connect() as connection, connection.makefile("rb") as replies:
             connection.sendall(frame(request | {"key": secrets.stored(PROCESS_NAME)}, content))
-            reply = read_header(replies)
+            while bill := (reply := read_header(replies)).get("bill"):
+                pay(*bill)
+                connection.sendall(frame({}))
             result = read_content(replies, reply["size"])
     except TimeoutError:
         raise VoiceError(f"Voice gave no answer in {PATIENCE_SECONDS // 60} minutes. Try a smaller model.") from None

@@ -15,6 +15,7 @@ from rest_framework.request import Request
 from rest_framework.routers import SimpleRouter
 
 from assistant import voice
+from assistant.voice import speech
 from assistant.voice.errors import MAX_BYTES, REFUSALS
 from interfaces.api import errors, live
 from interfaces.api.auth import bearer, user_of
@@ -22,7 +23,7 @@ from interfaces.api.formats import Strict
 from orchestration import queries
 from orchestration.actions import accounts
 from orchestration.models import Run, Token
-from orchestration.rules.errors import Conflict
+from orchestration.rules.errors import Conflict, OverBudget
 
 UPLOADS = "/api/voice/transcriptions"
 
@@ -71,7 +72,7 @@ class VoiceViews(viewsets.ViewSet):
             last = queries.by_id(user.conversations.all(), conversation_id).runs.order_by("created_at").last()
             local_only |= bool(last and last.stays_local)
         audio = request.data.get("audio", b"")
-        return _served(lambda: JsonResponse({"text": voice.transcribe(user, audio, local_only=local_only)}))
+        return _served(lambda: JsonResponse({"text": speech.transcribe(user, audio, local_only=local_only)}))
 
     @extend_schema(request=Speech, responses={(200, kind): OpenApiTypes.BINARY for kind in voice.FORMATS.values()})
     @action(["POST"], detail=False)
@@ -83,7 +84,7 @@ class VoiceViews(viewsets.ViewSet):
             if not run.answer:
                 raise Conflict("That run has no answer to read out.")
             asked |= {"text": run.answer, "local_only": asked["local_only"] or run.stays_local}
-        return _served(lambda: HttpResponse(voice.speak(user, **asked), voice.FORMATS[asked["format"]]))
+        return _served(lambda: HttpResponse(speech.speak(user, **asked), voice.FORMATS[asked["format"]]))
 
 
 def _served(respond: Callable[[], HttpResponse]) -> HttpResponse:
@@ -93,7 +94,7 @@ def _served(respond: Callable[[], HttpResponse]) -> HttpResponse:
         queries.release_connection()
         return respond()
     except voice.VoiceError as error:
-        return errors.reply(400 if error.code in REFUSALS else 503, error.code, str(error))
+        return errors.reply(400 if error.code in (*REFUSALS, OverBudget.code) else 503, error.code, str(error))
     finally:
         _room.release()
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
 
 from jarvis_project import config
 from orchestration.actions.change import Change
@@ -88,6 +90,17 @@ def settle(c: Change, task: Task, spend: Spend | None = None) -> None:
 def charge(c: Change, spend: Spend) -> None:
     """Count what another runtime has spent, which it did without reserving."""
     _add(c.run, _today(c, c.run.user), spend)
+
+
+@transaction.atomic
+def prepay(user: User, tokens: int, usd: float) -> None:
+    """Count a call that belongs to no run against its user's day, before it is made."""
+    settings, day = config.current(), _locked_day(user.pk, timezone.localdate(timezone=user.profile.zone).isoformat())
+    needs = {"daily_tokens": day.tokens + day.held_tokens + tokens, "daily_cost_usd": day.cost_usd + day.held_usd + usd}
+    for limit, needed in needs.items():
+        if needed > getattr(settings, limit):
+            raise OverBudget(f"The budget {limit} cannot pay for another model call. {how_to_raise(limit)}")
+    update(day, tokens=day.tokens + tokens, cost_usd=day.cost_usd + usd)
 
 
 def overrun(c: Change) -> str:

@@ -84,7 +84,7 @@ async def test_groups_and_notices_are_passed_over_and_other_kinds_are_named(tele
     telegram.post("42", dice={})
     telegram.post("42", voice={"file_id": "x", "file_size": LARGEST_AUDIO + 1})
     kinds = [message.unreadable for message in await taken(bot, telegram)]
-    assert kinds == ["picture", "video", "special message", "recording of over 20 MiB"]
+    assert kinds == ["picture", "video", "special message", "recording that is too large"]
 
 
 async def test_quoted_and_forwarded_words_are_not_the_senders(telegram, bot):
@@ -113,7 +113,7 @@ async def test_a_double_tap_is_one_choice_and_takes_the_buttons_away(telegram, b
 async def test_voice_notes_go_both_ways(telegram, bot):
     telegram.speak("42", b"OggS question")
     [message] = await taken(bot, telegram)
-    assert message.spoken and await message.audio() == b"OggS question"
+    assert message.spoken and await bot.download(message.audio) == b"OggS question"
     await bot.send(Outgoing("1", "42", "answer", audio=b"OggS answer"))
     assert (telegram.voices["42"], telegram.heard("42")) == ([b"OggS answer"], [])
 

@@ -186,7 +186,7 @@ async def test_a_voice_note_is_its_transcript_or_else_its_sound(wechat, bot, ful
     wechat.speak(ME, silk_tone(440), full_url=full_url)
     written, unwritten = await taken(bot)
     assert (written.text, written.spoken, written.audio) == ("几点了", True, None)
-    with wave.open(io.BytesIO(await unwritten.audio())) as sound:
+    with wave.open(io.BytesIO(await bot.download(unwritten.audio))) as sound:
         samples = np.frombuffer(sound.readframes(sound.getnframes()), "<i2")
         peak = np.abs(np.fft.rfft(samples)).argmax() * sound.getframerate() / len(samples)
     assert peak == pytest.approx(440, abs=3)
@@ -197,4 +197,4 @@ async def test_without_the_extra_a_voice_note_gives_the_install_command(wechat, 
     [note] = await taken(bot)
     monkeypatch.setitem(sys.modules, "pysilk", None)
     with pytest.raises(Rejected, match=r"pip install .*silk-python"):
-        await note.audio()
+        await bot.download(note.audio)

@@ -93,12 +93,14 @@ async def test_each_kind_of_message_is_read_or_named_and_groups_are_ignored(serv
         server.post("ou_ann", "post", {"title": "", "content": [[{"tag": "text", "text": "see "}, link], [picture]]})
         server.post("ou_ann", "post", {"title": "", "content": [[picture]]})
         server.post("ou_ann", "sticker", {"file_key": "k"})
+        server.post("ou_ann", "text", {"text": "yes"}, parent_id="om_1")
         await until(lambda: not server.unacknowledged)
     assert [(each.text, each.unreadable) for each in inbox.messages] == [
         ("ask @Bob", ""),
         ("see this (https://a.invalid)\n[picture]", ""),
         ("", "picture"),
         ("", "sticker"),
+        ("yes\n\n> [an earlier message]", ""),
     ]
 
 
@@ -108,11 +110,11 @@ async def test_voice_goes_both_ways_and_is_fetched_only_when_asked_for(server, b
         [note] = await inbox.received()
         assert note.spoken
         assert not server.tokens
-        assert await note.audio() == OGG
+        assert await bot.download(note.audio) == OGG
         await bot.send(Outgoing("1", "ou_ann", "", audio=OGG))
         monkeypatch.setattr(feishu, "LARGEST_AUDIO", 10)
         with pytest.raises(Rejected, match="larger"):
-            await note.audio()
+            await bot.download(note.audio)
     assert server.voices["ou_ann"] == [OGG]
 
 

@@ -62,13 +62,15 @@ async def test_each_kind_of_message_is_read_or_named_and_groups_are_ignored(serv
         server.post("ann", "mixed", {"msg_item": [{"msgtype": "text", "text": {"content": "see"}}, picture]})
         server.post("ann", "mixed", {"msg_item": [picture]})
         server.post("ann", "file", {"url": server.url})
-        messages = await inbox.received(5)
+        server.post("ann", "text", {"content": "why?"}, quote={"msgtype": "text", "text": {"content": "Stay in."}})
+        messages = await inbox.received(6)
     assert [(each.text, each.spoken, each.unreadable) for each in messages] == [
         ("remind me", True, ""),
-        ("", True, "voice note"),
+        ("", True, ""),
         ("see\n[picture]", False, ""),
         ("", False, "picture"),
         ("", False, "file"),
+        ("why?\n\n> Stay in.", False, ""),
     ]
 
 

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from functools import partial
 from io import BytesIO
 
 import av
@@ -29,6 +30,7 @@ NOT_SPEECH = {
     "hiss": np.random.default_rng(1).normal(0, 0.2, len(TIME)),
     "hum": np.sin(TIME * 2 * np.pi * 100) / 2,
 }
+transcribe, speak = (partial(job, pay=lambda *bill: None) for job in (jobs.transcribe, jobs.speak))
 
 
 def failure(job, *arguments):
@@ -57,27 +59,27 @@ def test_a_playlist_is_not_followed(provider, tmp_path, monkeypatch):
     (tmp_path / "private.wav").write_bytes(said())
     hls = f"#EXTM3U\n#EXT-X-TARGETDURATION:4\n#EXTINF:4,\n{tmp_path}/private.wav\n#EXT-X-ENDLIST\n"
     for playlist in (hls, "ffconcat version 1.0\nfile private.wav\n"):
-        assert failure(jobs.transcribe, playlist.encode(), False).code == "not_audio"
+        assert failure(transcribe, playlist.encode(), False).code == "not_audio"
 
 
 @pytest.mark.parametrize("content", [b"", b"Just some notes.", b"RIFF\0\0\0\0WAVE"])
 def test_what_is_not_audio_is_refused(content):
-    assert failure(jobs.transcribe, content, False).code == "not_audio"
+    assert failure(transcribe, content, False).code == "not_audio"
 
 
 def test_a_long_recording_is_refused(provider):
-    assert failure(jobs.transcribe, wav(np.zeros(301 * 8000), 8000), False).code == "too_long"
+    assert failure(transcribe, wav(np.zeros(301 * 8000), 8000), False).code == "too_long"
 
 
 @pytest.mark.parametrize("kind", NOT_SPEECH)
 def test_no_model_is_asked_about_a_recording_without_speech(provider, kind):
-    assert failure(jobs.transcribe, wav(NOT_SPEECH[kind]), False).code == "no_speech"
+    assert failure(transcribe, wav(NOT_SPEECH[kind]), False).code == "no_speech"
     assert provider.requests == []
 
 
 def test_a_provider_hears_the_speech_without_the_silence_around_it(provider):
     quiet = np.zeros(160_000)
-    assert jobs.transcribe(wav([*quiet, *samples(said()), *quiet]), False).decode() == REQUEST
+    assert transcribe(wav([*quiet, *samples(said()), *quiet]), False).decode() == REQUEST
     [request] = provider.requests
     assert request.key == f"Bearer {provider.KEY}" and b"whisper-1" in request.body
     assert seconds(request.body[request.body.index(b"RIFF") :]) == pytest.approx(seconds(said()), abs=1)
@@ -85,7 +87,7 @@ def test_a_provider_hears_the_speech_without_the_silence_around_it(provider):
 
 @pytest.mark.parametrize(("format", "codec"), [("ogg", "opus"), ("mp3", "mp3"), ("wav", "pcm_s16le")])
 def test_a_provider_reads_plain_words_and_its_audio_comes_in_the_format_asked_for(provider, format, codec):
-    file = jobs.speak(b"It is **done**", False, format)
+    file = speak(b"It is **done**", False, format)
     assert provider.spoken == [{"model": "tts-1", "voice": "alloy", "input": "It is done."}]
     with av.open(BytesIO(file)) as container:
         assert (container.format.name, container.streams.audio[0].codec.canonical_name) == (format, codec)
@@ -95,17 +97,17 @@ def test_a_provider_reads_plain_words_and_its_audio_comes_in_the_format_asked_fo
 def test_a_passing_failure_is_retried_and_a_lasting_one_is_explained_without_the_key(provider):
     refusal = json.dumps({"error": {"message": f"Incorrect API key: {provider.KEY}"}}).encode()
     provider.replies = [(503, "application/json", b"{}"), (401, "application/json", refusal)]
-    message = str(failure(jobs.transcribe, said(), False))
+    message = str(failure(transcribe, said(), False))
     assert "HTTP 401" in message and '[models."openai/whisper-1"]' in message and provider.KEY not in message
     provider.replies = [(200, "text/html", b"<p>Sign in</p>")]
-    assert "did not answer with audio" in str(failure(jobs.speak, b"Hello", False, "ogg"))
+    assert "did not answer with audio" in str(failure(speak, b"Hello", False, "ogg"))
 
 
 def test_openais_key_is_not_lent_to_another_server(provider, configure, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-for-openai-alone")
     configure(provider.settings(key=""))
-    jobs.transcribe(said(), False)
-    jobs.speak(b"Hello", False, "wav")
+    transcribe(said(), False)
+    speak(b"Hello", False, "wav")
     assert [request.key for request in provider.requests] == ["Bearer none"] * 2
 
 
@@ -115,7 +117,7 @@ def test_nothing_goes_to_a_provider_and_nothing_is_downloaded(provider, configur
         configure(provider.settings(), model="local")
     elif why != "asked":
         configure(model="openai/chat", api_base=provider.url)
-    for error in failure(jobs.transcribe, said(), why == "asked"), failure(jobs.speak, b"Hi", why == "asked", "ogg"):
+    for error in failure(transcribe, said(), why == "asked"), failure(speak, b"Hi", why == "asked", "ogg"):
         assert str(error).endswith("jarvis setup --voice")
     assert provider.requests == [] and not (tmp_path / "cache").exists()
 

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from assistant import voice
-from assistant.voice import link
+from assistant.voice import link, speech
 from jarvis_project import processes
 from tests.support.service import until
 
@@ -33,7 +33,7 @@ def started(configure, monkeypatch):
 
 def refusal(language="", audio=b"not audio"):
     with pytest.raises(voice.VoiceError) as raised:
-        voice.transcribe(SimpleNamespace(profile=SimpleNamespace(language=language)), audio)
+        speech.transcribe(SimpleNamespace(profile=SimpleNamespace(language=language)), audio)
     return str(raised.value)
 
 

@@ -5,13 +5,14 @@ from collections.abc import Callable
 from faster_whisper.vad import VadOptions, get_speech_timestamps
 
 from assistant.voice.errors import MAX_MINUTES, refusal
+from assistant.voice.link import Pay
 from jarvis_project import config
 from workers.voice import audio, models, provider, script, voices, whisper
 
 SHORTEST_WORD_MS = 150
 
 
-def transcribe(recording: bytes, local_only: bool) -> bytes:
+def transcribe(recording: bytes, local_only: bool, pay: Pay) -> bytes:
     sound = audio.decode(recording, audio.HEARING_RATE, MAX_MINUTES * 60)
     # Whisper makes up words for silence and noise, so it is given only the stretches that hold speech.
     spans = get_speech_timestamps(sound, VadOptions(min_speech_duration_ms=SHORTEST_WORD_MS)) if len(sound) else []
@@ -19,17 +20,17 @@ def transcribe(recording: bytes, local_only: bool) -> bytes:
         raise refusal("no_speech")
     speech = audio.join(sound[span["start"] : span["end"]] for span in spans)
     hosted = _provider(config.current().transcription_model, local_only)
-    heard = (provider.transcribe(hosted, speech) if hosted else whisper.transcribe(speech)).strip()
+    heard = (provider.transcribe(hosted, speech, pay) if hosted else whisper.transcribe(speech)).strip()
     if not any(map(str.isalnum, heard)):
         raise refusal("no_speech")
     return heard.encode()
 
 
-def speak(markdown: bytes, local_only: bool, format: str) -> bytes:
+def speak(markdown: bytes, local_only: bool, format: str, pay: Pay) -> bytes:
     if not (words := script.of(markdown.decode())):
         raise refusal("nothing_to_say")
     hosted = _provider(config.current().speech_model, local_only)
-    sound = provider.speak(hosted, words) if hosted else voices.speak(words)
+    sound = provider.speak(hosted, words, pay) if hosted else voices.speak(words)
     return audio.encode(sound, audio.SPEAKING_RATE, format)
 
 

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from assistant.voice import VoiceError
+from assistant.voice.link import Pay
 from jarvis_project import config
 from workers.llm import models, transport
 from workers.llm.failures import Failure
-from workers.voice import audio
+from workers.voice import audio, bills
 from workers.voice.audio import Sound
 
 VOICE = "alloy"
@@ -15,13 +16,15 @@ LONGEST_SECONDS = 600
 PATIENCE = {"timeout": 120, "max_retries": 2}
 
 
-def transcribe(name: str, speech: Sound) -> str:
+def transcribe(name: str, speech: Sound, pay: Pay) -> str:
     """It is sent as WAV, which every provider takes, and which has none of the recording's tags."""
+    pay(*bills.for_hearing(_model(name), len(speech) / audio.HEARING_RATE))
     file = "speech.wav", audio.encode(speech, audio.HEARING_RATE, "wav"), "audio/wav"
     return _call(transport.load_litellm().transcription, name, file=file).text or ""
 
 
-def speak(name: str, words: str) -> Sound:
+def speak(name: str, words: str, pay: Pay) -> Sound:
+    pay(*bills.for_speaking(_model(name), words))
     reply = _call(transport.load_litellm().speech, name, input=words, voice=config.current().speech_voice or VOICE)
     try:
         if len(sound := audio.decode(reply.content, audio.SPEAKING_RATE, LONGEST_SECONDS)):
@@ -31,8 +34,12 @@ def speak(name: str, words: str) -> Sound:
     raise VoiceError(f"{name} did not answer with audio. Check JARVIS_SPEECH_MODEL.")
 
 
+def _model(name: str) -> models.Model:
+    return models.build(name, config.current().settings_for(name))
+
+
 def _call(function: Callable[..., Any], name: str, **arguments: Any) -> Any:
-    model = models.build(name, config.current().settings_for(name))
+    model = _model(name)
     # Given no key, LiteLLM would send OPENAI_API_KEY to whichever server this is.
     key = model.api_key or (transport.NO_KEY if model.api_base else None)
     try:

@@ -7,6 +7,8 @@ import select
 import socket
 import threading
 from contextlib import suppress
+from functools import partial
+from io import BufferedIOBase
 from typing import Any, NoReturn
 
 from assistant.voice import VoiceError, link
@@ -43,7 +45,14 @@ def _attend(connection: socket.socket) -> None:
     with suppress(OSError, ValueError, TypeError), connection, connection.makefile("rb") as stream:
         request = link.read_header(stream)
         if hmac.compare_digest(request.pop("key", ""), secrets.stored(link.PROCESS_NAME)):
-            connection.sendall(_reply(link.read_content(stream, request.pop("size")), **request))
+            content, pay = link.read_content(stream, request.pop("size")), partial(_bill, connection, stream)
+            connection.sendall(_reply(content, pay=pay, **request))
+
+
+def _bill(connection: socket.socket, stream: BufferedIOBase, tokens: int, usd: float) -> None:
+    connection.sendall(link.frame({"bill": [tokens, usd]}))
+    if not stream.readline(link.LONGEST_HEADER):
+        raise VoiceError("The caller did not pay.")
 
 
 def _reply(content: bytes, job: str, **options: Any) -> bytes:

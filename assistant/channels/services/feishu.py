@@ -10,7 +10,6 @@ import logging
 import time
 import uuid
 from contextlib import suppress
-from functools import partial
 from typing import Any
 from urllib.parse import parse_qs, quote, urlsplit
 
@@ -43,6 +42,7 @@ from assistant.channels.base import (
     SignedOut,
     Unprompted,
 )
+from assistant.channels.quotes import UNKNOWN, quoting
 
 # The SDK's own table takes both rate limits for lasting faults.
 WRONG_CREDENTIALS = {10003, 10014, 10015, const.NO_CREDENTIAL, 1000040345}
@@ -129,6 +129,9 @@ class Service(Channel[Settings]):
         }
         await self._api.call("/open-apis/im/v1/messages", body=body, queries=[("receive_id_type", "open_id")])
 
+    async def download(self, audio: dict[str, Any]) -> bytes:
+        return await self._api.download(audio["message"], audio["key"])
+
     async def _read(self, socket: Connection, inbox: Inbox) -> None:
         unfinished = ExpiringCache()
         async for data in socket:
@@ -162,9 +165,10 @@ class Service(Channel[Settings]):
         # An event's id can differ between deliveries. The message's does not.
         known_as, kind = message["message_id"], message["message_type"]
         if kind == "audio":
-            download = partial(self._api.download, known_as, json.loads(message["content"])["file_key"])
-            return Incoming(known_as, sender, audio=download, spoken=True)
-        text = words(message)
+            audio = {"message": known_as, "key": json.loads(message["content"])["file_key"]}
+            return Incoming(known_as, sender, audio=audio, spoken=True)
+        if (text := words(message)) and message.get("parent_id"):
+            text = quoting(text, UNKNOWN)
         unreadable = "" if text or kind == "text" else KINDS.get(kind, kind.replace("_", " "))
         return Incoming(known_as, sender, text=text, unreadable=unreadable)
 

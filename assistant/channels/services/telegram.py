@@ -3,7 +3,6 @@
 import re
 import zlib
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 import aiohttp
@@ -22,7 +21,7 @@ from assistant.channels.base import (
     SignedOut,
     Unprompted,
 )
-from assistant.channels.quotes import quoting
+from assistant.channels.quotes import UNKNOWN, quoting
 
 Json = dict[str, Any]
 
@@ -94,6 +93,10 @@ class Service(Channel[Settings]):
             body["reply_markup"] = {"inline_keyboard": rows}
         await self._call("sendMessage", json=body)
 
+    async def download(self, audio: Json) -> bytes:
+        file = await self._call("getFile", json=audio)
+        return await web.download(f"{self.settings.base_url.rstrip('/')}/file/bot{self._token}/{file['file_path']}")
+
     async def _poll(self, inbox: Inbox, seconds: int) -> list[Json]:
         """Telegram forgets every update before the offset."""
         body = {"offset": int(inbox.cursor or 0), "timeout": seconds, "allowed_updates": _UPDATES}
@@ -128,14 +131,14 @@ class Service(Channel[Settings]):
         if "text" in message:
             if "forward_origin" in message:  # someone else's words, which must not pass for a command
                 return {"text": quoting("Forwarded:", message["text"])}
-            quoted = message.get("quote") or message.get("reply_to_message") or {}
-            return {"text": quoting(message["text"], quoted.get("text", ""))}
+            quoted = message.get("quote") or message.get("reply_to_message")
+            return {"text": quoting(message["text"], quoted.get("text", UNKNOWN) if quoted else "")}
         if note := message.get("voice") or message.get("audio"):
             if "forward_origin" in message:
                 return {"unreadable": "forwarded recording"}
             if note.get("file_size", 0) > LARGEST_AUDIO:
-                return {"unreadable": f"recording of over {LARGEST_AUDIO >> 20} MiB"}
-            return {"audio": partial(self._download, note["file_id"]), "spoken": True}
+                return {"unreadable": "recording that is too large"}
+            return {"audio": {"file_id": note["file_id"]}, "spoken": True}
         if _NOTICES & message.keys():
             return {}
         return {"unreadable": next((kind for key, kind in _UNREADABLE.items() if key in message), "special message")}
@@ -147,10 +150,6 @@ class Service(Channel[Settings]):
             await self._call("answerCallbackQuery", seconds=5, json={"callback_query_id": press["id"]})
         with suppress(ChannelError):
             await self._call("editMessageReplyMarkup", seconds=5, json=where)
-
-    async def _download(self, file_id: str) -> bytes:
-        file = await self._call("getFile", json={"file_id": file_id})
-        return await web.download(f"{self.settings.base_url.rstrip('/')}/file/bot{self._token}/{file['file_path']}")
 
     async def _call(self, method: str, seconds: float = ANSWER_SECONDS, **body: Any) -> Any:
         url = f"{self.settings.base_url.rstrip('/')}/bot{self._token}/{method}"

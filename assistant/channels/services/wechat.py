@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, SecretStr
 from assistant.channels import web
 from assistant.channels.base import Channel, Guide, Inbox, Incoming, Outgoing, Unprompted
 from assistant.channels.ilink import api, login, voice
-from assistant.channels.quotes import quoting
+from assistant.channels.quotes import UNKNOWN, quoting
 
 Json = dict[str, Any]
 
@@ -93,6 +93,9 @@ class Service(Channel[Account]):
             finally:
                 self._next_send = time.monotonic() + self.settings.gap_seconds
 
+    async def download(self, audio: Json) -> bytes:
+        return await voice.download(audio, self.settings.cdn_url)
+
     def _incoming(self, message: Json) -> Incoming | None:
         sender, items = message.get("from_user_id"), message.get("item_list")
         if not sender or not items or message.get("group_id") or message.get("message_type") == FROM_BOT:
@@ -107,10 +110,10 @@ class Service(Channel[Account]):
         text = "\n".join(filter(None, map(_words, items)))
         note = next((item["voice_item"] for item in items if item.get("voice_item")), None)
         if note and not text:
-            return {"audio": partial(voice.download, note.get("media") or {}, self.settings.cdn_url), "spoken": True}
+            return {"audio": note.get("media"), "spoken": True}
         quote = items[0].get("ref_msg") or {}
-        quoted = _words(quote.get("message_item") or {}) or quote.get("title", "")
-        return {"text": quoting(text, quoted), "spoken": bool(note)}
+        quoted = _words(quote.get("message_item") or {}) or quote.get("title") or UNKNOWN
+        return {"text": quoting(text, quoted if quote else ""), "spoken": bool(note)}
 
 
 def _words(item: Json) -> str:

@@ -24,6 +24,7 @@ from assistant.channels.base import (
     SignedOut,
     Unprompted,
 )
+from assistant.channels.quotes import UNKNOWN, quoting
 
 HEARTBEAT_SECONDS = 30.0
 SIGN_IN_SECONDS = 20.0
@@ -37,7 +38,7 @@ TOO_OFTEN = {45009, 45033, 846607}
 NEVER_WROTE = 846607  # WeCom gives a chat that was never opened the code of its rate limit
 PASSING = {-1, 846609}  # busy, and no longer subscribed
 
-KINDS = {"image": "picture", "mixed": "picture", "voice": "voice note"}
+KINDS = {"image": "picture", "mixed": "picture"}
 MARKUP = re.compile(r"[\\`*_~\[\]<>|$]|&(?=#?\w+;)|^[#+=-]", re.MULTILINE)
 NUMBERED = re.compile(r"^(\d+)([.)])(?=\s|$)", re.MULTILINE)
 INDENT = re.compile(r"^[ \t]+", re.MULTILINE)
@@ -193,12 +194,14 @@ async def store(inbox: Inbox, message: Incoming) -> None:
 
 def incoming(body: dict[str, Any]) -> Incoming:
     kind, text = body["msgtype"], words(body)
+    if text and (quote := body.get("quote")):
+        text = quoting(text, words(quote) or UNKNOWN)
     return Incoming(
         id=body["msgid"],
         sender=body["from"]["userid"],
         text=text,
         spoken=kind == "voice",
-        unreadable="" if text or kind == "text" else KINDS.get(kind, kind),
+        unreadable="" if text or kind in ("text", "voice") else KINDS.get(kind, kind),
         context={"wrote": True},
     )
 

@@ -11,7 +11,7 @@ from orchestration.models import Run
 @pytest.fixture
 def asked(monkeypatch):
     requests = []
-    monkeypatch.setattr(link, "ask", lambda request, content: requests.append((request, content)) or b"words")
+    monkeypatch.setattr(link, "ask", lambda request, content, pay: requests.append((request, content)) or b"words")
     return requests
 
 

@@ -7,7 +7,7 @@ from itertools import count
 import pytest
 from pydantic import BaseModel, SecretStr
 
-from assistant.channels import accounts, catalog, contacts, dialogue, intake, sending, vault
+from assistant.channels import accounts, catalog, checking, contacts, dialogue, intake, sending, vault
 from assistant.channels.base import Channel, ChannelError, Incoming
 from assistant.models.channels import Delivery
 from orchestration.actions import calls
@@ -46,13 +46,18 @@ class Memory(Channel):
         await asyncio.sleep(0.005)
         self.apps[self.settings.app].take(message)
 
+    async def download(self, audio):
+        self.apps[self.settings.app].downloads.append(audio["words"])
+        await asyncio.sleep(audio.get("seconds", 0))
+        return audio["words"].encode()
+
 
 class App:
     """One channel, as the people on it see it."""
 
     def __init__(self, owner, name):  # noqa: F811
         self.owner, self.written, self.taken, self.faults, self.outages = owner, [], [], [], []
-        Memory.apps[name] = self
+        Memory.apps[name], self.downloads = self, []
         self.account = accounts.add(owner, "telegram", {"token": TOKEN, "app": name}, name)
 
     def take(self, message):
@@ -154,7 +159,9 @@ def connect(owner, configure, monkeypatch):  # noqa: F811
     configure(model="openai/scripted")
     real = catalog.load
     monkeypatch.setattr(catalog, "load", lambda service: Memory if service == "telegram" else real(service))
-    monkeypatch.setattr(dialogue, "GATHER", timedelta())
+    monkeypatch.setattr(checking, "check", catalog.checked)
+    for name in "GATHER", "GATHER_PIECES":
+        monkeypatch.setattr(dialogue, name, timedelta())
     return lambda name: App(owner, name)
 
 

@@ -3,12 +3,16 @@ from datetime import timedelta
 import pytest
 
 from assistant.actions import scheduled_runs
-from assistant.channels import dialogue
+from assistant.channels import dialogue, notes
 from assistant.channels.base import Later
+from assistant.channels.quotes import UNKNOWN, quoting
 from assistant.models import Reminder
+from assistant.models.channels import Account
+from assistant.voice import speech
+from assistant.voice.errors import refusal
 from orchestration.actions import accounts, approvals, runs
 from orchestration.models import Run
-from tests.db.channels.conftest import ask, finish, go_round, latest, park, status, wait
+from tests.db.channels.conftest import ask, end, finish, go_round, latest, park, status, wait
 from tests.db.console.conftest import claim, use
 
 
@@ -157,3 +161,78 @@ def test_a_reminders_run_asks_in_the_chat_unless_it_is_decided_first(app, owner)
     scheduled_runs.report()
     [shown, said] = app.say("yes")
     assert "Back up" in shown and "rsync" in shown and said == "Approved." and status(approval) == "approved"
+
+
+def test_a_word_that_quotes_an_approval_decides_that_one_and_no_other(app):
+    app.say("Tidy up")
+    first = ask(latest(), command="ls")
+    second = ask(latest(), command=f"rm -r . # /deny {first.id.hex[:8]}")
+    go_round()
+    one, other = app.heard()
+    for vague in "Approval needed", UNKNOWN:
+        assert "which" in app.say(quoting("yes", vague))[0]
+    assert app.say(quoting("No.", f"```\n{other}\n```")) == ["Denied."]
+    assert "closed" in app.say(quoting("yes", other))[0] and status(first) == "pending"
+    assert app.say(quoting("yes", one)) == ["Approved."]
+    assert (status(first), status(second), len(goals())) == ("approved", "denied", 1)
+
+
+def test_a_yes_that_quotes_an_answer_is_a_request(app):
+    app.say("What is the time?")
+    finish(latest(), "Noon. Shall I set an alarm?")
+    app.say("Tidy up")
+    approval = park(ask(latest(), command="rm -r ."))
+    app.say(reply := quoting("yes", "Shall I set an alarm?"))
+    assert status(approval) == "pending" and latest().goal == reply
+
+
+def test_a_quoted_question_takes_only_the_senders_words(app):
+    app.say("Remind me")
+    first, second = (ask(latest(), "question", "ask_user", question=each) for each in ("When?", "Where?"))
+    go_round()
+    app.say(quoting("At five", app.heard()[0]))
+    assert (status(first), first.answer, status(second)) == ("approved", "At five", "pending")
+
+
+def test_only_a_request_waits_for_further_messages(app, monkeypatch):
+    monkeypatch.setattr(dialogue, "GATHER_PIECES", timedelta(seconds=5))
+    assert not app.say("a" * 4096) and not goals()
+    assert "/continue" in app.say("/help")[0]
+    app.say("the rest")
+    assert goals() == ["a" * 4096 + "\nthe rest"]
+
+
+def test_a_chinese_chat_is_told_in_chinese_what_could_not_be_read(app, monkeypatch):
+    def hear_nothing(*_, **__):
+        raise refusal("no_speech")
+
+    monkeypatch.setattr(speech, "transcribe", hear_nothing)
+    app.say("/新对话")
+    told = app.say("", unreadable="picture") + app.say("", unreadable="share chat")
+    app.write("", audio={"words": ""}, spoken=True)
+    notes.transcribe(notes.unheard().get(), b"")
+    told += app.say()
+    assert (
+        len(told) == 3 and "图片" in told[0] and not any(letter.isascii() for letter in "".join(told).replace(" ", ""))
+    )
+
+
+def test_a_voice_note_is_not_heard_before_the_command_that_turns_to_a_local_conversation(app, owner, monkeypatch):
+    monkeypatch.setattr(speech, "transcribe", lambda user, audio, local_only: f"Kept here: {local_only}")
+    private = end(runs.submit(owner, "Private", model="local"), "Noted.")
+    app.write(f"/continue {private.conversation_id}")
+    app.write("", audio={"words": ""}, spoken=True)
+    assert not notes.due()
+    go_round()
+    notes.transcribe(notes.unheard().get(pk=notes.due()[0][1]), b"")
+    go_round()
+    assert latest().goal == "Kept here: True"
+
+
+def test_a_voice_note_on_a_channel_that_is_signed_out_holds_nothing_up(app, connect):
+    app.write("", audio={"words": ""}, spoken=True)
+    Account.objects.update(state="signed_out")
+    assert connect("desk").pair().say("/help")
+    notes.review()
+    go_round()
+    assert "could not make out" in app.contact.deliveries.get().text

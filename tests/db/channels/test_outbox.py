@@ -139,6 +139,24 @@ def test_a_reminder_that_is_held_for_a_week_fails(app, owner):
     assert Delivery.objects.get().status == "failed"
 
 
+def test_a_reminder_that_was_held_for_days_still_goes_out_with_the_next_reply(app, owner):
+    app.faults = [Unprompted("Not now.")]
+    remind(owner, "Stretch")
+    wait(days=3)
+    app.write("/new")
+    sending.review()
+    assert app.say()[0].startswith("Stretch (late")
+
+
+def test_a_service_that_always_says_later_fails_the_delivery_after_a_day(app, owner):
+    app.faults = [Later("Slow down.", 60)] * 5
+    remind(owner, "Stretch")
+    wait(hours=23)
+    assert Delivery.objects.get().status == "pending"
+    wait(hours=2)
+    assert Delivery.objects.get().status == "failed"
+
+
 def test_a_channel_passes_to_another_process_only_when_its_lease_has_run_out(app):
     assert accounts.hold(HOLDER) and not accounts.hold("another")
     outbox.reply(app.contact, "key", "Once")

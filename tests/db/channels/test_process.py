@@ -9,11 +9,12 @@ from aiohttp import web
 from django.db import connections
 
 from assistant import voice
-from assistant.channels import accounts, outbox, station, switchboard
+from assistant.channels import accounts, notes, outbox, station, switchboard
 from assistant.channels.base import Incoming, SignedOut
 from assistant.channels.station import aside
 from assistant.models import Notification
 from assistant.models.channels import Account, Delivery
+from assistant.voice import speech
 from orchestration.models import Run
 from orchestration.rules.errors import Refused
 from tests.db.channels.conftest import TOKEN, end
@@ -77,12 +78,6 @@ def test_a_channel_reconnects_and_says_why_until_it_is_signed_out(app, connect):
 
 @pytest.mark.parametrize("can_speak", [True, False])
 def test_a_voice_note_is_answered_in_text_and_sound_and_a_strangers_is_not_fetched(app, monkeypatch, can_speak):
-    fetched = []
-
-    async def download():
-        fetched.append(True)
-        return b"Some sound"
-
     def speak(user, text, local_only):
         if not can_speak:
             raise voice.VoiceError("No voice.")
@@ -92,15 +87,29 @@ def test_a_voice_note_is_answered_in_text_and_sound_and_a_strangers_is_not_fetch
         await aside(end, await until(Run.objects.filter(goal="Some sound").first), "Noon.")
         await until(lambda: Delivery.objects.filter(kind="voice", status="sent" if can_speak else "skipped").exists())
 
-    monkeypatch.setattr(voice, "transcribe", lambda user, audio, local_only: audio.decode())
-    monkeypatch.setattr(voice, "speak", speak)
+    monkeypatch.setattr(speech, "transcribe", lambda user, audio, local_only: audio.decode())
+    monkeypatch.setattr(speech, "speak", speak)
     app.written = [
-        Incoming("1", sender, audio=download, spoken=True) for sender in ("stranger", "stranger", "me", "me")
+        Incoming("1", sender, audio={"words": "Some sound"}, spoken=True)
+        for sender in ("stranger", "stranger", "me", "me")
     ]
     serve(scene)
     refusal, text, *sounds = app.taken
-    assert len(fetched) == 1 and refusal.to == "stranger" and text.text.startswith("Noon.") and not text.audio
+    assert len(app.downloads) == 1 and refusal.to == "stranger" and text.text.startswith("Noon.") and not text.audio
     assert [message.audio for message in sounds] == [b"Noon."] * can_speak
+
+
+def test_a_slow_voice_note_holds_up_only_its_own_chat_and_outlives_a_restart(app, monkeypatch):
+    monkeypatch.setattr(speech, "transcribe", lambda user, audio, local_only: audio.decode())
+    monkeypatch.setattr(station, "LAST_WORDS_SECONDS", 0.1)
+    app.pair(sender="other")
+    slow = Incoming("1", "me", audio={"words": "Spoken", "seconds": 600}, spoken=True)
+    app.written = [slow, Incoming("2", "me", text="and typed"), Incoming("3", "other", text="/help")]
+    serve(lambda: until(lambda: app.taken and app.downloads))
+    assert not Run.objects.exists()
+    notes.unheard().update(audio={"words": "Spoken"})
+    serve(lambda: until(Run.objects.exists))
+    assert Run.objects.get().goal == "Spoken\nand typed"
 
 
 def test_apprise_is_given_text_as_text_and_is_tried_again(owner, connect, caplog):
@@ -119,9 +128,13 @@ def test_apprise_is_given_text_as_text_and_is_tried_again(owner, connect, caplog
         await until(lambda: Delivery.objects.get().status == "sent")
         await server.cleanup()
 
-    with pytest.raises(Refused, match="Apprise cannot use it"):
-        accounts.add(owner, "apprise", {"url": f"nonsense://127.0.0.1/{TOKEN}"})
     accounts.add(owner, "apprise", {"url": f"json://me:{TOKEN}@127.0.0.1:{port}/hook"})
     outbox.notify([Notification(user=owner, kind="discovery", text=(text := "<b>a</b> *b* \\n :smile:"))])
     serve(scene)
     assert [body["message"] for body in bodies] == [text, text] and TOKEN not in caplog.text
+
+
+def test_settings_are_checked_without_loading_the_service_here(owner, monkeypatch):
+    monkeypatch.setattr("assistant.channels.catalog.load", None)
+    with pytest.raises(Refused, match="Apprise cannot use it"):
+        accounts.add(owner, "apprise", {"url": f"nonsense://127.0.0.1/{TOKEN}"})

@@ -39,12 +39,12 @@ class StandIn(Loopback):
     def say(self, sender, text, id=None):
         self.post(sender, "text", {"content": text}, id)
 
-    def post(self, sender, kind, content, id=None, chat="single"):
+    def post(self, sender, kind, content, id=None, chat="single", **more):
         body = {"msgid": str(id or uuid.uuid4().hex), "chattype": chat, "from": {"userid": sender}}
         if chat == "single":
             self._sent_at.setdefault(sender, [])
         command = "aibot_event_callback" if kind == "event" else "aibot_msg_callback"
-        self.call(self._push(callback(command, {**body, "msgtype": kind, kind: content})))
+        self.call(self._push(callback(command, {**body, "msgtype": kind, kind: content, **more})))
 
     def press(self, sender, label):
         card = self.cards[sender][-1]
