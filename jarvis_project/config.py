@@ -16,6 +16,8 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from jarvis_project import lookalikes
+
 LOCAL_MODEL = "local"
 MAX_SOCKET_PATH = 100  # sun_path holds 104 bytes on macOS
 # What a cluster's workers take from the server, where they have no value of their own.
@@ -217,13 +219,14 @@ def load() -> Config:
 
 def _stored() -> dict[str, Any]:
     try:
-        return tomllib.loads(config_file().read_text(encoding="utf-8-sig"))
+        return tomllib.loads(source := config_file().read_text(encoding="utf-8-sig"))
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except UnicodeDecodeError:
         raise ConfigError(f"{config_file()} is not UTF-8 text. Save it again as UTF-8.") from None
     except (tomllib.TOMLDecodeError, OSError) as error:
-        raise ConfigError(f"Cannot read {config_file()}: {error}. Mend the file or remove it.") from None
+        hint = "" if isinstance(error, OSError) else lookalikes.hint(source)
+        raise ConfigError(f"Cannot read {config_file()}: {error}.{hint} Mend the file or remove it.") from None
 
 
 _inherited: dict[str, Any] = {}

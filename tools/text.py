@@ -62,7 +62,7 @@ def _check_offset(offset: int, length: int) -> None:
 
 def excerpts(text: TextIO, query: str) -> Iterator[tuple[int, str]]:
     """Each line's number, and its words around `query`, or "" if it has none: a caller can give up at any line."""
-    wanted = re.compile(re.escape(query), re.IGNORECASE)
+    wanted = re.compile("[ \xa0\u3000]".join(map(re.escape, query.split(" "))), re.IGNORECASE)
     number, carried = 1, ""
     while part := text.readline(BLOCK):
         line = carried + part

@@ -10,6 +10,7 @@ import yaml
 
 from interfaces.cli.output import Failure, Json
 from interfaces.cli.saved import text_of
+from jarvis_project.lookalikes import hint
 
 LITERAL = re.compile(r"true|false|-?[0-9.]+")
 TAG = "tag:yaml.org,2002:"
@@ -22,9 +23,9 @@ def read(file: Path) -> Json:
     except (ValueError, RecursionError, yaml.YAMLError) as error:
         mark = getattr(error, "problem_mark", None)
         cause = f"line {mark.line + 1}: {getattr(error, 'problem', '')}" if mark else error
-        raise Failure(f"Cannot read {file}: {cause}. Mend the file and run it again.") from None
+        raise Failure(f"Cannot read {file}: {cause}.{hint(source)} Mend the file and run it again.") from None
     if not isinstance(plan, dict):
-        raise Failure(f"{file} is not a plan. It needs a `goal`, and usually a list of `tasks`.")
+        raise Failure(f"{file} is not a plan. It needs a `goal`, and usually a list of `tasks`.{hint(source)}")
     return plan
 
 

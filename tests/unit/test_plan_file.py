@@ -37,6 +37,9 @@ def test_a_task_may_override_the_keys_that_it_merges(tmp_path):
     ("text", "name", "cause"),
     [
         ("tasks:\n- id: a\n  check: x\n  check: y\n", "plan.yaml", "line 4: the key 'check' is given twice"),
+        ("goal:\xa0a\ntasks: []\n", "plan.yaml", "Line 1 has a no-break space at column 6"),
+        ("goal：写报告\n", "plan.yaml", "Line 1 has a fullwidth colon at column 5"),
+        ("```yaml\ngoal: a\n```\n", "plan.yaml", "Line 1 is a Markdown fence"),
         ('{"goal": "a", "goal": "b"}', "plan.json", "the key 'goal' is given twice"),
         ("goal: a\ncheck: ! grep TODO a.py\n", "plan.yaml", "line 2: put quotes"),
         ("check: !ls\n", "plan.yaml", "line 1: put quotes"),

@@ -6,6 +6,7 @@ import threading
 import tracemalloc
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import ddgs
 import pytest
@@ -150,6 +151,16 @@ def test_a_page_becomes_its_text_and_links(serve, header, meta):
     assert PROSE in content
     assert f"{server.url}/next" in content
     assert "x()" not in content
+
+
+@pytest.mark.parametrize("kind", ["application/pdf", "application/octet-stream"])
+def test_a_pdf_is_read_even_if_it_is_larger_than_a_page_may_be(serve, monkeypatch, kind):
+    monkeypatch.setattr("tools.network.MAX_BYTES", 100)
+    server = serve(Path(__file__).with_name("documents").joinpath("restricted.pdf").read_bytes(), content_type=kind)
+    assert fetch(server.url) == "[Page 1 of 1]\nHi\n"
+    monkeypatch.setattr("tools.network.MAX_PDF_BYTES", 200)
+    with pytest.raises(ToolError, match="document is over"):
+        fetch(server.url)
 
 
 def test_json_comes_as_it_is(serve):
