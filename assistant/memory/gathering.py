@@ -40,15 +40,15 @@ def start(user: User) -> None:
 
 
 def _batch(user: User, after: datetime, until: datetime) -> tuple[dict[Run, str], datetime]:
-    """Requests that were kept to one model are gathered apart, by that model."""
+    """Requests that were kept to one model are gathered apart, by that model. So are those that a program relayed."""
     remembered = ToolCall.objects.filter(run=OuterRef("pk"), tool="remember", started_at__isnull=False, ok=True)
     ended = user.runs.filter(ended_at__gt=after, ended_at__lte=until, chore="").order_by("ended_at")
     said: dict[Run, str] = {}
     for run in ended.annotate(remembered=Exists(remembered))[:MOST_RUNS]:
         text = "" if run.remembered else " ".join(facts.without_secrets(provenance.own_words(run)).split())
         if len(words.terms(text)) >= FEWEST_TERMS:
-            models = {(each.model, each.only_model) for each in (run, *said)}
-            if len(models) > 1 or sum(map(len, said.values())) > ROOM:
+            kinds = {(each.model, each.only_model, each.relayed) for each in (run, *said)}
+            if len(kinds) > 1 or sum(map(len, said.values())) > ROOM:
                 break
             said[run] = text
         after = run.ended_at or after
@@ -69,7 +69,9 @@ def keep(chore: Run, texts: Mapping[str, list[str]]) -> int:
                 kept.append((Run.objects.get(pk=origin), text, layer))
     for run, text, layer in sorted(kept, key=lambda each: each[0].created_at):
         private = run.model == config.LOCAL_MODEL
-        source = Memory.Source.CONVERSATION
+        source = Memory.Source.READING if run.relayed else Memory.Source.CONVERSATION
+        if run.relayed and layer == Memory.Layer.PERSONA:
+            layer = Memory.Layer.KNOWLEDGE  # which is quoted as data
         actions.remember(user, text, layer, source=source, run=run, at=run.created_at, local_only=private)
     _advance(pacing.progress(user, CHORE), datetime.fromisoformat(chore.subject["up_to"]))
     return len(kept)

@@ -26,12 +26,12 @@ def may_be_planted(run: Run, text: str) -> bool:
     """Could someone other than the user have put this text in the model's mouth?"""
     if not (said := own_words(run)):
         return True
+    if Run.objects.filter(conversation=run.conversation_id, relayed=True).exists():
+        return True
     calls = ToolCall.objects.filter(run__conversation=run.conversation_id, status=ToolCall.Status.DONE)
     if calls.exclude(tool__in=BRING_NOTHING_IN).exists():
         return True
     if words.share(text, said) >= GROUNDED:
         return False
-    if run.retold:  # a client's system messages and history may hold anybody's words
-        return True
     # Notes before a request quote such memories, and a project's README.
     return said != run.goal.strip() or queries.memories(run.user).filter(source__in=Memory.OUTSIDE).exists()

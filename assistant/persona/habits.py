@@ -43,7 +43,8 @@ def notice(user: User, now: datetime) -> None:
 
 def _asked(user: User, now: datetime) -> dict[str, list[datetime]]:
     """When each subject came up. What was put to the local model alone stays out, since any model may read an offer."""
-    own = user.runs.filter(created_at__gte=now - PERIOD, chore="", scheduled=False).exclude(model=LOCAL_MODEL)
+    recent = user.runs.filter(created_at__gte=now - PERIOD, chore="", scheduled=False, relayed=False)
+    own = recent.exclude(model=LOCAL_MODEL)
     requests = own.order_by("-created_at").values_list("goal", "created_at")[:MOST_REQUESTS]
     offered, zone = set(user.habits.values_list("subject", flat=True)), user.profile.zone
     asked = defaultdict(list)

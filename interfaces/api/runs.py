@@ -47,6 +47,7 @@ class RequestOptions(Strict):
 class NewRun(RequestOptions):
     goal = s.CharField(allow_blank=True)
     tasks = s.ListField(required=False, help_text="A written plan.")
+    relayed = s.BooleanField(required=False, help_text="The goal may not be in the user's own words.")
 
 
 class Chat(RequestOptions):

@@ -25,7 +25,7 @@ class RunSummarySerializer(s.ModelSerializer):
     class Meta:
         model = Run
         fields = ["id", "conversation_id", "goal", "status", "execution_mode", "verification_status", "usage"]
-        fields += ["chore", "local_only", "created_at", "ended_at"]
+        fields += ["chore", "local_only", "relayed", "created_at", "ended_at"]
 
 
 class ReceiptSerializer(s.Serializer):

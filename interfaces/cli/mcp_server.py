@@ -61,8 +61,9 @@ class Desk:
         if conversation_id:
             for earlier in (await _get("/api/runs", conversation_id=conversation_id, limit=1))["results"]:
                 self._visible(earlier)
-        given = {"goal": request, "mode": mode, "conversation_id": conversation_id, "folder": str(self.folder or "")}
-        run = await _post("/api/runs", {name: value for name, value in given.items() if value or name == "goal"}, key)
+        given = {"mode": mode, "conversation_id": conversation_id, "folder": str(self.folder or "")}
+        options = {name: value for name, value in given.items() if value}
+        run = await _post("/api/runs", {"goal": request, "relayed": True, **options}, key)
         return await self._follow(context, run["id"], wait_seconds, known=[])
 
     async def get_job(self, context: Context, job_id: Id, wait_seconds: Wait = 30) -> Json:
@@ -74,9 +75,8 @@ class Desk:
     ) -> Json:
         """Answer one of a job's questions, and follow the job."""
         asked = await _get(path("approvals", question_id))
-        self._visible(await _get(path("runs", asked["run_id"])))
-        if asked["kind"] != "question":
-            raise ToolError(f"That is not a question. Only the user can decide it. {_how_to_decide(asked)}")
+        if not _is_for_the_caller(asked, self._visible(await _get(path("runs", asked["run_id"])))):
+            raise ToolError(f"That is not a question for you. Only the user can decide it. {_how_to_decide(asked)}")
         await _post(path("approvals", asked["id"]), {"decision": "approve", "answer": answer})
         return await self._follow(context, asked["run_id"], wait_seconds, known=[])
 
@@ -136,12 +136,12 @@ def _job(run: Json, pending: list[Json]) -> Json:
         **{name: run[name] for name in names},
         "progress": f"{run['status']}{done}, {len(run['actions'])} actions. {run['waiting_reason'] or ''}".strip(),
         "questions": [
-            {"question_id": row["id"], "question": row["reason"]} for row in pending if row["kind"] == "question"
+            {"question_id": row["id"], "question": row["reason"]} for row in pending if _is_for_the_caller(row, run)
         ],
         "needs_the_user": [
             {"tool": row["tool"], "arguments": row["arguments"], "reason": row["reason"], "how": _how_to_decide(row)}
             for row in pending
-            if row["kind"] != "question"
+            if not _is_for_the_caller(row, run)
         ],
         "tasks": tasks,
         "actions": [
@@ -149,6 +149,11 @@ def _job(run: Json, pending: list[Json]) -> Json:
             for action in run["actions"][-LAST_ACTIONS:]
         ],
     }
+
+
+def _is_for_the_caller(approval: Json, run: Json) -> bool:
+    """In a job of the user's own, an answer counts as their words."""
+    return approval["kind"] == "question" and run["relayed"]
 
 
 def _how_to_decide(approval: Json) -> str:

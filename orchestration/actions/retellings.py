@@ -4,6 +4,7 @@ import hashlib
 import json
 from dataclasses import asdict, dataclass
 from datetime import timedelta
+from itertools import chain
 from typing import Any
 from uuid import UUID
 
@@ -12,18 +13,25 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from jarvis_project.config import LOCAL_MODEL
 from jarvis_project.secrets import redact
 from orchestration.actions import runs
 from orchestration.models import Profile, Retelling, Run
 from orchestration.rows import get, insert, prepared, update
-from orchestration.rules.states import GOING
+from orchestration.rules import histories
+from orchestration.rules.states import GOING, RunStatus
 
 RETRY_WITHIN = timedelta(minutes=15)  # of a run's end. OpenAI's clients wait ten minutes for a reply that is lost
 THREAD = 3  # messages by which a conversation is known, so that a client may drop older ones
+HOSTED_RUNS = 1000  # that a history is compared with. Leaving one out can only keep a chat local
+OPENING = "(The conversation begins.)"  # stands for the user's turn where the assistant spoke first
 
 _locked = prepared(lambda user: Profile.objects.select_for_update(no_key=True).filter(pk=user))
 _same = prepared(lambda digest: Retelling.objects.filter(fingerprint=digest).order_by("-created_at")[:1])
 _thread = prepared(lambda digest: Retelling.objects.filter(thread=digest).order_by("-created_at")[:1])
+_local = prepared(
+    lambda user: Run.objects.filter(user=user, relayed=True, local_by_default=True).values_list("goal", "answer")
+)
 _opening = prepared(lambda run: Retelling.objects.filter(run=run).order_by("created_at")[:1])
 
 
@@ -45,24 +53,37 @@ def of(run: Run) -> Retelling:
 
 
 def repeated(user: User, told: Told, *, is_retry: bool) -> Retelling | None:
-    """The same request, if it is still being worked on or this is its retry. Call this in a transaction."""
+    """The same request, if it is still being worked on or this is its retry. Call this in a transaction.
+
+    Few clients mark their retries. But one that never got its reply is not asking for the job to be done twice.
+    """
     _locked(user.pk)  # a retry may overtake its first try
     for earlier in _same(_digest(user, asdict(told))):
         run = get(Run, earlier.run_id)
         is_recent = not run.ended_at or timezone.now() - run.ended_at < RETRY_WITHIN
-        if run.status in GOING or (is_retry and is_recent):
+        is_owed = not earlier.answered and run.status != RunStatus.CANCELLED
+        if run.status in GOING or (is_recent and (is_retry or is_owed)):
             return earlier
     return None
+
+
+@transaction.atomic
+def mark_answered(retelling_id: UUID) -> None:
+    Retelling.objects.filter(pk=retelling_id).update(answered=True)
 
 
 @transaction.atomic(savepoint=False)
 def start(user: User, told: Told) -> Retelling:
     """A conversation that is known keeps its workspace, and keeps to the local model if it did."""
     before = _thread(_digest(user, told.said[:-1][-THREAD:])) if told.exchanges else []
-    conversation = get(Run, before[0].run_id).conversation if before else None
+    last = get(Run, before[0].run_id) if before else None
+    keep_local = not (last and last.stays_local) and _may_be_private(user, told, is_known=bool(last))
+    conversation = last.conversation if last and not keep_local else None
     if conversation:
         _with_spent_history(conversation.id).update(exchanges=[], instructions="")
-    run = runs.submit(user, told.message, mode=told.mode, conversation=conversation)
+    run = runs.submit(
+        user, told.message, mode=told.mode, conversation=conversation, relayed=True, keep_local=keep_local
+    )
     if told.exchanges or told.instructions:
         update(run, retold=True)
     exchanges = redact([list(exchange) for exchange in told.exchanges])
@@ -74,6 +95,16 @@ def note(run: Run, told: Told, **fields: Any) -> Retelling:
     digests = {"fingerprint": _digest(run.user, asdict(told)), "thread": _digest(run.user, told.said[-THREAD:])}
     insert([retelling := Retelling(run=run, **digests, **fields)])
     return retelling
+
+
+def _may_be_private(user: User, told: Told, *, is_known: bool) -> bool:
+    """A client may have rewritten a chat that began on the local model, or two chats may open alike."""
+    if not told.exchanges or runs.only_local_is_set_up() or not (local := _local(user.pk)):
+        return False
+    hosted = user.runs.filter(relayed=True, local_by_default=False).exclude(model=LOCAL_MODEL).order_by("-created_at")
+    texts = told.exchanges, local, hosted.values_list("goal", "answer")[:HOSTED_RUNS]
+    history, private, public = (histories.lines(chain.from_iterable(pairs)) for pairs in texts)
+    return histories.may_be_private(history, private, public, is_placed=is_known or told.said[:-1] == [OPENING])
 
 
 def _with_spent_history(conversation: UUID) -> QuerySet[Retelling]:

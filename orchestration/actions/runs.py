@@ -44,6 +44,8 @@ def submit(
     conversation: Conversation | None = None,
     model: str = "",
     scheduled: bool = False,
+    relayed: bool = False,
+    keep_local: bool = False,
 ) -> Run:
     goal = _checked_goal(goal)
     if tasks is not None and mode == Mode.DIRECT:
@@ -51,11 +53,12 @@ def submit(
     limits = _checked_budget(user, budget or {})
     folder = folder and checked_folder(user, folder)
     run = Run(user=user, goal=goal, mode=mode, model=_checked_model(user, model), scheduled=scheduled)
+    run.relayed = relayed
     if runtime == Runtime.HERMES:
         run.runtime = runtime
         _check_hermes(run, planned=tasks is not None)
     else:
-        run.local_by_default = not run.model and _only_local_is_set_up()
+        run.local_by_default = not run.model and (keep_local or only_local_is_set_up())
     if conversation:
         _carry_on(run, conversation)
     if mode == Mode.COLLABORATION:
@@ -147,7 +150,7 @@ def _carry_on(run: Run, conversation: Conversation) -> None:
             run.model, run.local_by_default = run.model or model, by_default
 
 
-def _only_local_is_set_up() -> bool:
+def only_local_is_set_up() -> bool:
     settings, local = config.current(), {config.LOCAL_MODEL}
     return {settings.model, *settings.fallback_models} == local and all(
         role.model in ("", *local) for role in queries.roles()

@@ -10,6 +10,7 @@ from orchestration.rules.states import Mode, RunStatus, Runtime, Verification
 
 CHORE = "Set if Jarvis started it unasked: the one tool that it may call, and must."
 LOCAL_BY_DEFAULT = "Its conversation began to use the local model when no other was set up, and keeps to it."
+RELAYED = "Another program sent it, so its words may not be the user's."
 RETOLD = "Its client sent the conversation so far, which is shown to it in place of the stored one."
 RESTORED = "It came back from a backup unfinished, so any of its next effects may have been had already."
 UNSENT_TRACE = "Null unless its trace is to be sent. Then the caller's `traceparent`, if there was one."
@@ -48,6 +49,7 @@ class Run(Record):
     local_by_default = models.BooleanField(db_default=False, default=False, help_text=LOCAL_BY_DEFAULT)
     folder = models.TextField()
     scheduled = models.BooleanField(default=False)
+    relayed = models.BooleanField(db_default=False, default=False, help_text=RELAYED)
     retold = models.BooleanField(db_default=False, default=False, help_text=RETOLD)
     chore = models.CharField(max_length=64, blank=True, db_default="", default="", help_text=CHORE)
     subject = models.JSONField(null=True, blank=True, help_text="What a chore is about, for its tool to read.")
@@ -98,6 +100,7 @@ class Run(Record):
             models.Index(
                 fields=["user", "verification_status", "created_at"], condition=Q(chore=""), name="request_by_verdict"
             ),
+            models.Index(fields=["user"], condition=Q(relayed=True, local_by_default=True), name="run_relayed_locally"),
             models.Index(fields=["deadline"], condition=Q(deadline__isnull=False), name="run_on_the_clock"),
             models.Index(fields=["hooked_seq"], condition=Q(hooked_seq__isnull=False), name="run_with_hooks"),
             models.Index(fields=["ended_at"], condition=Q(unsent_trace__isnull=False), name="run_to_trace"),

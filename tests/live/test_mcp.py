@@ -72,6 +72,10 @@ def test_another_agent_hands_over_a_job_that_uses_the_reference_server(jarvis):
             "start_job", request="Again.", key="2", conversation_id=job["conversation_id"], wait_seconds=0
         )
         assert (await use("cancel_job", job_id=other["job_id"]))["status"] == "cancelled"
+        own = jarvis.wait(jarvis.submit(), "waiting")
+        [theirs] = jarvis.rows(f"/api/approvals?run={own['id']}")
+        assert "Only the user" in await use("answer_question", False, question_id=theirs["id"], answer="Rome")
+        assert jarvis.get(f"/api/runs/{job['job_id']}")["relayed"] and not own["relayed"]
         assert "no run" in await use("get_job", False, job_id="../status")
         assert "kept to the local model" in await use("get_job", False, job_id=private)
 

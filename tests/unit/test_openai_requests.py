@@ -4,7 +4,8 @@ from uuid import uuid4
 import pytest
 
 from interfaces.api import live
-from interfaces.api.openai import asking, replies
+from interfaces.api.openai import asking, replies, wording
+from interfaces.api.openai.content import Content
 
 TOOLS = [{"type": "function", "function": {"name": "f"}}]
 IMAGE = [{"type": "image_url", "image_url": {"url": "data:,"}}]
@@ -57,12 +58,30 @@ def test_a_cut_never_splits_a_character():
     assert read(max_completion_tokens=1).cut("你好") == ("你", "length")
 
 
+@pytest.mark.parametrize("options", [{}, {"stop": ["END", "\n\n"]}, {"max_tokens": 2}, {"max_tokens": 4096}])
+def test_a_draft_streams_and_adds_up_to_the_answer_as_it_is_cut(options):
+    asked, draft = read(**options), "One, 二, three. END four. \n"
+    content = Content(asked)
+    early = "".join(content.draft(draft[:end]) for end in range(len(draft) + 1))
+    answer, _ = asked.cut(draft.strip())
+    assert early.startswith("One, 二") and early + content.whole(answer) == answer
+
+
+def test_a_rejected_draft_is_withdrawn_even_if_a_call_comes_after():
+    content = Content(read())
+    sent = content.draft("已经加好了。")
+    content.followed(by_call=False)
+    content.followed(by_call=True)
+    assert sent + content.whole("现在加好了。") == "已经加好了。\n\n*(以上草稿作废。)*\n\n现在加好了。"
+    assert wording.CHINESE.keys() == wording.ENGLISH.keys()
+
+
 def test_a_silent_run_is_kept_alive_and_a_reader_that_leaves_stops_listening(monkeypatch):
     async def nothing_yet(query):
         return None if "streamed" in query.__qualname__ else ([], None)
 
     async def listen():
-        stream = replies.Completion(read(), uuid4(), 0, 0).streamed()
+        stream = replies.Completion(read(), uuid4(), uuid4(), 0, 0).streamed()
         frames = [await anext(stream) for _ in range(4)]
         listening = len(live.hub.listeners)
         await stream.aclose()

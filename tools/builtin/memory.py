@@ -13,7 +13,7 @@ LONGEST_SHOWN = 1000
 
 def _planted(context: Context, arguments: dict[str, Any]) -> str:
     if arguments["layer"] == Memory.Layer.PERSONA and provenance.may_be_planted(context.run, arguments["text"]):
-        return "This would become a standing instruction, and it may come from a file or a page instead of from you."
+        return "This would become a standing instruction, and it may come from a file, a page or an app, not from you."
     return ""
 
 

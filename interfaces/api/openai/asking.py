@@ -5,21 +5,21 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
-from orchestration.actions.retellings import Told
+from orchestration.actions.retellings import OPENING, Told
 from orchestration.rules.plans import MAX_GOAL
 from orchestration.rules.states import Mode
 
 
 class Offering(NamedTuple):
     mode: Mode
-    live: bool = False  # drafts are streamed as content, though one may be withdrawn
+    exact: bool = False  # the streamed content is the answer alone, so it comes only at the end
 
 
 MODELS = {
     "jarvis": Offering(Mode.AUTO),
     "jarvis-direct": Offering(Mode.DIRECT),
     "jarvis-collaboration": Offering(Mode.COLLABORATION),
-    "jarvis-live": Offering(Mode.AUTO, live=True),
+    "jarvis-exact": Offering(Mode.AUTO, exact=True),
 }
 BYTES_A_TOKEN = 4
 OWN_TOOLS = "Jarvis uses its own tools, and cannot call the client's. Turn function calling off for this model."
@@ -90,9 +90,8 @@ class Asked(BaseModel):
         return self.max_completion_tokens or self.max_tokens
 
     @property
-    def is_live(self) -> bool:
-        """Where an answer must be cut is known only once it is whole."""
-        return offering(self.model).live and not self.stop and not self.most_tokens
+    def is_exact(self) -> bool:
+        return offering(self.model).exact
 
     def cut(self, answer: str) -> tuple[str, str]:
         """As much of the answer as was asked for, and the finish reason."""
@@ -122,7 +121,7 @@ def _exchanges(messages: list[Message]) -> list[tuple[str, str]]:
         if role == "user":
             pairs += [(each.content if each.content.strip() else "(Nothing.)", "(No answer.)") for each in group]
         elif reply := _joined(list(group)):
-            pairs[-1:] = [(pairs[-1][0] if pairs else "(The conversation begins.)", reply)]
+            pairs[-1:] = [(pairs[-1][0] if pairs else OPENING, reply)]
     return pairs
 
 

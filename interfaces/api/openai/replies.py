@@ -14,15 +14,16 @@ from interfaces.api import errors, live
 from interfaces.api.live import Json
 from interfaces.api.openai import waiting
 from interfaces.api.openai.asking import Asked
+from interfaces.api.openai.content import Content
 from interfaces.api.shapes import ApprovalSerializer, run_json
 from orchestration import rows
+from orchestration.actions import retellings
 from orchestration.models import Run
 from orchestration.rules.states import GOING, RunStatus
 
 NOT_DONE = 422  # clients repeat a 5xx by themselves, and would do again whatever part of the job was done
 SHOWN = ("conversation_id", "status", "execution_mode", "actions", "verification_status", "verification_summary")
 MAY_SETTLE = {"run.finished", "run.status", "approval.requested", "approval.decided"}
-WITHDRAWN = "\n\n---\n\n"
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,14 @@ class Outcome:
 @dataclass(frozen=True)
 class Completion:
     asked: Asked
+    request_id: UUID
     run_id: UUID
     after_seq: int
     created: int
 
     async def whole(self) -> JsonResponse:
         outcome = await live.once_settled(self.run_id, self._outcome)
+        await self._note_answered()
         if outcome.error:
             return JsonResponse(outcome.error, JSONEncoder, status=NOT_DONE)
         message = {"role": "assistant", "content": outcome.text, "refusal": None}
@@ -53,33 +56,43 @@ class Completion:
         return JsonResponse(body, JSONEncoder)
 
     async def streamed(self) -> AsyncIterator[str]:
-        """Content cannot be taken back, so a draft goes out as reasoning until it is known to be the answer."""
+        content, draft = Content(self.asked), ""
+        is_unsure = self.after_seq > 0  # a run that is carried on may still wait, with no event to say so
+        old = live.hub.drafts.get(str(self.run_id)) if is_unsure else None  # it was a part of an earlier reply
         yield self._chunk({"role": "assistant", "content": ""})
-        draft, is_unsure = "", self.after_seq > 0  # a run that is carried on may still wait, with no event to say so
         async with aclosing(live.news(self.run_id, self.after_seq)) as batches:
             async for batch in batches:
                 types, frames = {event["type"] for event in batch}, ""
                 for event in batch:
                     if event["type"] != "agent.stream":
-                        frames += self._progress(event)
+                        frames += self._progress(event, content)
                     elif "run.finished" not in types:
-                        text, anew = event["data"]["delta"], "reset" in event["data"]
-                        frames += self._drafted(WITHDRAWN + text if anew and draft else text)
-                        draft = text if anew else draft + text
+                        draft = ("" if "reset" in event["data"] else draft) + event["data"]["delta"]
+                        frames += self._drafted(content.draft(draft)) if draft != old else ""
                 yield frames or live.KEEP_ALIVE
                 may_be_settled, is_unsure = is_unsure or bool(types & MAY_SETTLE), False
                 if may_be_settled and (outcome := await live.read(lambda: self._outcome(rows.get(Run, self.run_id)))):
-                    yield self._ending(outcome, draft if self.asked.is_live else "")
+                    await self._note_answered()
+                    yield self._ending(outcome, content)
                     return
 
-    def _drafted(self, text: str) -> str:
-        return self._chunk({"content" if self.asked.is_live else "reasoning_content": text})
+    async def _note_answered(self) -> None:
+        """This is not reached if the client has gone."""
+        await live.read(lambda: retellings.mark_answered(self.request_id))
 
-    def _progress(self, event: Json) -> str:
+    def _drafted(self, text: str) -> str:
+        return text and self._chunk({"reasoning_content" if self.asked.is_exact else "content": text})
+
+    def _progress(self, event: Json, content: Content) -> str:
         match event["type"], event["data"]:
+            case "agent.tool.start" | "approval.requested", _:
+                content.followed(by_call=True)
+                return ""
             case "agent.tool.result", {"tool": tool, "ok": ok}:
+                content.followed(by_call=True)
                 line = f"{tool}: {'ok' if ok else 'failed'}"
             case "agent.verify.completed", {"accept": accepted}:
+                content.followed(by_call=False)
                 line = f"verification: {'passed' if accepted else 'rejected'}"
             case "run.stalled", {"waiting_reason": str(line)} if line:
                 pass
@@ -87,10 +100,10 @@ class Completion:
                 return ""
         return self._chunk({"reasoning_content": f"\n[{line}]\n"})
 
-    def _ending(self, outcome: Outcome, sent: str) -> str:
+    def _ending(self, outcome: Outcome, content: Content) -> str:
         if outcome.error:
             return _frame(outcome.error)
-        rest = outcome.text.removeprefix(sent) if outcome.text.startswith(sent) else WITHDRAWN + outcome.text
+        rest = outcome.text if self.asked.is_exact else content.whole(outcome.text)
         frames = self._chunk({"content": rest}) if rest else ""
         frames += self._chunk({}, outcome.finish_reason, jarvis=outcome.about)
         if self.asked.stream_options.include_usage:
@@ -112,6 +125,7 @@ class Completion:
             return None
         report = run_json(run)
         about = {"run_id": run.id, "url": waiting.link(run)} | {name: report[name] for name in SHOWN}
+        about["local_only"] = run.stays_local
         about["approval"] = approval and ApprovalSerializer(approval).data
         usage = {"prompt_tokens": run.input_tokens, "completion_tokens": run.output_tokens, "total_tokens": run.tokens}
         if run.status == RunStatus.COMPLETED:

@@ -38,10 +38,10 @@ class Completions(OpenAIView):
 
         def act() -> list[Any]:
             taken = waiting.take(user_of(request), told, is_retry=is_retry)
-            return [taken.run_id.hex, taken.after_seq, int(taken.created_at.timestamp())]
+            return [taken.id.hex, taken.run_id.hex, taken.after_seq, int(taken.created_at.timestamp())]
 
-        run_id, after_seq, created = once(request, act)
-        completion = Completion(asked, UUID(run_id), after_seq, created)
+        request_id, run_id, after_seq, created = once(request, act)
+        completion = Completion(asked, UUID(request_id), UUID(run_id), after_seq, created)
         response = live.event_stream(completion.streamed()) if asked.stream else Later(completion.whole)
         response["X-Request-Id"] = str(completion.run_id)
         return response

@@ -7,6 +7,8 @@ from contextlib import suppress
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from assistant.text import is_chinese
+from interfaces.api.openai import wording
 from jarvis_project import config
 from orchestration.actions import approvals, retellings, runs
 from orchestration.actions.retellings import Told
@@ -21,18 +23,8 @@ APPROVE = {"approve", "yes", "批准", "同意"}
 DENY = {"deny", "no", "拒绝"}
 CONTINUE = {"continue", "继续"}
 CANCEL = {"cancel", "取消"}
-ASKS: dict[str, tuple[str, str]] = {
-    Kind.TOOL: ("Jarvis needs your approval for this call.", "Reply `approve` to run it. Any other reply denies it."),
-    Kind.UNKNOWN_OUTCOME: (
-        "This call was cut off, and may have taken effect.",
-        "Reply `approve` to run it again. Any other reply leaves it.",
-    ),
-    Kind.QUESTION: ("Jarvis has a question.", "Reply with your answer."),
-    Kind.HELP: ("Jarvis needs your help.", "Reply with what it should do."),
-}
-PAUSED = "This job is paused. Reply `continue` to resume it."
-FOOTER = "The job is not done. Reply `cancel` to stop it, or deal with it at {url} and reply `continue`."
-_RUN_LINK = re.compile(r"/runs/([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}) and reply `continue`\.\Z")
+_RUN_LINK = re.compile(r"/runs/([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}) \D{,12}`(?:continue|继续)`[.。]\Z")
+_OPENS_MARKUP = re.compile(r"<|```|~~~|\$\$|\\\[|\]\(|\]:")
 
 
 def link(run: Run) -> str:
@@ -45,12 +37,19 @@ def pending(run: Run) -> list[Approval]:
 
 
 def notice(run: Run, approval: Approval | None) -> str:
-    return f"{_asking(approval) if approval else PAUSED}\n\n{FOOTER.format(url=link(run))}"
+    phrases = _phrases(run)
+    need = _asking(approval, phrases) if approval else phrases["paused"]
+    return f"{need}\n\n{phrases['footer'].format(url=link(run))}"
 
 
-def _asking(approval: Approval) -> str:
+def _phrases(run: Run) -> dict[str, str]:
+    language = run.user.profile.language
+    return wording.phrases(language.startswith("zh") if language else is_chinese(run.goal))
+
+
+def _asking(approval: Approval, phrases: dict[str, str]) -> str:
     """A model wrote the reason and the call, so they are fenced: a client must not render any of it out of sight."""
-    need, how = ASKS[approval.kind]
+    need, how = phrases[f"need.{approval.kind}"], phrases[f"how.{approval.kind}"]
     call = "" if _wants_words(approval) else f"{approval.call.tool} {as_text(approval.call.arguments)}"
     shown = visible("\n".join(filter(None, [call, approval.reason])))
     fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", shown))])
@@ -75,7 +74,10 @@ def _carry_on(user: User, told: Told) -> Retelling | None:
         return None
     word = unicodedata.normalize("NFKC", told.message).casefold().strip(" \t\r\n.!。`")
     # Only what the person was really shown can be decided, whatever a client puts in the assistant's mouth.
-    approval = next((each for each in pending(run) if _squeezed(_asking(each)) in _squeezed(shown)), None)
+    parted = {each: _squeezed(shown).partition(_squeezed(_asking(each, _phrases(run)))) for each in pending(run)}
+    approval = next((each for each, (_, asking, _) in parted.items() if asking), None)
+    if approval and word in APPROVE and _OPENS_MARKUP.search(parted[approval][0]):
+        approval = None  # the model's words before it could have hidden it, so it is shown again, alone
     if not approval and word not in APPROVE | DENY | CONTINUE | CANCEL:
         return None
     with suppress(Conflict), transaction.atomic():  # it was dealt with elsewhere, and the reply will say how it stands

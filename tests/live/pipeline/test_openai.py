@@ -97,11 +97,11 @@ def test_a_system_message_cannot_vouch_for_a_url_or_plant_a_preference(jarvis, c
         jarvis.post(f"/api/runs/{about['run_id']}/cancel")
 
 
-def test_the_streamed_content_is_the_answer_whatever_was_said_before_it(jarvis, client):
+def test_the_exact_models_content_is_the_answer_whatever_was_said_before_it(jarvis, client):
     spoke = call("add_todo", title="Streamed")
     spoke.message["content"] = "Let me see."
     jarvis.cast(root=[spoke, [chunk("A broken beginn")], say("It is on the list.")])
-    chunks = list(ask(client, "Add it.", stream=True, stream_options={"include_usage": True}))
+    chunks = list(ask(client, "Add it.", model="jarvis-exact", stream=True, stream_options={"include_usage": True}))
     *rest, last, usage = chunks
     assert joined(chunks) == "It is on the list." and "[add_todo: ok]" in joined(chunks, "reasoning_content")
     assert rest[0].choices[0].delta.role == "assistant" and len({each.id for each in chunks}) == 1
@@ -109,7 +109,7 @@ def test_the_streamed_content_is_the_answer_whatever_was_said_before_it(jarvis, 
     assert usage.choices == [] and usage.usage.total_tokens > 0 and actions(last.jarvis) == ["add_todo"]
 
 
-@pytest.mark.parametrize("model, field", [("jarvis", "reasoning_content"), ("jarvis-live", "content")])
+@pytest.mark.parametrize("model, field", [("jarvis", "content"), ("jarvis-exact", "reasoning_content")])
 def test_text_arrives_while_the_model_is_still_writing(jarvis, client, model, field):
     read = threading.Event()
 
@@ -119,11 +119,38 @@ def test_text_arrives_while_the_model_is_still_writing(jarvis, client, model, fi
 
     jarvis.cast(root=slowly)
     chunks = []
-    for each in ask(client, "Count.", model=model, stream=True):
+    for each in ask(client, "Count.", model=model, stream=True, max_tokens=100):
         chunks.append(each)
         if "One" in joined(chunks, field):
             read.set()
     assert joined(chunks) == "One, two."
+
+
+def test_words_before_a_call_stand_and_a_broken_draft_is_withdrawn(jarvis, client):
+    chunks, spoke = [], call("add_todo", title="Streamed")
+
+    def heard(text, *rest):
+        yield chunk(text)
+        until(lambda: text in joined(chunks))
+        yield from rest
+
+    calling = chunk(tool_calls=[{"index": 0, **spoke.message["tool_calls"][0]}], finish="tool_calls")
+    jarvis.cast(root=[heard("Let me see.", calling), heard("A broken beginn"), say("It is on the list.")])
+    for each in ask(client, "Add it.", stream=True):
+        chunks.append(each)
+    assert joined(chunks) == "Let me see.\n\nA broken beginn\n\n*(Disregard that draft.)*\n\nIt is on the list."
+
+
+def test_an_approval_is_asked_in_the_users_language_and_again_if_a_draft_could_have_hidden_it(jarvis, client):
+    spoke = call("add_todo", title=(title := str(uuid4())))
+    spoke.message["content"] = "好的。<!--"
+    jarvis.cast(root=[spoke, say("加好了。")])
+    with jarvis.edited("/api/tools/add_todo", requires_confirmation=True):
+        notice = said(ask(client, "请加上牛奶。"))
+        assert notice.startswith("这次调用需要你批准。")
+        history = "请加上牛奶。", f"好的。<!--\n\n{notice}", "批准"
+        assert reply(client, *history, stream=True)[0] == notice and not jarvis.todos(title)
+        assert reply(client, *history, notice, "批准", stream=True)[0] == "加好了。"
 
 
 @both_ways
@@ -145,7 +172,8 @@ def test_a_retry_after_a_timeout_joins_the_run_and_a_fresh_request_does_not(jarv
     held.release()
     [run] = [run for run in jarvis.get("/api/runs")["results"] if run["goal"] == title]
     assert jarvis.end(run["id"])["status"] == "completed"  # though its client had gone
-    late = ask(client, title, extra_headers={"X-Stainless-Retry-Count": "2"})
+    late = ask(client, title)  # not marked as a retry, but it has had no reply
+    assert ask(client, title, extra_headers={"X-Stainless-Retry-Count": "2"}).id == late.id
     assert (said(late), late.jarvis["run_id"], len(jarvis.todos(title))) == ("Done.", run["id"], 1)
     assert ask(client, title).jarvis["run_id"] != run["id"]
 
@@ -205,7 +233,7 @@ def test_a_paused_run_says_so_and_is_resumed_in_the_chat(jarvis, client):
 
 def test_an_answer_is_cut_as_asked_and_what_cannot_be_honoured_is_refused(jarvis, client):
     jarvis.cast(root=say("First line.\nSecond line."))
-    assert joined(ask(client, "Write.", model="jarvis-live", stop="\n", stream=True)) == "First line."
+    assert joined(ask(client, "Write.", stop="\n", stream=True)) == "First line."
     short = ask(client, "Write.", max_tokens=2).choices[0]
     assert (short.message.content, short.finish_reason) == ("First li", "length")
     with pytest.raises(openai.BadRequestError, match="one choice") as refused:

@@ -1,0 +1,34 @@
+"""The content of a stream. The protocol cannot take text back, so a draft that was given up is said to be."""
+
+from assistant.text import is_chinese
+from interfaces.api.openai import wording
+from interfaces.api.openai.asking import Asked
+
+
+class Content:
+    def __init__(self, asked: Asked) -> None:
+        self.asked = asked
+        self.sent = ""  # of the latest draft
+        self.was_aside: bool | None = None  # unknown until something follows that draft
+
+    def followed(self, *, by_call: bool) -> None:
+        """Words that led straight to a tool call still stand. Any others were broken off or rejected."""
+        if self.sent and self.was_aside is None:
+            self.was_aside = by_call
+
+    def draft(self, text: str) -> str:
+        """What to send of a draft so far. Its end is held back if it could yet be trimmed, or begin a stop sequence."""
+        text = self.asked.cut(text)[0]
+        unsure = max(map(len, self.asked.stop), default=1) - 1
+        text = text[: max(len(text) - unsure, 0)].rstrip()
+        return "" if self.sent.startswith(text) else self.whole(text)
+
+    def whole(self, text: str) -> str:
+        """What to send so that the content ends with this text."""
+        sent, was_aside = self.sent, self.was_aside
+        self.sent, self.was_aside = text, None
+        if text.startswith(sent):
+            return text[len(sent) :]
+        if was_aside:
+            return f"\n\n{text}"
+        return f"\n\n*({wording.phrases(is_chinese(sent))['withdrawn']})*\n\n{text}"
