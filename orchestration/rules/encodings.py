@@ -12,8 +12,8 @@ SAMPLE_BYTES = 2**18
 # What Notepad and Excel write around the world. Each one more would make short files harder to tell apart.
 ENCODINGS = """utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be gb18030 big5hkscs cp932 euc_jis_2004
 cp949 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 koi8-r"""
-# The commonest two get a head start. A word or two of Chinese often scores higher as Korean.
-WEIGHTS = {"cp1252": 1.5, "gb18030": 1.5, "cp949": 0.33}
+HEAD_START = {"cp1252": 1.5, "gb18030": 1.5}  # the commonest
+FEW_BYTES = 12  # of Chinese, which then often scores higher as Korean
 CLEAR_LEAD = 1.5  # a reading must be this much likelier than any other
 
 
@@ -72,7 +72,9 @@ def _likeliest(sample: bytes) -> str:
     guesses = chardet.detect_all(
         sample, ignore_threshold=True, include_encodings=ENCODINGS.split(), compat_names=False, no_match_encoding=None
     )
-    odds = {name: guess["confidence"] * WEIGHTS.get(name, 1) for guess in guesses if (name := guess["encoding"])}
+    is_short = len(sample) - len(sample.decode("ascii", "ignore")) <= FEW_BYTES
+    weights = HEAD_START | {"cp949": 1 / 3 if is_short else 1}
+    odds = {name: each["confidence"] * weights.get(name, 1) for each in guesses if (name := each["encoding"])}
     best = max(odds, key=odds.__getitem__, default="")
     if not best or "\0" in (text := sample.decode(best, "replace")):
         raise NotText("is not text: it is binary data, or in an encoding that is not known.")
