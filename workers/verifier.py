@@ -112,7 +112,7 @@ def _brief(members: list[Task], receipts: Receipts, claim: Claim) -> str:
     texts += [as_text(part) for call in receipts[caller.id] for part in (call.arguments, call.result)]
     cap = max(fair_share([len(text) for text in texts], context.characters(texts, claim.prompt.room() // 2)), 80)
     request, said = _request(plan, caller, members), [message.content for message in _said_by_user(verifier.run_id)]
-    parts = [f"The request: {clip(request, max(cap, 4000))}"]
+    parts = ["The request: " + clip("\n".join(request), max(cap, 4000))]
     parts += [f"The user has since said: {clip(message, max(cap, 1000))}" for message in said]
     if earlier or accepted:
         before = {
@@ -124,7 +124,7 @@ def _brief(members: list[Task], receipts: Receipts, claim: Claim) -> str:
     if sum(map(len, reports)) > (room := context.characters(reports, claim.prompt.room() * 3 // 4)):
         reports = _in_brief(members, receipts, room * 2 // 3)
     parts += ["The tasks to judge:", *reports, briefs.circumstances(verifier)]
-    if found := doubts.about("\n".join([request, *said]), members, receipts):
+    if found := doubts.about(request[0], "\n".join([*request[1:], *said]), members, receipts):
         parts.append("\n- ".join([DOUBTS, *found]))
     return "\n\n".join(parts)
 
@@ -143,15 +143,17 @@ def _in_brief(members: list[Task], receipts: Receipts, room: int) -> list[str]:
     return lines
 
 
-def _request(plan: ToolCall, caller: Task, members: list[Task]) -> str:
+def _request(plan: ToolCall, caller: Task, members: list[Task]) -> list[str]:
+    """What was asked, and then what it must be read with."""
     if not verdicts.is_whole_job(plan):
-        return members[0].goal
+        return [members[0].goal]
     if not caller.is_root:
-        return caller.goal
+        return [caller.goal]
     answered = _answered(caller.run_id)
     lines = [caller.run.goal, *(f"Asked {one.reason!r}, the user said: {one.answer}" for one in answered)]
-    lines += [f"It follows this in the conversation:\n{turn.in_brief()}" for turn in history.load(caller.run)[-1:]]
-    return "\n".join(lines)
+    return lines + [
+        f"It follows this in the conversation:\n{turn.in_brief()}" for turn in history.load(caller.run)[-1:]
+    ]
 
 
 def _report(task: Task, receipts: list[ToolCall], cap: int) -> dict[str, Any]:

@@ -3,10 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
-from itertools import permutations
+from itertools import islice, permutations
 from math import prod
 from typing import NamedTuple
+
+from django.utils import timezone
 
 from assistant.when import chinese
 from orchestration.rules.text import some
@@ -20,6 +21,15 @@ HEDGE = re.compile(
 )
 SCALES = {"k": 1e3, "thousand": 1e3, "千": 1e3, "万": 1e4, "m": 1e6, "million": 1e6, "亿": 1e8, "billion": 1e9}
 SCALE = re.compile(rf" ?({'|'.join(SCALES)})(?![a-z])", re.IGNORECASE)
+PERCENT = re.compile(r" ?(?:%|per ?cent)")
+DUE_DAY = re.compile(r"^\w{3} (\d+) \w{3} \d{4}", re.MULTILINE)
+CALCULATES = re.compile(
+    r"\b(?:total|sum|add|altogether|average|mean|differ|compar|more|less|cheap|save[sd]? \W|left|remain|each|per|split"
+    r"|scale|double|half|convert|calculat|comput|work out|count|how (?:many|much|far|long)|in all|rose|fell|chang|grow"
+    r"|increas|decreas|share|rate|percent|discount|tax|tip|cost|year|balance|profit)"
+    r"|共|总|合计|平均|差|比|剩|余|每|算|换|折|率|增|减|涨|降|倍|加",
+    re.IGNORECASE,
+)
 COUNTS = 12  # up to here, a whole number may well be a count, a month or an item's place in a list
 MOST_OPERANDS, MOST_FIGURES = 14, 200
 
@@ -28,71 +38,64 @@ class Figure(NamedTuple):
     text: str
     value: float
     slack: float  # how far rounding can have moved it
+    scale: float  # a million, say
     is_percentage: bool
 
     def is_among(self, values: Iterable[float]) -> bool:
-        return any(abs(value - self.value) <= self.slack for value in values)
+        return any(abs(value / scale - self.value) <= self.slack for value in values for scale in {1, self.scale})
 
 
 def unsourced(work: Work) -> str:
     """With no source at all, an agent speaks from its own knowledge, and there is nothing to compare."""
-    if not (work.sources or work.actions):
+    if not (work.sources or (work.written and NUMBER.search(work.told))):
         return ""
-    written = [_content(each.arguments) for each in work.actions if each.tool != "run_command"]
-    if not work.sources and any(each.tool.endswith("_file") for each in work.actions) and not _figures(work.told):
-        return ""
-    echoes = [each.got for each in work.actions if each.tool.endswith("_reminder")]
-    lacking = _not_from([work.told, *work.sources], written) or _not_from(
-        [work.told, *work.sources, *echoes], [work.summary], written
-    )
+    sources, echoes = [work.told, *work.sources], [each.got for each in work.actions]
+    may_calculate = bool(CALCULATES.search("\n".join([work.told, work.summary, *work.written])))
+    lacking = _not_from(sources, [*work.written, work.summary], echoes, may_calculate)
     return f"gives {some(lacking)}, which is in no source and is no sum of their figures." if lacking else ""
 
 
-def _content(arguments: dict[str, object]) -> str:
-    return "\n".join(str(value) for name, value in arguments.items() if name not in ("path", "at", "cron", "id", "old"))
-
-
-def _not_from(sources: list[str], texts: list[str], also: Iterable[str] = ()) -> list[str]:
-    year = datetime.now(UTC).year
-    stated = [figure for text in texts for figure in _figures(CLOCK.sub(" ", text))][:MOST_FIGURES]
+def _not_from(sources: list[str], texts: list[str], echoes: list[str], may_calculate: bool) -> list[str]:
+    stated = [figure for text in texts for figure in _figures(text)][:MOST_FIGURES]
     doubtful = [each for each in stated if each.is_percentage or each.value > COUNTS or "." in each.text]
     if not doubtful:
         return []
-    given = {value for text in [*sources, *also] for value in _values(text)} | {year - 1, year, year + 1}
-    doubtful = [each for each in doubtful if not each.is_among(given)]
-    if not doubtful:
-        return []
-    totals = [total for text in sources for total in _totals(text)]
-    operands = [each.value for each in stated if each.is_among(given)]
-    operands += [each.value for text in sources for each in _figures(CLOCK.sub(" ", text))]
-    for _ in range(3):  # one result may be worked out from another
-        amounts, percentages = _worked_out(list(dict.fromkeys(operands))[:MOST_OPERANDS])
+    year = timezone.now().year
+    given = list({value for text in sources for value in _values(text)} | {year - 1, year, year + 1})
+    given += [float(day) for text in echoes for day in DUE_DAY.findall(text)]
+    operands = [each.value * each.scale for each in stated if each.is_among(given)]
+    doubtful, totals = [each for each in doubtful if not each.is_among(given)], []
+    if doubtful and may_calculate:
+        totals = [total for text in sources for total in _totals(text)]
+        operands += [each.value * each.scale for text in sources for each in _figures(text)]
+    factors = [each.value for each in _figures(sources[0])][:2]
+    for _ in range(3 if doubtful else 0):  # one result may be worked out from another
+        amounts, percentages = _worked_out(list(dict.fromkeys(operands))[:MOST_OPERANDS], factors)
         sound = [each for each in doubtful if each.is_among(percentages if each.is_percentage else totals + amounts)]
-        doubtful, operands = [each for each in doubtful if each not in sound], [each.value for each in sound] + operands
+        operands = [each.value * each.scale for each in sound] + operands
+        doubtful = [each for each in doubtful if each not in sound]
     return list(dict.fromkeys(each.text for each in doubtful))
 
 
 def _figures(text: str) -> list[Figure]:
     found = []
-    for match in NUMBER.finditer(text):
+    for match in islice(NUMBER.finditer(text := CLOCK.sub(" ", text)), 10 * MOST_FIGURES):
         value, decimals = float(match[0].replace(",", "")), len(match[0].partition(".")[2])
-        after = text[match.end() : match.end() + 10]
-        is_percentage = after.lstrip().startswith(("%", "percent", "per cent"))
-        slack = 0.5 / 10**decimals if decimals or is_percentage else 1e-6
+        is_percentage, scale = bool(PERCENT.match(text, match.end())), SCALE.match(text, match.end())
+        slack = 0.5 / 10**decimals if decimals or is_percentage else 0
         if HEDGE.search(text[max(match.start() - 16, 0) : match.start()]):
             slack = max(slack, 0.5, value / 50)
-        found.append(Figure(match[0] + "%" * is_percentage, value, slack + 1e-9, is_percentage))
+        times = SCALES[scale[1].lower()] if scale else 1
+        found.append(Figure(match[0] + "%" * is_percentage, value, slack + 1e-6, times, is_percentage))
     return found
 
 
 def _values(text: str) -> Iterator[float]:
     """Every way in which a source's figures might be quoted."""
     for each in _figures(text):
-        yield from (each.value, each.value / 100 if each.is_percentage else each.value * 100 * (each.value < 1))
-        yield from (each.value / scale for scale in set(SCALES.values()) if each.value >= scale)
-    for match in DIGITS.finditer(f"{text}\n{chinese.to_english(text[:2000])}"):
-        scale = SCALE.match(match.string, match.end())
-        yield from (float(match[0]), float(match[0]) * SCALES[scale[1].lower()] if scale else 0)
+        yield from (each.value, each.value * each.scale)
+        yield each.value / 100 if each.is_percentage else each.value * (100 if each.value < 1 else 1)
+    yield from map(float, DIGITS.findall(f"{text}\n{chinese.to_english(text[:2000])}"))
 
 
 def _totals(text: str) -> Iterator[float]:
@@ -114,11 +117,14 @@ def _totals(text: str) -> Iterator[float]:
         yield from (sum(values), sum(values) / len(values), len(values))
 
 
-def _worked_out(operands: list[float]) -> tuple[list[float], list[float]]:
-    amounts, percentages = [each * 12 for each in operands], []
+def _worked_out(operands: list[float], factors: list[float]) -> tuple[list[float], list[float]]:
+    """Amounts, and percentages. The factors are the request's own, as in a recipe for 6 in place of 4."""
+    amounts, percentages = [each * period for each in operands for period in (2, 7, 12)], []
     for a, b in permutations(operands, 2):
-        amounts += [a + b, a - b, a * b, (a + b) / 2, a * b / 100, a * (100 + b) / 100, a * (100 - b) / 100]
+        amounts += [a + b, a - b, a * b]
+        if 0 < b < 100:
+            amounts += [a * b / 100, a * (100 + b) / 100, a * (100 - b) / 100]
         if b:
-            amounts.append(a / b)
+            amounts += [a / b, *(a * factor / b for factor in factors)]
             percentages += [100 * a / b, 100 * abs(a - b) / b]
     return amounts, percentages

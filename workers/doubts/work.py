@@ -22,7 +22,16 @@ class Receipt:
 
     @classmethod
     def of(cls, call: ToolCall) -> "Receipt":
-        return cls(call.tool, call.arguments, _flat(call.arguments), _flat(call.result), call.ok)
+        return cls(call.tool, call.arguments, flat(call.arguments), flat(call.result), call.ok)
+
+    @property
+    def subject(self) -> str:
+        """What the call is about, whatever its other arguments."""
+        return flat(self.arguments.get("path") or self.arguments.get("text") or self.given)
+
+    @property
+    def makes_a_row(self) -> bool:
+        return self.tool in ("add_todo", "create_reminder")
 
     @property
     def acts(self) -> bool:
@@ -48,8 +57,8 @@ class Work:
     def of(cls, request: str, task: Task, receipts: dict[UUID, list[ToolCall]], upstream: list[Task]) -> "Work":
         own = [Receipt.of(call) for call in receipts[task.id] if call.kind == call.Kind.ACTION]
         inherited = [Receipt.of(call) for each in upstream for call in receipts[each.id]]
-        inputs = [_flat(each.summary) for each in upstream]
-        return cls(task.role_id, _flat(request), _flat(task.goal), _flat(task.summary), own, inputs, inherited)
+        inputs = [flat(each.summary) for each in upstream]
+        return cls(task.role_id, request, flat(task.goal), flat(task.summary), own, inputs, inherited)
 
     @property
     def told(self) -> str:
@@ -60,12 +69,18 @@ class Work:
         return [each for each in self.receipts if each.ok and each.acts]
 
     @property
+    def written(self) -> list[str]:
+        """The words that it put into files, to-dos and reminders."""
+        fields = ("content", "new", "title", "text")
+        return [flat(each.arguments[name]) for each in self.actions for name in fields if name in each.arguments]
+
+    @property
     def sources(self) -> list[str]:
         return [*(each.got for each in self.inherited + self.receipts if each.informs), *self.inputs]
 
 
-def _flat(value: Any) -> str:
+def flat(value: Any) -> str:
     if isinstance(value, dict | list):
-        return "\n".join(map(_flat, value.values() if isinstance(value, dict) else value))[:LONGEST]
+        return "\n".join(map(flat, value.values() if isinstance(value, dict) else value))[:LONGEST]
     text = "" if value is None else str(value)[:LONGEST]
     return unicodedata.normalize("NFKC", text.replace("，", ", "))  # or 100，200 would become one number
