@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from typing import IO, Any
 
+from django.core.exceptions import ValidationError
+from django.core.validators import ProhibitNullCharactersValidator
+from django.db import connection
 from pydantic_core import from_json
 from rest_framework import exceptions, pagination, parsers, renderers, serializers
 from rest_framework.response import Response
@@ -42,10 +45,22 @@ class Pages(pagination.CursorPagination):
     page_size = 100
     max_page_size = 1000
     page_size_query_param = "limit"
+    invalid_cursor_message = "That is not a cursor of this list. Follow `next` as it is given."
     offset_cutoff = LARGEST_ID  # rows that tie are paged by offset, and one run can have over 1,000 agents
 
     def get_ordering(self, request: Any, queryset: Any, view: Any) -> tuple[str, ...]:
         return tuple(getattr(view, "ordering", "-id").split())
+
+    def paginate_queryset(self, queryset: Any, request: Any, view: Any = None) -> Any:
+        """DRF checks a cursor's form, and would hand the position in it to the database unread."""
+        if (cursor := self.decode_cursor(request)) and cursor.position is not None:
+            column = queryset.query.chain().resolve_ref(self.get_ordering(request, queryset, view)[0].lstrip("-"))
+            try:
+                ProhibitNullCharactersValidator()(cursor.position)
+                column.output_field.get_db_prep_value(cursor.position, connection)
+            except (ValidationError, ValueError, OverflowError):
+                raise exceptions.NotFound(self.invalid_cursor_message) from None
+        return super().paginate_queryset(queryset, request, view)
 
     def get_paginated_response(self, data: Any) -> Response:
         return Response({"results": data, "next": self.get_next_link()})

@@ -164,3 +164,4 @@ class RoleSerializer(s.ModelSerializer):
     class Meta:
         model = Role
         fields = "__all__"
+        extra_kwargs = {"tools": {"pk_field": s.CharField()}}  # only text is looked up

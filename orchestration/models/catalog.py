@@ -6,7 +6,7 @@ from django.db import models
 
 
 def validate_names(value: object) -> None:
-    if not isinstance(value, list) or not all(isinstance(name, str) for name in value):
+    if not isinstance(value, list) or not all(isinstance(name, str) and "\0" not in name for name in value):
         raise ValidationError('Give a list of names, as in ["one", "two"].')
 
 
