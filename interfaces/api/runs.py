@@ -27,7 +27,8 @@ from orchestration.workspaces import undo
 
 LONGEST_WAIT = 3600
 STREAMS = [renderers.JSONRenderer, EventStreamRenderer]
-SSE = {(200, "text/event-stream"): str}
+FRAME = {"type": "object", "properties": {name: {"type": "string"} for name in ("id", "event", "data")}}
+SSE = {(200, "text/event-stream"): FRAME}
 
 
 def one_of(values: list[str], **options: Any) -> s.ChoiceField:
