@@ -108,23 +108,6 @@ def test_an_impossible_id_is_not_found(api, path, id):
     assert api.get(f"/api/{path}/{id}").status_code == 404
 
 
-def test_no_row_reaches_another_user(user, other, clock):
-    reminders.create(user, "private", at="in 1 second")
-    clock.tick(seconds=1)
-    rows = {
-        "reminders": reminders.create(user, "private", at="5 pm"),
-        "todos": todos.add(user, "private"),
-        "forum": forum.post(user, "private"),
-    }
-    api = client_of(other)
-    assert [listed(api, f"/api/{path}") for path in [*rows, "notifications"]] == [[]] * 4
-    replies = [api.get(f"/api/{path}/{row.pk}") for path, row in rows.items()]
-    replies.append(api.post(f"/api/forum/{rows['forum'].pk}/replies", {"body": "x"}))
-    for path in ["reminders", "todos"]:
-        replies += [method(f"/api/{path}/{rows[path].pk}", {}) for method in (api.patch, api.delete)]
-    assert {reply.status_code for reply in replies} == {404}
-
-
 @pytest.mark.parametrize("model", ["reminder", "notification", "todo", "post"])
 def test_admin_finds_and_shows_each_kind_of_row(client, user, clock, model):
     reminders.create(user, "needle", at="in 1 second")

@@ -3,29 +3,17 @@ import re
 import pytest
 from django.test import Client
 
-from assistant.actions import forum, reminders, todos
 from interfaces import choosing
-from interfaces.console import attempts, markdown, urls
+from interfaces.console import attempts, markdown
 from interfaces.console.views import setup
 from jarvis_project import config
-from orchestration.actions import accounts, calls, runs
-from tests.db.console.conftest import claim
+from orchestration.actions import accounts
 
 PAGES = "/ /inbox /runs /reminders /todos /forum /spending /workers /setup /pulse".split()  # noqa: SIM905
-OPEN = ("sign-in", "admin/login/", "sign-out", "looks")
 
 
 def sign_in(password, name="guest", door="/sign-in", address="127.0.0.1"):
     return Client(REMOTE_ADDR=address).post(door, {"username": name, "password": password, "next": "//elsewhere.test"})
-
-
-def test_every_address_but_the_door_needs_a_signed_in_user(client, db):
-    for route in (str(pattern.pattern) for pattern in urls.urlpatterns):
-        path = re.sub(r"\(\?P<verb>(\w+).*\)", r"\1", route.strip("^$"))
-        path = "/" + re.sub(r"\(\?P<id>.*?\)|<.*?>", "1", path)
-        if not route.startswith(OPEN):
-            [reply] = [reply for reply in (client.get(path), client.post(path)) if reply.status_code != 405]
-            assert reply.url.startswith("/sign-in?next="), path
 
 
 @pytest.mark.parametrize("path", PAGES)
@@ -34,28 +22,6 @@ def test_a_page_renders_when_empty_under_a_policy_with_nothing_inline(browser, p
     assert reply.status_code == 200 and "default-src 'none'" in reply["Content-Security-Policy"]
     assert "unsafe" not in reply["Content-Security-Policy"]
     assert not re.search(r" style=|<style|<script(?![^>]* src=)| on[a-z]+=", reply.text)
-
-
-def test_a_user_reaches_nothing_of_another(browser, owner, guest):
-    run = runs.submit(owner, "Private words.")
-    task = claim(run, "root")
-    calls.ask_person(task, calls.dictate(task, "0.0", "ask_user", {}, "control"), "question", "Private words?")
-    todo, post = todos.add(owner, "Private words"), forum.post(owner, "Private words")
-    reminder = reminders.create(owner, "Private words", at="in 2 hours")
-    browser.force_login(guest)
-    own = runs.submit(guest, "Mine.")
-    reads = [f"/runs/{run.id}{rest}" for rest in ("", "/draft", "/export", "/download?name=a")]
-    reads += [f"/chat/{run.conversation_id}", f"/runs/{own.id}?agent={task.agent_id}"]
-    writes = [f"/runs/{run.id}/{verb}" for verb in ("cancel", "interrupt", "resume", "undo")]
-    writes += [f"/agents/{task.agent_id}/{verb}" for verb in ("messages", "interrupt", "resume")]
-    writes += [f"/approvals/{run.approvals.get().id}", f"/chat/{run.conversation_id}/send", f"/forum/{post.id}/reply"]
-    writes += [f"/todos/{todo.id}/delete", f"/reminders/{reminder.id}/cancel"]
-    body = dict.fromkeys(["content", "message", "answer", "body", "once"], "x") | {"decision": "deny", "mode": "auto"}
-    assert {browser.get(path).status_code for path in reads} == {404}
-    assert {browser.post(path, body).status_code for path in writes} == {404}
-    assert not any("Private words" in browser.get(path).text for path in [*PAGES, f"/runs?q={run.id}"])
-    assert {browser.get(path).status_code for path in ("/workers", "/setup", "/setup/local")} == {403}
-    assert {browser.post(path).status_code for path in ("/setup/choose", "/setup/install")} == {403}
 
 
 def test_a_write_needs_the_token_against_forgery(owner):

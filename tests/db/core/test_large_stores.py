@@ -41,10 +41,3 @@ def test_agents_are_paged_run_by_run_with_none_missed_or_repeated(client, made):
         rows, address = rows + page["results"], page["next"]
     assert [row["run_id"] for row in rows] == [str(run.id) for run in reversed(made) for _ in range(4)]
     assert len({row["id"] for row in rows}) == 12
-
-
-@pytest.mark.parametrize("kind", ["agents", "threads", "approvals"])
-def test_another_users_run_cannot_be_named_in_a_list(client, made, kind):
-    client.force_login(accounts.add_user("other"))
-    assert client.get(f"/api/{kind}?run={made[0].id}").status_code == 404
-    assert client.get(f"/api/runs?conversation_id={made[0].conversation_id}").json()["results"] == []

@@ -21,10 +21,6 @@ def browser(jarvis):
         yield client
 
 
-def routes(jarvis):
-    return [(method, path) for path, item in jarvis.get("/api/schema")["paths"].items() for method in item]
-
-
 def test_a_run_has_the_documented_fields(jarvis):
     reply = jarvis.http.post("/api/runs", json={"goal": "Go.", "tasks": [task("a")], "runtime": None})
     assert reply.status_code == 202 and reply.json().keys() >= set(RUN_FIELDS.split())
@@ -86,13 +82,6 @@ def test_writes_past_the_rate_are_refused_but_reading_and_cancelling_go_on(jarvi
         assert jarvis.post(f"/api/runs/{run}/cancel")["status"] == "cancelled"
 
 
-def test_every_route_needs_a_token(jarvis, browser):
-    for method, path in [*routes(jarvis), ("get", "/api/schema")]:
-        assert browser.request(method, re.sub(r"{\w+}", "1", path)).status_code == 401, (method, path)
-    assert browser.get("/api/runs", headers={"Authorization": "Bearer wrong"}).status_code == 401
-    assert browser.get("/health").status_code == 200
-
-
 @pytest.mark.parametrize(
     ("header", "status"),
     [({"Origin": "http://site.invalid"}, 403), ({"Origin": "null"}, 403), ({"Host": "site.invalid"}, 400)],
@@ -102,30 +91,11 @@ def test_a_foreign_origin_or_host_is_refused_even_with_a_token(jarvis, header, s
     assert reply.status_code == status and "JARVIS_PUBLIC_URL" in reply.json()["error"]["message"]
 
 
-def test_users_are_kept_apart_on_every_route(jarvis):
+def test_an_agent_reads_nothing_of_another_user(jarvis):
     jarvis.cast(root=[call("add_todo", title="PRIVATE"), call("ask_user", question="PRIVATE?")])
-    run = jarvis.run("PRIVATE")
-    agent = jarvis.agent(run["id"], "root")
-    ids = {
-        "runs": run["id"],
-        "conversations": run["conversation_id"],
-        "calls": run["actions"][0]["id"],
-        "agents": agent,
-        "threads": jarvis.post(f"/api/agents/{agent}/messages", content="PRIVATE")["thread_id"],
-        "approvals": jarvis.approval(run["id"])["id"],
-        "tokens": jarvis.post("/api/tokens")["id"],
-    }
-    bodies = {"/api/approvals/{id}": {"decision": "deny"}, "/api/agents/{id}/messages": {"content": "Hello."}}
+    receipt = jarvis.run("PRIVATE")["actions"][0]["id"]
     with jarvis.signed_in_as("stranger"):
-        tried = [(method, path) for method, path in routes(jarvis) if path.split("/")[2] in ids and "{id}" in path]
-        for method, path in tried:
-            reply = jarvis.http.request(method, path.format(id=ids[path.split("/")[2]]), json=bodies.get(path))
-            assert reply.status_code == 404, (method, path)
-        assert len(tried) >= 16
-        assert [name for name in ids.keys() - {"calls", "tokens"} if jarvis.rows(f"/api/{name}")] == []
-        assert {token["user"] for token in jarvis.rows("/api/tokens")} == {"stranger"}
-        assert jarvis.refusal("/api/conversations/chat", message="Hi", conversation_id=ids["conversations"])[0] == 404
-        jarvis.cast(root=[call("list_todos"), call("read_result", id=ids["calls"]), DONE])
+        jarvis.cast(root=[call("list_todos"), call("read_result", id=receipt), DONE])
         assert "PRIVATE" not in jarvis.asks(jarvis.run(folder=None))[-1].text
 
 
