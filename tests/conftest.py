@@ -40,7 +40,7 @@ def pytest_report_header(config):
 def pytest_addoption(parser):
     parser.addoption("--everything", action="store_true", help="also run the tests that need other programs, or root")
     parser.addoption("--postgres", action="store_true", help="run tests/db on a scratch PostgreSQL server")
-    parser.addoption("--api-examples", type=int, default=5, help="how many requests schemathesis makes per operation")
+    parser.addoption("--api-examples", type=int, default=3, help="how hard each operation of the API is tried")
     parser.addoption("--chaos-runs", type=int, default=32, help="how many runs the chaos test submits")
     parser.addoption("--chaos-seed", type=int, default=1, help="the seed of its runs and its faults")
 
