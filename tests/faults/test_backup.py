@@ -1,7 +1,6 @@
 """Every table and file, from SQLite into PostgreSQL and back."""
 
 import json
-import os
 import sqlite3
 import subprocess
 import sys
@@ -56,7 +55,7 @@ def test_everything_comes_back_from_sqlite_into_postgresql_and_from_there_into_s
 
     fourth = Service(database_url=second.env["JARVIS_DATABASE_URL"])
     assert "already has tables" in fourth.cli("restore", str(tmp_path / "one"), check=False).stderr
-    assert set(os.listdir(fourth.home)) <= {"run", "empty"}
+    assert {path.name for path in fourth.home.iterdir()} <= {"run", "empty"}
 
 
 def test_an_older_backup_is_migrated_into_postgresql_but_not_if_it_is_cut_short(postgres, tmp_path):
@@ -69,7 +68,7 @@ def test_an_older_backup_is_migrated_into_postgresql_but_not_if_it_is_cut_short(
     (tmp_path / "short").write_bytes((tmp_path / "whole").read_bytes()[:-4])
 
     assert "damaged" in new.cli("restore", str(tmp_path / "short"), check=False).stderr
-    assert set(os.listdir(new.home)) <= {"run", "empty"}
+    assert {path.name for path in new.home.iterdir()} <= {"run", "empty"}
     done = new.json("restore", str(tmp_path / "whole"))  # which it would refuse if a table had been left
 
     assert (done["mended_values"], len(done["paused_runs"])) == (2, 2)

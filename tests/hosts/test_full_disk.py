@@ -38,7 +38,8 @@ def writing_to_a_full_disk_keeps_the_old_file(service, disk):
     run = service.run(tasks=[step], folder=str(disk))
     assert run["status"] == "failed" and "No space left" in run["error"], run
     assert "the disk is full" in service.cli("backup", str(disk / "backup"), check=False).stderr
-    assert (sorted(os.listdir(disk)), (disk / "notes.txt").read_text()) == (["filler", "notes.txt"], "old")
+    assert {path.name for path in disk.iterdir()} == {"filler", "notes.txt"}
+    assert (disk / "notes.txt").read_text() == "old"
 
 
 def every_interface_says_so(service, browser):

@@ -78,7 +78,8 @@ def _store(home, target):
 if __name__ == "__main__":
     with ScriptedModel(script) as model:
         service = Service(model.url)
-        service.env |= {"PYTHONPATH": path for path in sys.argv[2:]}
+        if sys.argv[2:]:
+            service.env["PYTHONPATH"] = sys.argv[2]
         with service:
             _live_in(service)
             service.cli("rest")

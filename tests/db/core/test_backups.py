@@ -48,7 +48,7 @@ def test_a_backup_is_private_while_it_is_written_and_a_failure_keeps_the_last_on
     with pytest.raises(KeyboardInterrupt), archive.writing(path):
         assert [stat.S_IMODE(draft.stat().st_mode) for draft in tmp_path.glob(".*")] == [0o600]
         raise KeyboardInterrupt
-    assert (os.listdir(tmp_path), path.read_text()) == (["backup"], "the last one")
+    assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "the last one")
 
 
 def test_files_come_back_as_they_were_and_only_the_owners_links_are_followed(tmp_path):
@@ -95,7 +95,7 @@ def test_a_hostile_archive_is_refused(tmp_path, trick):
     (outside := tmp_path / "outside").mkdir()
     with pytest.raises(archive.Damaged):
         unpacked(written(tmp_path / "backup", *HOSTILE[trick](outside)))
-    assert not os.listdir(outside)
+    assert not list(outside.iterdir())
 
 
 @pytest.mark.parametrize(
@@ -157,4 +157,4 @@ def test_the_last_three_backups_from_before_upgrades_are_kept(configure, tmp_pat
     for name in *earlier, "mine.tar.gz":
         (folder / name).touch()
     newest = upgrading.upgrade().rpartition("/")[2]
-    assert set(os.listdir(folder)) == {*earlier[2:], newest, "mine.tar.gz"}
+    assert {path.name for path in folder.iterdir()} == {*earlier[2:], newest, "mine.tar.gz"}
