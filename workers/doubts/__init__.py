@@ -27,7 +27,7 @@ RULES = (
 
 
 def about(request: str, besides: str, members: list[Task], receipts: dict[UUID, list[ToolCall]]) -> list[str]:
-    """`besides` is whatever else the user has said. A task gets its first doubt alone: the rest mostly follow from it."""
+    """`besides` is whatever else the user has said. A task gets its first doubt alone: the rest follow from it."""
     by_key, asked = {task.key: task for task in members}, flat(f"{request}\n{besides}")
     found: list[str] = []
     for task in members:

@@ -1,8 +1,9 @@
 """Figures that are in no source, and that no plain sum gives."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice, permutations
 from math import prod
 from typing import NamedTuple
@@ -41,8 +42,9 @@ class Figure(NamedTuple):
     scale: float  # a million, say
     is_percentage: bool
 
-    def is_among(self, values: Iterable[float]) -> bool:
-        return any(abs(value / scale - self.value) <= self.slack for value in values for scale in {1, self.scale})
+    def is_among(self, ordered: list[float]) -> bool:
+        low, high = self.value - self.slack, self.value + self.slack
+        return any(bisect_left(ordered, low * scale) < bisect_right(ordered, high * scale) for scale in {1, self.scale})
 
 
 def unsourced(work: Work) -> str:
@@ -61,17 +63,18 @@ def _not_from(sources: list[str], texts: list[str], echoes: list[str], may_calcu
     if not doubtful:
         return []
     year = timezone.now().year
-    given = list({value for text in sources for value in _values(text)} | {year - 1, year, year + 1})
-    given += [float(day) for text in echoes for day in DUE_DAY.findall(text)]
+    days = [int(day) for text in echoes for day in DUE_DAY.findall(text)]
+    given = sorted({*(value for text in sources for value in _values(text)), *days, year - 1, year, year + 1})
     operands = [each.value * each.scale for each in stated if each.is_among(given)]
     doubtful, totals = [each for each in doubtful if not each.is_among(given)], []
     if doubtful and may_calculate:
-        totals = [total for text in sources for total in _totals(text)]
+        totals = sorted(total for text in sources for total in _totals(text))
         operands += [each.value * each.scale for text in sources for each in _figures(text)]
     factors = [each.value for each in _figures(sources[0])][:2]
     for _ in range(3 if doubtful else 0):  # one result may be worked out from another
         amounts, percentages = _worked_out(list(dict.fromkeys(operands))[:MOST_OPERANDS], factors)
-        sound = [each for each in doubtful if each.is_among(percentages if each.is_percentage else totals + amounts)]
+        amounts = sorted(totals + amounts)
+        sound = [each for each in doubtful if each.is_among(percentages if each.is_percentage else amounts)]
         operands = [each.value * each.scale for each in sound] + operands
         doubtful = [each for each in doubtful if each not in sound]
     return list(dict.fromkeys(each.text for each in doubtful))
@@ -127,4 +130,4 @@ def _worked_out(operands: list[float], factors: list[float]) -> tuple[list[float
         if b:
             amounts += [a / b, *(a * factor / b for factor in factors)]
             percentages += [100 * a / b, 100 * abs(a - b) / b]
-    return amounts, percentages
+    return amounts, sorted(percentages)
