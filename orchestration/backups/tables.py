@@ -101,6 +101,6 @@ class Table:
 
 
 def after(steps: Collection[Step]) -> dict[str, Table]:
-    state = MigrationLoader(None).project_state(list(steps))  # type: ignore[arg-type]
+    state = MigrationLoader(None).project_state(list(steps))
     models = state.apps.get_models(include_auto_created=True)
     return {model._meta.db_table: Table(model) for model in models if model._meta.managed and not model._meta.proxy}
