@@ -7,7 +7,7 @@ import json
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from itertools import count
 from pathlib import Path
@@ -27,6 +27,7 @@ from orchestration.rules.states import Status
 from workers import checks, doubts, llm, tasks
 
 NOW = datetime(2026, 3, 9, 9, tzinfo=UTC)  # a Monday
+FOLDER = "/home/user/documents"  # stands for the temporary one, which some errors name
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,7 @@ class _Stage:
             if not self.lines[key]:
                 raise Unmeasured(f"{self.case.id}: task {key} has no more to say after {request.messages[-1]}")
             return self.lines[key].pop(0)
+        request = replace(request, messages=json.loads(json.dumps(request.messages).replace(self.run.folder, FOLDER)))
         self.brief = self.brief or request.messages
         if not self.model:
             raise _Over
@@ -142,7 +144,8 @@ class _Stage:
             raise Unmeasured(f"{self.case.id}: the work never reached the verifier. {self.run.error}")
         if self.model:
             return Outcome(True, "nobody", self.run.error or "No verdict.", self.doubts, self.brief)
-        return Outcome(bool(self.doubts), "doubts", " ".join(self.doubts), self.doubts, self.brief)
+        by = "doubts" if self.doubts else "code"
+        return Outcome(bool(self.doubts), by, " ".join(self.doubts), self.doubts, self.brief)
 
 
 def _say(text: str) -> llm.Reply:
