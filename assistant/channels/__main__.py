@@ -11,7 +11,7 @@ from hashlib import sha256
 
 import django
 
-from jarvis_project import config
+from jarvis_project import config, extras
 
 THREADS = 32  # a slow voice model or Apprise service holds one
 
@@ -35,4 +35,5 @@ if __name__ == "__main__":
     with (config.home_folder("run") / "channels.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # which is what makes that name one process's
         django.setup()
+        extras.import_without("assistant.channels.switchboard", {"yaml", "greenlet"})  # which Celery's parts would load
         asyncio.run(serve())

@@ -15,6 +15,8 @@ SERVICES = ("telegram", "wechat", "wecom", "feishu", "apprise")
 def load(service: str) -> type[Channel[Any]]:
     if service not in SERVICES:
         raise Refused(f"There is no service {service[:40]!r}. Choose one of: {', '.join(SERVICES)}.")
+    if service == "feishu":
+        extras.import_without("httpx", {"rich"})  # 3 MiB, for a command line of its own
     return extras.load(f"assistant.channels.services.{service}", service).Service
 
 

@@ -23,7 +23,7 @@ from interfaces.api.formats import Strict
 from orchestration import queries
 from orchestration.actions import accounts
 from orchestration.models import Run, Token
-from orchestration.rules.errors import Conflict, OverBudget
+from orchestration.rules.errors import Conflict
 
 UPLOADS = "/api/voice/transcriptions"
 
@@ -94,7 +94,9 @@ def _served(respond: Callable[[], HttpResponse]) -> HttpResponse:
         queries.release_connection()
         return respond()
     except voice.VoiceError as error:
-        return errors.reply(400 if error.code in (*REFUSALS, OverBudget.code) else 503, error.code, str(error))
+        return errors.reply(
+            400 if error.code in REFUSALS else errors.STATUS.get(error.code, 503), error.code, str(error)
+        )
     finally:
         _room.release()
 

@@ -134,7 +134,7 @@ def _offer_fallback(api: Api, title: str, contact: Json) -> None:
             else:
                 _add_fallback(api, answer, contact["user"])
             return
-        except (Refused, Failure) as refusal:
+        except Failure as refusal:
             note(str(refusal), "yellow")
     note("With no fallback, a missed reminder comes with your next reply. See `jarvis channel fallback`.")
 

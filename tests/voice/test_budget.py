@@ -39,5 +39,5 @@ def test_what_a_provider_charges_counts_towards_the_users_day(client):
 def test_a_call_that_the_day_cannot_pay_for_is_not_made(client, provider, configure, limit, amount):
     configure(provider.settings(), **{limit: amount})
     assert speak(client).status_code == 200
-    error = speak(client).json()["error"]
-    assert error["code"] == "over_budget" and limit in error["message"] and len(provider.requests) == 1
+    refused = speak(client)
+    assert refused.status_code == 429 and limit in refused.json()["error"]["message"] and len(provider.requests) == 1

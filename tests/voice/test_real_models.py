@@ -4,8 +4,9 @@ import difflib
 
 import pytest
 
+from tests.support.chat.telegram import StandIn
 from tests.support.scripted import ScriptedModel, say
-from tests.support.service import Service
+from tests.support.service import Service, until
 from tests.support.speech import REQUEST, recoded, said, words
 
 pytestmark = pytest.mark.real_model
@@ -38,3 +39,14 @@ def test_an_english_voice_refuses_chinese_and_leaves_out_a_word_of_it(jarvis):
     mixed = jarvis.http.post("/api/voice/speech", json={"text": "The word 你好 is how people greet each other."})
     heard = jarvis.http.post("/api/voice/transcriptions", content=mixed.content).json()["text"]
     assert likeness(heard, "The word is how people greet each other. The written answer has more.") > 0.8
+
+
+def test_a_voice_note_on_a_channel_is_answered_in_text_and_aloud(jarvis):
+    with StandIn() as telegram:
+        jarvis.post("/api/channels", service="telegram", settings=telegram.settings)
+        telegram.say("42", "Hello")
+        jarvis.post("/api/contacts", code=until(lambda: telegram.heard("42"))[0].split()[-1])
+        telegram.speak("42", recoded(said(), "ogg", "libopus", 48_000, "mono"))
+        [answer] = until(lambda: telegram.voices["42"], 120)
+    assert likeness(jarvis.rows("/api/runs")[0]["goal"], REQUEST) > 0.8 and telegram.heard("42")[-1].startswith(ANSWER)
+    assert likeness(jarvis.http.post("/api/voice/transcriptions", content=answer).json()["text"], ANSWER) > 0.8

@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import pytest
@@ -212,9 +213,7 @@ def test_a_chinese_chat_is_told_in_chinese_what_could_not_be_read(app, monkeypat
     app.write("", audio={"words": ""}, spoken=True)
     notes.transcribe(notes.unheard().get(), b"")
     told += app.say()
-    assert (
-        len(told) == 3 and "图片" in told[0] and not any(letter.isascii() for letter in "".join(told).replace(" ", ""))
-    )
+    assert len(told) == 3 and "图片" in told[0] and not re.search("[a-z]", "".join(told))
 
 
 def test_a_voice_note_is_not_heard_before_the_command_that_turns_to_a_local_conversation(app, owner, monkeypatch):

@@ -89,10 +89,8 @@ def test_a_voice_note_is_answered_in_text_and_sound_and_a_strangers_is_not_fetch
 
     monkeypatch.setattr(speech, "transcribe", lambda user, audio, local_only: audio.decode())
     monkeypatch.setattr(speech, "speak", speak)
-    app.written = [
-        Incoming("1", sender, audio={"words": "Some sound"}, spoken=True)
-        for sender in ("stranger", "stranger", "me", "me")
-    ]
+    senders = "stranger", "stranger", "me", "me"
+    app.written = [Incoming("1", sender, audio={"words": "Some sound"}, spoken=True) for sender in senders]
     serve(scene)
     refusal, text, *sounds = app.taken
     assert len(app.downloads) == 1 and refusal.to == "stranger" and text.text.startswith("Noon.") and not text.audio
