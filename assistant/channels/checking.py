@@ -14,7 +14,7 @@ SECONDS = 60
 
 def check(service: str, settings: dict[str, Any]) -> None:
     command, given = [sys.executable, "-P", "-m", __name__], json.dumps([service, settings])
-    done = subprocess.run(command, input=given, capture_output=True, text=True, timeout=SECONDS, check=True)
+    done = subprocess.run(command, input=given, stdout=subprocess.PIPE, text=True, timeout=SECONDS, check=True)
     if objection := json.loads(done.stdout):
         raise Refused(objection)
 
