@@ -4,9 +4,6 @@ import json
 import logging
 import os
 import socket
-import subprocess
-import sys
-import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -22,6 +19,13 @@ PROCESS_NAME = "embedder"
 OFF = "none"
 RETRY_SECONDS = 600
 POLL_SECONDS = 0.05
+_ENVIRONMENT = {
+    "DJANGO_SETTINGS_MODULE": "jarvis_project.settings",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "TOKENIZERS_PARALLELISM": "false",
+}
 
 
 def address_file() -> Path:
@@ -88,18 +92,6 @@ def _start() -> bool:
 def _spawn() -> None:
     address_file().unlink(missing_ok=True)
     failure_file().write_text("The embedding model is not loaded yet.")  # so that a crash is not retried at once
-    own = {"JARVIS_HOME": str(config.home()), "DJANGO_SETTINGS_MODULE": "jarvis_project.settings"}
-    own |= {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
-    own |= {"OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
+    model, env = config.current().embedding_model, os.environ | _ENVIRONMENT
     with (config.home_folder("logs") / "embedder.log").open("wb") as output:
-        server = subprocess.Popen(
-            [sys.executable, "-P", "-m", "assistant.memory.embedder", config.current().embedding_model],
-            cwd=config.home_folder("empty"),
-            env=os.environ | own,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-        )
-    processes.register(PROCESS_NAME, server.pid)
-    threading.Thread(target=server.wait, name="embedder-reaper", daemon=True).start()
+        processes.spawn(PROCESS_NAME, "assistant.memory.embedder", model, env=env, log=output)

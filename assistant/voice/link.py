@@ -7,9 +7,6 @@ to a provider, the process sends its bill, and goes on only once that is answere
 import json
 import os
 import socket
-import subprocess
-import sys
-import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from io import BufferedIOBase
@@ -80,15 +77,5 @@ def _spawn() -> None:
         socket.create_server(("127.0.0.1", 0)) as listener,
         (config.home_folder("logs") / "voice.log").open("ab") as log,
     ):
-        server = subprocess.Popen(
-            [sys.executable, "-P", "-m", "workers.voice", "serve"],
-            cwd=config.home_folder("empty"),
-            env=os.environ | {"JARVIS_HOME": str(config.home())},
-            stdin=listener.fileno(),
-            stdout=log,
-            stderr=log,
-            start_new_session=True,
-        )
-        processes.register(PROCESS_NAME, server.pid)
+        processes.spawn(PROCESS_NAME, "workers.voice", "serve", env=os.environ, log=log, stdin=listener.fileno())
         port_file().write_text(str(listener.getsockname()[1]))
-    threading.Thread(target=server.wait, name="voice-reaper", daemon=True).start()

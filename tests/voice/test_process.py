@@ -25,7 +25,7 @@ def started(configure, monkeypatch):
         each.append(popen([sys.executable, "-c", program], **options))
         return each[-1]
 
-    monkeypatch.setattr(link.subprocess, "Popen", start)
+    monkeypatch.setattr(subprocess, "Popen", start)
     yield each
     for process in each:
         process.kill()

@@ -3,8 +3,6 @@
 import os
 import signal
 import subprocess
-import sys
-import threading
 import time
 from contextlib import suppress
 
@@ -68,21 +66,10 @@ def _spawn(model: Model) -> subprocess.Popen[bytes]:
     with suppress(FileNotFoundError):
         state.log_file().replace(state.older_log_file())
     state.address_file().unlink(missing_ok=True)
-    idle_seconds = config.current().local_idle_seconds
-    environment = {name: value for name, value in os.environ.items() if name.startswith(_INHERITED)}
+    arguments = str(model.weights), str(config.current().local_idle_seconds)
+    env = _YIELD_WHEN_WAITING | {name: value for name, value in os.environ.items() if name.startswith(_INHERITED)}
     with state.log_file().open("ab") as log:
-        server = subprocess.Popen(
-            [sys.executable, "-P", "-m", "workers.local.server", str(model.weights), str(idle_seconds)],
-            cwd=config.home_folder("empty"),
-            env=_YIELD_WHEN_WAITING | environment | {"JARVIS_HOME": str(config.home())},
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,  # it outlives the worker that happened to need it first
-        )
-    processes.register(state.PROCESS_NAME, server.pid)
-    threading.Thread(target=server.wait, name="model-reaper", daemon=True).start()
-    return server
+        return processes.spawn(state.PROCESS_NAME, "workers.local.server", *arguments, env=env, log=log)
 
 
 def _why_it_ended(model: Model, status: int) -> str:
