@@ -6,14 +6,12 @@ from collections import deque
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
-
-from pathspec import GitIgnoreSpec
 
 from assistant.heartbeat.masking import mask
 from orchestration.rules import encodings, sensitive
 from orchestration.workspaces import disk
-from orchestration.workspaces.scanning import NO_TEXT, Rules, Source, _ignored
+from orchestration.workspaces.ignores import Rules, is_ignored, parse_rules
+from orchestration.workspaces.scanning import NO_TEXT, Source
 
 IGNORE_FILES = (".gitignore", ".jarvisignore")
 # Editors' and TeX's leavings, lock files, and Jarvis's own drafts. A `.jarvisignore` can take any back with `!`.
@@ -29,7 +27,7 @@ class Folder:
     def __init__(self, root: Path, apart: Collection[str] = ()) -> None:
         """The folders in `apart` have watches of their own, on terms of their own."""
         self.root, self.source, self.apart = root, Source(root), apart
-        self._rules = {"..": _compiled("", CLUTTER.split())}
+        self._rules = {"..": parse_rules("", CLUTTER.split())}
 
     def walk(self) -> Iterator[tuple[str, Files]]:
         """Each directory that is wanted, as `a/b/`, with all its files: `wants` is too slow to ask of each."""
@@ -63,7 +61,7 @@ class Folder:
             last not in sensitive.SKIPPED
             and self.source.carries(name)
             and str(self.root / name) not in self.apart
-            and not _ignored(name, self._rules_in(above + slash))
+            and not is_ignored(name, self._rules_in(above + slash))
         )
 
     def _rules_in(self, directory: str) -> Rules:
@@ -71,7 +69,8 @@ class Folder:
             above, slash, _ = directory[:-1].rpartition("/")
             files = [*([] if directory else [".git/info/exclude"]), *IGNORE_FILES]
             lines = [line for file in files for line in self._lines(directory + file)]
-            self._rules[directory] = _compiled(directory, lines) + self._rules_in(above + slash if directory else "..")
+            outer = self._rules_in(above + slash if directory else "..")
+            self._rules[directory] = parse_rules(directory, lines) + outer
         return self._rules[directory]
 
     def _lines(self, name: str) -> list[str]:
@@ -93,14 +92,6 @@ class Folder:
             if stat.S_ISREG(found.st_mode) and not _is_binary(start := file.read(SNIFFED)):
                 return start + file.read(LARGEST_FILE + 1 - len(start)), found.st_ctime
         return None
-
-
-def _compiled(directory: str, lines: list[str]) -> Rules:
-    patterns: list[Any] = []
-    for line in lines:
-        with suppress(ValueError):  # git passes over a malformed pattern too
-            patterns += GitIgnoreSpec.from_lines([line]).patterns
-    return [(directory, GitIgnoreSpec(patterns))] if patterns else []
 
 
 def _is_binary(start: bytes) -> bool:

@@ -8,19 +8,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
-
-from pathspec import GitIgnoreSpec
 
 from orchestration.rules import sensitive
 from orchestration.workspaces import disk, trees
+from orchestration.workspaces.ignores import Rules, is_ignored, parse_rules
 from orchestration.workspaces.trees import FOLDER, Entry, Store, Tree
 
 SETTLED_NS = 2 * 10**9  # a file younger than this could change again and keep its times
 NO_TEXT = re.compile("[\0\ud800-\udfff]")
 
 Found = Iterator[tuple[str, os.stat_result]]
-Rules = list[tuple[str, GitIgnoreSpec]]  # each with its folder, the innermost first
 
 
 class Source:
@@ -58,7 +55,7 @@ class Source:
         except OSError:
             return
         for name, found in self._stat(names):
-            if rules and _ignored(name, rules):
+            if rules and is_ignored(name, rules):
                 continue
             if not name.endswith("/"):
                 yield name, found
@@ -76,11 +73,7 @@ class Source:
                 yield name.removesuffix("/") + "/" * stat.S_ISDIR(found.st_mode), found
 
     def _rules(self, folder: str, file: str) -> Rules:
-        patterns: list[Any] = []
-        for line in disk.read(self.root / folder / file)[1].decode("utf-8-sig", "replace").splitlines():
-            with suppress(ValueError):  # git passes over a malformed pattern too
-                patterns += GitIgnoreSpec.from_lines([line]).patterns
-        return [(folder, GitIgnoreSpec(patterns))] if patterns else []
+        return parse_rules(folder, disk.read(self.root / folder / file)[1].decode("utf-8-sig", "replace").splitlines())
 
     def scan(self, under: str = "", *, ignoring: bool = False, also: Iterable[str] = ()) -> Tree:
         """The names in `also` are taken even if they would be passed over."""
@@ -113,11 +106,6 @@ def _look(path: Path, version: tuple[int, ...]) -> Entry | None:
     with suppress(PermissionError):
         return disk.read(path)[0]
     return None
-
-
-def _ignored(name: str, rules: Rules) -> bool:
-    verdicts = (spec.check_file(name.removeprefix(folder)).include for folder, spec in rules)
-    return next((verdict for verdict in verdicts if verdict is not None), False)
 
 
 def _within_limits(walk: Found) -> dict[str, os.stat_result]:
