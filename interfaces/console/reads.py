@@ -12,8 +12,8 @@ from django.utils import timezone
 from assistant.queries import notifications
 from orchestration import queries
 from orchestration.models import Approval, DailySpend, Run, Tool, Turn
-from orchestration.rules import story
-from orchestration.rules.story import Happening
+from orchestration.rules.replay import Happening, story_of
+from orchestration.rules.story import Story
 
 DAYS = 30
 
@@ -34,8 +34,8 @@ def history(run: Run, seq: int) -> list[Happening]:
     return list(map(Happening._make, events.values_list(*Happening._fields)))
 
 
-def replay(events: list[Happening]) -> story.Story:
-    return story.replay(events, set(Tool.objects.filter(control=True).values_list("name", flat=True)))
+def replay(events: list[Happening]) -> Story:
+    return story_of(events, set(Tool.objects.filter(control=True).values_list("name", flat=True)))
 
 
 def approvals(rows: QuerySet[Approval]) -> QuerySet[Approval]:
