@@ -61,7 +61,7 @@ def test_another_agent_hands_over_a_job_that_uses_the_reference_server(jarvis):
 
         [approval] = jarvis.rows("/api/approvals?status=pending")
         assert "Only the user" in await use("answer_question", False, question_id=approval["id"], answer="Yes")
-        assert (await use("get_job", job_id=job["job_id"], wait_seconds=2))["status"] == "waiting"
+        assert (await use("get_job", job_id=job["job_id"], wait_seconds=0.5))["status"] == "waiting"
         jarvis.post(f"/api/approvals/{approval['id']}", decision="approve")
         job = await use("get_job", job_id=job["job_id"], wait_seconds=120)
         assert (job["status"], job["verification_status"]) == ("completed", "skipped") and "T21:00" in job["answer"]

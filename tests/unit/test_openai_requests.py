@@ -67,11 +67,10 @@ def test_a_draft_streams_and_adds_up_to_the_answer_as_it_is_cut(options):
     assert early.startswith("One, 二") and early + content.whole(answer) == answer
 
 
-def test_a_rejected_draft_is_withdrawn_even_if_a_call_comes_after():
+def test_a_draft_is_withdrawn_in_its_own_language():
     content = Content(read())
     sent = content.draft("已经加好了。")
-    content.followed(by_call=False)
-    content.followed(by_call=True)
+    content.asides = ["我看看。"]
     assert sent + content.whole("现在加好了。") == "已经加好了。\n\n*(以上草稿作废。)*\n\n现在加好了。"
     assert wording.CHINESE.keys() == wording.ENGLISH.keys()
 

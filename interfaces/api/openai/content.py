@@ -9,12 +9,7 @@ class Content:
     def __init__(self, asked: Asked) -> None:
         self.asked = asked
         self.sent = ""  # of the latest draft
-        self.was_aside: bool | None = None  # unknown until something follows that draft
-
-    def followed(self, *, by_call: bool) -> None:
-        """Words that led straight to a tool call still stand. Any others were broken off or rejected."""
-        if self.sent and self.was_aside is None:
-            self.was_aside = by_call
+        self.asides: list[str] = []  # what the model said as it called a tool, which still stands
 
     def draft(self, text: str) -> str:
         """What to send of a draft so far. Its end is held back if it could yet be trimmed, or begin a stop sequence."""
@@ -25,10 +20,9 @@ class Content:
 
     def whole(self, text: str) -> str:
         """What to send so that the content ends with this text."""
-        sent, was_aside = self.sent, self.was_aside
-        self.sent, self.was_aside = text, None
+        sent, self.sent = self.sent, text
         if text.startswith(sent):
             return text[len(sent) :]
-        if was_aside:
+        if any(aside.startswith(sent) for aside in self.asides):
             return f"\n\n{text}"
         return f"\n\n*({wording.phrases(is_chinese(sent))['withdrawn']})*\n\n{text}"

@@ -18,7 +18,7 @@ from interfaces.api.openai.content import Content
 from interfaces.api.shapes import ApprovalSerializer, run_json
 from orchestration import rows
 from orchestration.actions import retellings
-from orchestration.models import Run
+from orchestration.models import Run, Task, Turn
 from orchestration.rules.states import GOING, RunStatus
 
 NOT_DONE = 422  # clients repeat a 5xx by themselves, and would do again whatever part of the job was done
@@ -65,14 +65,18 @@ class Completion:
                 types, frames = {event["type"] for event in batch}, ""
                 for event in batch:
                     if event["type"] != "agent.stream":
-                        frames += self._progress(event, content)
+                        frames += self._progress(event)
                     elif "run.finished" not in types:
-                        draft = ("" if "reset" in event["data"] else draft) + event["data"]["delta"]
+                        if "reset" in event["data"]:
+                            draft, content.asides = "", await live.read(self._asides)
+                        draft += event["data"]["delta"]
                         frames += self._drafted(content.draft(draft)) if draft != old else ""
                 yield frames or live.KEEP_ALIVE
                 may_be_settled, is_unsure = is_unsure or bool(types & MAY_SETTLE), False
                 if may_be_settled and (outcome := await live.read(lambda: self._outcome(rows.get(Run, self.run_id)))):
                     await self._note_answered()
+                    if not outcome.text.startswith(content.sent):
+                        content.asides = await live.read(self._asides)
                     yield self._ending(outcome, content)
                     return
 
@@ -80,19 +84,19 @@ class Completion:
         """This is not reached if the client has gone."""
         await live.read(lambda: retellings.mark_answered(self.request_id))
 
+    def _asides(self) -> list[str]:
+        """Drafts and events come by different ways, so only the transcript can tell what a call followed."""
+        turns = Turn.objects.filter(task__run=self.run_id, task__kind=Task.Kind.ROOT, message__has_key="tool_calls")
+        return [(message.get("content") or "").strip() for message in turns.values_list("message", flat=True)]
+
     def _drafted(self, text: str) -> str:
         return text and self._chunk({"reasoning_content" if self.asked.is_exact else "content": text})
 
-    def _progress(self, event: Json, content: Content) -> str:
+    def _progress(self, event: Json) -> str:
         match event["type"], event["data"]:
-            case "agent.tool.start" | "approval.requested", _:
-                content.followed(by_call=True)
-                return ""
             case "agent.tool.result", {"tool": tool, "ok": ok}:
-                content.followed(by_call=True)
                 line = f"{tool}: {'ok' if ok else 'failed'}"
             case "agent.verify.completed", {"accept": accepted}:
-                content.followed(by_call=False)
                 line = f"verification: {'passed' if accepted else 'rejected'}"
             case "run.stalled", {"waiting_reason": str(line)} if line:
                 pass

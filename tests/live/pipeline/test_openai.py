@@ -130,7 +130,7 @@ def test_words_before_a_call_stand_and_a_broken_draft_is_withdrawn(jarvis, clien
     chunks, spoke = [], call("add_todo", title="Streamed")
 
     def heard(text, *rest):
-        yield chunk(text)
+        yield chunk(f"{text} ")  # an unfinished word is held back
         until(lambda: text in joined(chunks))
         yield from rest
 
