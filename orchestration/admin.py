@@ -12,7 +12,7 @@ from django.db.models import JSONField, QuerySet
 from django.http import HttpRequest
 
 from orchestration import models
-from orchestration.actions import accounts, approvals, catalog, mcp, roster, runs
+from orchestration.actions import accounts, approvals, catalog, mcp, roster, steering
 from orchestration.browsing import Browser
 from orchestration.models.catalog import validate_names
 from orchestration.rules.errors import Refused
@@ -74,9 +74,9 @@ ledger(
     "status execution_mode verification_status runtime scheduled user",
     "^id goal answer error",
     actions=[
-        button("cancel", lambda run, _: runs.cancel(run)),
-        button("interrupt", lambda run, _: runs.interrupt(run)),
-        button("resume", lambda run, _: runs.resume(run)),
+        button("cancel", lambda run, _: steering.cancel(run)),
+        button("interrupt", lambda run, _: steering.interrupt(run)),
+        button("resume", lambda run, _: steering.resume(run)),
     ],
 )
 ledger(

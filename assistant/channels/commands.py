@@ -14,7 +14,7 @@ from assistant.channels.wording import say
 from assistant.models.channels import Received
 from jarvis_project.config import LOCAL_MODEL
 from orchestration import queries
-from orchestration.actions import runs
+from orchestration.actions import steering
 from orchestration.models import Conversation, Run
 from orchestration.rules.errors import Conflict
 
@@ -54,7 +54,7 @@ def _stop(message: Received, words: str) -> str:
     going = list(message.user.runs.filter(chosen, ended_at=None).order_by("id"))
     for run in going:
         with suppress(Conflict), transaction.atomic():  # it has just ended
-            runs.cancel(run)
+            steering.cancel(run)
     lines = [say(message.contact, "stopped" if going or dropped else "idle")]
     return " ".join(lines + [say(message.contact, "dropped", count=dropped)] * bool(dropped))
 

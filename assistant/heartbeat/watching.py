@@ -16,7 +16,7 @@ from assistant.models.heartbeat import Watch
 from assistant.projects import privacy
 from jarvis_project import config, marks
 from jarvis_project.secrets import redact
-from orchestration.actions import runs
+from orchestration.actions import runs, steering
 from orchestration.models import Profile
 from orchestration.rules import sensitive
 from orchestration.rules.errors import Conflict, Forbidden, Refused
@@ -115,7 +115,7 @@ def _drop(found: Watch) -> None:
     marks.remove([id])
     if run:
         with suppress(Conflict):
-            runs.cancel(run)
+            steering.cancel(run)
 
 
 def _configured() -> list[str]:

@@ -20,7 +20,7 @@ from interfaces.api.base import Owned
 from interfaces.api.formats import LARGEST_ID, EventStreamRenderer, Strict
 from interfaces.api.idempotency import idempotent, once
 from orchestration import queries, reports, rows
-from orchestration.actions import chores, runs
+from orchestration.actions import chores, runs, steering
 from orchestration.models import Conversation, Run, ToolCall
 from orchestration.rules.states import GOING, Mode, RunStatus, Runtime
 from orchestration.workspaces import undo
@@ -134,17 +134,17 @@ class Runs(mixins.ListModelMixin, Owned):
     @extend_schema(request=None, responses=shapes.RunSerializer)
     @action(["POST"], detail=True, throttle_classes=[])  # stopping a run must always be possible
     def cancel(self, request: Request, pk: str) -> Response:
-        return self._steer(runs.cancel)
+        return self._steer(steering.cancel)
 
     @extend_schema(request=None, responses=shapes.RunSerializer)
     @action(["POST"], detail=True)
     def interrupt(self, request: Request, pk: str) -> Response:
-        return self._steer(runs.interrupt)
+        return self._steer(steering.interrupt)
 
     @extend_schema(request=None, responses=shapes.RunSerializer)
     @action(["POST"], detail=True)
     def resume(self, request: Request, pk: str) -> Response:
-        return self._steer(runs.resume)
+        return self._steer(steering.resume)
 
     @extend_schema(
         request=None, responses=inline_serializer("Undone", {"restored": s.ListField(), "kept": s.ListField()})

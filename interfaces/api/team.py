@@ -17,7 +17,7 @@ from interfaces.api.formats import Strict
 from interfaces.api.idempotency import idempotent
 from interfaces.api.runs import one_of
 from orchestration import queries
-from orchestration.actions import approvals, catalog, messages, runs
+from orchestration.actions import approvals, catalog, messages, steering
 from orchestration.models import Agent, Approval, Role, Thread, Tool
 
 BY_RUN = OpenApiParameter("run", description="Only those of this run.")
@@ -71,14 +71,14 @@ class Agents(mixins.ListModelMixin, mixins.RetrieveModelMixin, Owned):
     @action(["POST"], detail=True)
     def interrupt(self, request: Request, pk: str) -> Response:
         agent = self.get_object()
-        runs.interrupt(agent.run, agent)
+        steering.interrupt(agent.run, agent)
         return self.retrieve(request)
 
     @extend_schema(request=None)
     @action(["POST"], detail=True)
     def resume(self, request: Request, pk: str) -> Response:
         agent = self.get_object()
-        runs.resume(agent.run, agent)
+        steering.resume(agent.run, agent)
         return self.retrieve(request)
 
 

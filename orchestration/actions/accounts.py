@@ -12,7 +12,7 @@ from django.db import transaction
 from django.utils.timezone import now
 
 from jarvis_project import secrets
-from orchestration.actions import runs
+from orchestration.actions import steering
 from orchestration.models import IdempotencyKey, Profile, Token
 from orchestration.rows import prepared
 from orchestration.rules.errors import Conflict, Refused
@@ -49,7 +49,7 @@ def change_user(user: User, password: str = "", is_active: bool | None = None, *
     _save(user)
     _save(user.profile)
     if not user.is_active:
-        runs.cancel_all(user)
+        steering.cancel_all(user)
     return user
 
 

@@ -3,7 +3,7 @@
 from django.db.models import F, Value
 from django.db.models.functions import Concat
 
-from orchestration.actions import recovery, runs
+from orchestration.actions import recovery, steering
 from orchestration.models import Approval, Run, Task, Token, ToolCall, Worker
 from orchestration.rules.permissions import MAY_HAVE_RUN
 
@@ -12,7 +12,7 @@ def hold_back() -> list[str]:
     """Pause each unfinished run, and name them. A chore goes on, since all that it can do is write a row."""
     unfinished = list(Run.objects.exclude(status__in=Run.ENDED).filter(chore="").order_by("created_at"))
     for run in unfinished:
-        runs.interrupt(run)
+        steering.interrupt(run)
         _withdraw_consent(run)
     for task in Task.objects.filter(worker_id__isnull=False):
         recovery.recover(task, crashed=False)

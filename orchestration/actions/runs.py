@@ -1,26 +1,24 @@
-"""Starting a run, and a person's ways of steering one."""
+"""Checking a request, and starting its run."""
 
 from pathlib import Path
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet
 from pydantic import ValidationError
 
 from jarvis_project import config
 from jarvis_project.secrets import redact
 from orchestration import hosts, queries
 from orchestration.actions import agents, approvals, plans, traces
-from orchestration.actions.change import Change, change, holding
-from orchestration.actions.endings import end_run, end_task
+from orchestration.actions.change import Change, change
 from orchestration.actions.scheduling import wake
 from orchestration.models import Agent, Approval, Conversation, Run, Task
 from orchestration.rows import insert, prepared, update
-from orchestration.rules.errors import Conflict, Forbidden, Refused
-from orchestration.rules.permissions import ANY_ROLE, COORDINATOR, VERIFIER, runtime_refusal
+from orchestration.rules.errors import Forbidden, Refused
+from orchestration.rules.permissions import ANY_ROLE, COORDINATOR, runtime_refusal
 from orchestration.rules.plans import MAX_GOAL, ROOT_KEY
-from orchestration.rules.states import UNFINISHED, Mode, RunStatus, Runtime, Status, Verification, Wait
+from orchestration.rules.states import Mode, Runtime, Verification, Wait
 from orchestration.rules.text import explain
 
 _latest = prepared(
@@ -176,63 +174,3 @@ def chat(user: User, message: str, conversation: Conversation | None = None, **o
         approvals.decide(question, user, True, _checked_goal(message))
         return question.run, seen
     return submit(user, message, conversation=conversation, **options), 0
-
-
-def cancel(run: Run) -> None:
-    with change(run.id) as c:
-        if c.run.status != RunStatus.CANCELLED:
-            _require_live(c)
-            end_run(c, RunStatus.CANCELLED, "The user cancelled the run.")
-
-
-def cancel_all(user: User) -> None:
-    for run_id in user.runs.exclude(status__in=Run.ENDED).order_by("id").values_list("id", flat=True):
-        with change(run_id) as c:
-            if not c.run.ended:
-                end_run(c, RunStatus.CANCELLED, "Its user was disabled.")
-
-
-def interrupt(run: Run, agent: Agent | None = None) -> None:
-    """Pause the whole run, or one agent of it. A worker that holds one of the tasks lets go within a moment."""
-    with change(run.id) as c:
-        tasks = _steerable(c, agent)
-        tasks.update(interrupted=True)
-        c.run.on_hold = True
-        c.run.interrupted |= agent is None
-        if agent:
-            c.emit("agent.interrupted", agent, by="user")
-
-
-def resume(run: Run, agent: Agent | None = None) -> None:
-    with change(run.id) as c:
-        tasks = _steerable(c, agent)
-        tasks.update(interrupted=False)
-        c.run.interrupted = False
-        for task in tasks.filter(waiting_for=Wait.RESUME).order_by("position"):
-            c.emit("agent.wakeup", task, after=Wait.RESUME)
-            wake(c, task)
-
-
-def dismiss(caller: Task, agent: Agent) -> None:
-    """One agent stops another for good: one below it, or one that the same parent made."""
-    with holding(caller) as c:
-        is_peer = agent.parent_id == caller.agent.parent_id and agent.id != caller.agent_id
-        if agent.role_id == VERIFIER or not (is_peer or agents.is_below(agent, caller.agent)):
-            raise Forbidden("You may only interrupt a working agent that is below you or beside you.")
-        update(agent, dismissed=True)
-        c.emit("agent.interrupted", agent, by=str(caller.agent_id))
-        for task in agent.tasks.filter(status__in=UNFINISHED):
-            end_task(c, task, Status.CANCELLED, f"It was interrupted by the agent on task {caller.key}.")
-
-
-def _steerable(c: Change, agent: Agent | None) -> QuerySet[Task]:
-    _require_live(c)
-    tasks = (agent or c.run).tasks.filter(status__in=UNFINISHED)
-    if agent and not tasks.exists():
-        raise Conflict("That agent has no work in hand.")
-    return tasks
-
-
-def _require_live(c: Change) -> None:
-    if c.run.ended:
-        raise Conflict(f"The run has ended: it is {c.run.status}. Start a new one.")

@@ -5,7 +5,7 @@ import cProfile
 import pytest
 
 from benchmarks import pages
-from orchestration.actions import runs
+from orchestration.actions import runs, steering
 from tests.db.core.conftest import owner  # noqa: F401
 from tests.growth.test_reads import counted
 
@@ -35,7 +35,7 @@ def test_the_pages_of_a_run_grow_no_faster_than_its_plan(owner, client, needs): 
         tasks = [{"id": f"t{n}", "depends_on": [f"t{each}" for each in needs(n, size)], **step} for n in range(size)]
         run = runs.submit(owner, "Work.", tasks=tasks)
         going = work_of_pages(client, run)
-        runs.cancel(run)
+        steering.cancel(run)
         return going | work_of_pages(client, run)
 
     work_at(2)  # templates are compiled once

@@ -8,7 +8,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from interfaces.api import live
-from orchestration.actions import runs
+from orchestration.actions import runs, steering
 from orchestration.models import Task, Worker
 from tests.db.core.conftest import owner  # noqa: F401
 
@@ -46,7 +46,7 @@ def test_idle_readers_share_a_few_queries_and_are_not_woken(listeners, django_as
 
 
 def test_a_reader_is_woken_for_events_whose_signal_was_lost(listeners):
-    runs.cancel(cancelled := next(iter(listeners)))
+    steering.cancel(cancelled := next(iter(listeners)))
     assert woken_by_a_look(listeners) == [cancelled]
 
 

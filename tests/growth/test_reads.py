@@ -12,7 +12,7 @@ from assistant.actions import forum, reminders, todos
 from assistant.models import Notification, Reminder
 from benchmarks import pages, seed
 from orchestration import browsing, models
-from orchestration.actions import accounts, calls, hooks, messages, recovery, runs, steps
+from orchestration.actions import accounts, calls, hooks, messages, recovery, runs, steering, steps
 from tests.db.core.conftest import owner  # noqa: F401
 from workers import history
 
@@ -32,7 +32,7 @@ def ended_run(user):
     steps.tell(task, "Go on.")
     calls.ask_person(task, calls.dictate(task, "0.0", "write_file", {}, "action"), models.Approval.Kind.TOOL, "May I?")
     messages.send_as_person(task.agent, "Hello.")
-    runs.cancel(run)
+    steering.cancel(run)
     todos.add(user, "Milk")
     forum.post(user, title="Plans", body="None yet.")
     reminders.create(user, "Stretch", at="in 2 hours")

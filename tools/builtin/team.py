@@ -3,7 +3,7 @@
 from typing import Any
 
 from orchestration import queries
-from orchestration.actions import agents, messages, plans, runs
+from orchestration.actions import agents, messages, plans, steering
 from orchestration.models import Agent, Role
 from tools.base import CONTROL, Context, ToolError, tool
 
@@ -93,5 +93,5 @@ def list_agent_threads(context: Context, agent_id: str = "") -> list[dict[str, A
 @tool(roles=SPAWNERS, **CONTROL)
 def interrupt_agent(context: Context, agent_id: str) -> str:
     """Stop an agent for good."""
-    runs.dismiss(context.task, _agent(context, agent_id))
+    steering.dismiss(context.task, _agent(context, agent_id))
     return "Stopped."

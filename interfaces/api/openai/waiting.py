@@ -10,7 +10,7 @@ from django.db import transaction
 from assistant.text import is_chinese
 from interfaces.api.openai import wording
 from jarvis_project import config
-from orchestration.actions import approvals, retellings, runs
+from orchestration.actions import approvals, retellings, steering
 from orchestration.actions.retellings import Told
 from orchestration.models import Approval, Retelling, Run
 from orchestration.rules.errors import Conflict, Refused
@@ -82,10 +82,10 @@ def _carry_on(user: User, told: Told) -> Retelling | None:
         return None
     with suppress(Conflict), transaction.atomic():  # it was dealt with elsewhere, and the reply will say how it stands
         if word in CANCEL:
-            runs.cancel(run)
+            steering.cancel(run)
         elif word in CONTINUE:
             if run.status == RunStatus.INTERRUPTED:
-                runs.resume(run)
+                steering.resume(run)
         elif approval and _wants_words(approval):
             approvals.decide(approval, user, True, told.message.strip())
         elif approval:

@@ -16,11 +16,12 @@ from interfaces.api.shapes import event_json
 from interfaces.console import reads
 from interfaces.console.pages import command, notice, page, read, user_of
 from orchestration import queries
-from orchestration.actions import approvals, messages, runs
+from orchestration.actions import approvals, messages, steering
 from orchestration.models import Agent, Approval
 from orchestration.workspaces import transfers, undo
 
 PIECE = 2**18
+STEER = {"cancel": steering.cancel, "interrupt": steering.interrupt, "resume": steering.resume}
 
 
 class Decision(forms.Form):
@@ -34,8 +35,7 @@ class Letter(forms.Form):
 
 @command
 def steer_run(request: HttpRequest, id: str, verb: str) -> None:
-    run = reads.run(user_of(request), id)
-    runs.cancel(run) if verb == "cancel" else (runs.interrupt if verb == "interrupt" else runs.resume)(run)
+    STEER[verb](reads.run(user_of(request), id))
 
 
 @command
@@ -44,7 +44,7 @@ def steer_agent(request: HttpRequest, id: str, verb: str) -> None:
     if verb == "messages":
         messages.send_as_person(agent, **read(Letter, request.POST))
     else:
-        (runs.interrupt if verb == "interrupt" else runs.resume)(agent.run, agent)
+        (steering.interrupt if verb == "interrupt" else steering.resume)(agent.run, agent)
 
 
 @command

@@ -1,7 +1,7 @@
 import pytest
 
 from assistant.actions import reminders
-from orchestration.actions import runs
+from orchestration.actions import runs, steering
 from orchestration.models import Run
 from orchestration.rules.errors import Forbidden, OverBudget
 from tests.db.assistant.conftest import agent, told
@@ -88,6 +88,6 @@ def test_a_run_that_is_refused_counts_as_a_failure(user, hourly, clock, monkeypa
 
 def test_cancelling_the_run_is_no_failure(user, hourly, clock):
     clock.tick(hours=1)
-    runs.cancel(Run.objects.get())
+    steering.cancel(Run.objects.get())
     clock.tick(seconds=1)
     assert (told(user), user.reminders.get().failures) == (['"summarise" was cancelled before it finished.'], 0)

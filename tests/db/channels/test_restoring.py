@@ -12,7 +12,7 @@ from assistant.actions import firing
 from assistant.channels import contacts, outbox
 from assistant.models import Notification, Reminder
 from assistant.models.channels import Delivery
-from orchestration.actions import calls, hooks, restoring, runs, steps
+from orchestration.actions import calls, hooks, restoring, runs, steering, steps
 from orchestration.models import Run, Tool
 from orchestration.rules.permissions import MAY_HAVE_RUN
 from orchestration.workspaces.desks import Desk
@@ -40,7 +40,7 @@ def test_once_resumed_a_call_that_may_not_be_repeated_asks_first(owner, tmp_path
     if made_before:
         assert calls.dictate(task, "step:1", kind="action", **step).approved
     restoring.hold_back()
-    runs.resume(run)
+    steering.resume(run)
     task = steps.claim(run.tasks.get(key="a"), uuid4())
     call = task.calls.first() or calls.dictate(task, "step:1", kind="action", **step)
     gate.run(Context(task, call, Event(), Desk(task, call)))

@@ -3,7 +3,7 @@ from uuid import uuid4
 
 import pytest
 
-from orchestration.actions import calls, hooks, runs, steps
+from orchestration.actions import calls, hooks, runs, steering, steps
 from orchestration.models import Tool
 from orchestration.workspaces.desks import Desk
 from tools import gate
@@ -34,7 +34,7 @@ def test_a_task_needs_a_summary_or_a_receipt(task):
 
 def test_event_hooks_see_once_a_run_that_was_interrupted_before_it_began(owner):
     run = runs.submit(owner, "Go.")
-    runs.interrupt(run)
-    runs.resume(run)
+    steering.interrupt(run)
+    steering.resume(run)
     steps.claim(run.tasks.get(), uuid4(), hook_events=True)
     assert list(hooks.take_new_events()) == list(run.events.order_by("seq")) and not list(hooks.take_new_events())

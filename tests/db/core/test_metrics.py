@@ -7,7 +7,7 @@ from prometheus_client.openmetrics.parser import text_string_to_metric_families
 from assistant.actions import firing
 from assistant.models import Notification, Reminder
 from assistant.models.channels import Account, Delivery
-from orchestration.actions import accounts, runs, tallies
+from orchestration.actions import accounts, runs, steering, tallies
 from orchestration.models import Event, Run, Tally
 
 OPENMETRICS = "application/openmetrics-text;version=1.0.0"
@@ -34,7 +34,7 @@ def scrape(get):
 
 def ended(owner, ago, seconds=3):
     run, at = runs.submit(owner, "Work."), timezone.now() - ago
-    runs.cancel(run)
+    steering.cancel(run)
     spent = {"input_tokens": 100, "output_tokens": 7, "cost_usd": 0.1}
     Run.objects.filter(pk=run.pk).update(created_at=at - timedelta(seconds=seconds), ended_at=at, **spent)
     Event.objects.create(run=run, seq=99, type="agent.verify.completed", data={"by": "code", "accept": False})

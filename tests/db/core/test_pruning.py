@@ -5,7 +5,7 @@ import pytest
 from django.contrib.sessions.models import Session
 from django.utils import timezone
 
-from orchestration.actions import accounts, pruning, runs
+from orchestration.actions import accounts, pruning, runs, steering
 from orchestration.models import Event, IdempotencyKey, Run, Token
 
 PLAN = [{"id": "a", "role": "executor", "goal": "Work."}]
@@ -25,7 +25,7 @@ def make(owner, configure, monkeypatch):
     def run(days, **options):
         made = runs.submit(owner, "Work.", tasks=PLAN, **options)
         if days is not None:
-            runs.cancel(made)
+            steering.cancel(made)
         Run.objects.filter(pk=made.pk).update(created_at=ago(400), ended_at=days and ago(days))
         Path(made.folder).mkdir(parents=True, exist_ok=True)
         Path(made.folder, "work.txt").write_text("work")

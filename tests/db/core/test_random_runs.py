@@ -15,7 +15,7 @@ from hypothesis.stateful import (
 )
 
 from interfaces.console import reads
-from orchestration.actions import approvals, calls, failures, plans, runs, steps, verdicts
+from orchestration.actions import approvals, calls, failures, plans, runs, steering, steps, verdicts
 from orchestration.actions.change import change
 from orchestration.actions.scheduling import wake
 from orchestration.models import DailySpend, Round, Task
@@ -91,7 +91,7 @@ def machine(owner):
                 steps.give_back(task)
             elif mishap == "dismiss":
                 if (peer := peers[n % len(peers)]) != task:
-                    runs.dismiss(task, peer.agent)
+                    steering.dismiss(task, peer.agent)
             elif mishap != "rework" or task.depends_on:
                 failures.report(task, self.call(task, "report_failure"), mishap, "Stuck.")
 
@@ -106,7 +106,7 @@ def machine(owner):
                     assert error.code == "over_budget"
 
         @precondition(lambda self: not self.run.ended)
-        @rule(n=choice, act=st.sampled_from([runs.interrupt, runs.resume]), whole=st.booleans())
+        @rule(n=choice, act=st.sampled_from([steering.interrupt, steering.resume]), whole=st.booleans())
         def steer(self, n, act, whole):
             unfinished = self.tasks(status__in=UNFINISHED)
             act(self.run, None if whole else unfinished[n % len(unfinished)].agent)
@@ -150,7 +150,7 @@ def machine(owner):
                 for _ in range(200):
                     if self.run.ended:
                         break
-                    runs.resume(self.run)
+                    steering.resume(self.run)
                     self.time_passes(True)
                     self.succeed(0)
                     self.run.refresh_from_db()

@@ -5,7 +5,7 @@ import pytest
 from django.utils import timezone
 
 from jarvis_project import extras
-from orchestration.actions import runs, traces
+from orchestration.actions import runs, steering, traces
 from orchestration.models import Run
 
 pytest.importorskip("opentelemetry.exporter.otlp.proto.http")
@@ -20,7 +20,7 @@ SAMPLED = f"00-{'a' * 32}-{'b' * 16}-01"
 
 def cancelled(owner, header=""):
     with traces.called_from(header):
-        runs.cancel(run := runs.submit(owner, "Work."))
+        steering.cancel(run := runs.submit(owner, "Work."))
     return run
 
 

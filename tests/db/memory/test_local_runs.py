@@ -9,7 +9,7 @@ from assistant.actions import reminders, todos
 from assistant.heartbeat import morning
 from assistant.memory import upkeep
 from assistant.models import Reminder
-from orchestration.actions import chores, runs
+from orchestration.actions import chores, runs, steering
 from orchestration.rules.errors import Refused
 from tests.db.memory.conftest import keep
 from tests.support.scripted import call, say
@@ -33,7 +33,7 @@ def test_setting_up_a_hosted_model_shows_it_nothing_that_the_local_one_read(work
     assert keep(owner, "The diary mentions Quimby.", source="reading", run=first).local_only
     assert not keep(owner, "I keep bees.", source="conversation", run=first).local_only
 
-    runs.cancel(first)
+    steering.cancel(first)
     upkeep.run()
     assert chores.of(owner).get(chore="keep_memories").model == "local"
 

@@ -3,7 +3,7 @@ import os
 import pytest
 from django.db import transaction
 
-from orchestration.actions import runs, verdicts
+from orchestration.actions import steering, verdicts
 from orchestration.actions.change import LeaseLost
 from orchestration.rules.errors import Refused
 from orchestration.workspaces import incoming, outgoing, trees, undo
@@ -32,7 +32,7 @@ def test_an_upload_can_be_undone_and_a_stale_one_is_refused(start, folder):
     held = start(task("a"))("a")
     incoming(held, {"a.txt": b"new"}, {"a.txt"})
     assert (folder / "a.txt").read_text() == "new"
-    runs.cancel(held.run)
+    steering.cancel(held.run)
     with pytest.raises(LeaseLost), transaction.atomic():
         incoming(held, {"b.txt": b"late"}, set())
     held.run.refresh_from_db()

@@ -1,0 +1,74 @@
+"""Cancelling, pausing and resuming a run or one of its agents."""
+
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+
+from orchestration.actions import agents
+from orchestration.actions.change import Change, change, holding
+from orchestration.actions.endings import end_run, end_task
+from orchestration.actions.scheduling import wake
+from orchestration.models import Agent, Run, Task
+from orchestration.rows import update
+from orchestration.rules.errors import Conflict, Forbidden
+from orchestration.rules.permissions import VERIFIER
+from orchestration.rules.states import UNFINISHED, RunStatus, Status, Wait
+
+
+def cancel(run: Run) -> None:
+    with change(run.id) as c:
+        if c.run.status != RunStatus.CANCELLED:
+            _require_live(c)
+            end_run(c, RunStatus.CANCELLED, "The user cancelled the run.")
+
+
+def cancel_all(user: User) -> None:
+    for run_id in user.runs.exclude(status__in=Run.ENDED).order_by("id").values_list("id", flat=True):
+        with change(run_id) as c:
+            if not c.run.ended:
+                end_run(c, RunStatus.CANCELLED, "Its user was disabled.")
+
+
+def interrupt(run: Run, agent: Agent | None = None) -> None:
+    """Pause the whole run, or one agent of it. A worker that holds one of the tasks lets go within a moment."""
+    with change(run.id) as c:
+        tasks = _steerable(c, agent)
+        tasks.update(interrupted=True)
+        c.run.on_hold = True
+        c.run.interrupted |= agent is None
+        if agent:
+            c.emit("agent.interrupted", agent, by="user")
+
+
+def resume(run: Run, agent: Agent | None = None) -> None:
+    with change(run.id) as c:
+        tasks = _steerable(c, agent)
+        tasks.update(interrupted=False)
+        c.run.interrupted = False
+        for task in tasks.filter(waiting_for=Wait.RESUME).order_by("position"):
+            c.emit("agent.wakeup", task, after=Wait.RESUME)
+            wake(c, task)
+
+
+def dismiss(caller: Task, agent: Agent) -> None:
+    """One agent stops another for good: one below it, or one that the same parent made."""
+    with holding(caller) as c:
+        is_peer = agent.parent_id == caller.agent.parent_id and agent.id != caller.agent_id
+        if agent.role_id == VERIFIER or not (is_peer or agents.is_below(agent, caller.agent)):
+            raise Forbidden("You may only interrupt a working agent that is below you or beside you.")
+        update(agent, dismissed=True)
+        c.emit("agent.interrupted", agent, by=str(caller.agent_id))
+        for task in agent.tasks.filter(status__in=UNFINISHED):
+            end_task(c, task, Status.CANCELLED, f"It was interrupted by the agent on task {caller.key}.")
+
+
+def _steerable(c: Change, agent: Agent | None) -> QuerySet[Task]:
+    _require_live(c)
+    tasks = (agent or c.run).tasks.filter(status__in=UNFINISHED)
+    if agent and not tasks.exists():
+        raise Conflict("That agent has no work in hand.")
+    return tasks
+
+
+def _require_live(c: Change) -> None:
+    if c.run.ended:
+        raise Conflict(f"The run has ended: it is {c.run.status}. Start a new one.")
