@@ -16,7 +16,10 @@ from orchestration.rules.text import visible
 Json = dict[str, Any]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Limit = Annotated[int, typer.Option(min=1, help="Show at most this many.")]
+Id = Annotated[str, typer.Argument(help="An id from the list.")]
+Words = Annotated[list[str], typer.Argument()]
 
+PAGE = 200
 SHORT_ID = 8
 
 out = Console(markup=False, emoji=False, highlight=False)

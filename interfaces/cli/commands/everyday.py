@@ -6,16 +6,11 @@ import typer
 
 from interfaces.cli.api import path
 from interfaces.cli.connection import connect
-from interfaces.cli.output import AsJson, Json, Limit, created, listing, note, result
+from interfaces.cli.output import PAGE, AsJson, Id, Json, Limit, Words, created, listing, note, result
 
 app = typer.Typer()
 reminders = typer.Typer(help="List and cancel reminders.")
 todos = typer.Typer(help="List, add and finish to-dos.")
-
-PAGE = 200
-
-Id = Annotated[str, typer.Argument(help="An id from the list.")]
-Words = Annotated[list[str], typer.Argument()]
 
 
 @app.command()

@@ -6,14 +6,12 @@ import typer
 
 from interfaces.cli.api import path
 from interfaces.cli.connection import connect
-from interfaces.cli.output import AsJson, Json, Limit, created, listing, print_json, result, say
+from interfaces.cli.output import AsJson, Id, Json, Limit, Words, created, listing, print_json, result, say
 
 app = typer.Typer()
 memory = typer.Typer(help="Search, add, edit, forget and export memories.")
 app.add_typer(memory, name="memory")
 
-Id = Annotated[str, typer.Argument(help="An id from the list.")]
-Words = Annotated[list[str], typer.Argument()]
 Layer = Annotated[str | None, typer.Option(help="episode, project, knowledge or persona.")]
 
 

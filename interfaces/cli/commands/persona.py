@@ -10,9 +10,8 @@ from typing import Annotated
 import typer
 
 from interfaces.cli.api import path
-from interfaces.cli.commands.everyday import PAGE, Id, Words
 from interfaces.cli.connection import connect
-from interfaces.cli.output import AsJson, Failure, Json, Limit, listing, note, result
+from interfaces.cli.output import PAGE, AsJson, Failure, Id, Json, Limit, Words, listing, note, result
 from interfaces.cli.saved import text_of
 
 app = typer.Typer()

@@ -8,9 +8,8 @@ import typer
 
 from interfaces.cli import prompts, selection
 from interfaces.cli.api import Api, Refused, path
-from interfaces.cli.commands.everyday import PAGE, Id
 from interfaces.cli.connection import connect
-from interfaces.cli.output import AsJson, Failure, Json, Limit, count, note, print_json, result, say, verbatim
+from interfaces.cli.output import PAGE, AsJson, Failure, Id, Json, Limit, count, note, print_json, result, say, verbatim
 
 app = typer.Typer()
 projects = typer.Typer(help="List and untrack projects.")
