@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from assistant.models.skills import Skill, SkillIdea
 from assistant.skills import queries
+from assistant.text import HAN
 from jarvis_project import config
 from orchestration.actions import chores
 from orchestration.models import Profile, Run, Tool, ToolCall
@@ -44,7 +45,7 @@ def weigh() -> None:
 def words(text: str) -> set[str]:
     """Words, or for Chinese each pair of characters. Numbers differ from one time to the next, so they are left out."""
     text = text[:500].casefold()
-    return {*re.findall(r"[^\W\d_\u3400-\u9fff]{2,}", text), *re.findall(r"(?=([\u3400-\u9fff]{2}))", text)}
+    return {*re.findall(rf"[^\W\d_{HAN}]{{2,}}", text), *re.findall(f"(?=([{HAN}]{{2}}))", text)}
 
 
 def _alike(one: set[str], other: set[str]) -> bool:

@@ -30,11 +30,12 @@ def of(markdown: str) -> str:
 
 
 def with_notice(words: str) -> str:
-    notice = MORE_IN_CHINESE if is_chinese(words) else MORE_IN_ENGLISH
+    notice = MORE_IN_CHINESE if sounds_chinese(words) else MORE_IN_ENGLISH
     return f"{words.removesuffix(notice).rstrip()}\n{notice}".lstrip()
 
 
-def is_chinese(text: str) -> bool:
+def sounds_chinese(text: str) -> bool:
+    """Would most of the time spent saying it go on Chinese?"""
     han = len(_HAN.findall(text))
     return han * WIDE > sum(map(str.isalpha, text)) - han and not has_kana(text)
 

@@ -26,7 +26,7 @@ def transcribe(speech: Sound) -> str:
         # With `multilingual`, the language is found from the same pass of the encoder as the words, in half the time.
         segments = model.transcribe(speech, language="en", multilingual=True, **SOBER)[0]
         first = next((segment.text for segment in segments), "")
-        if script.is_chinese(first):
+        if script.sounds_chinese(first):
             first, segments = "", model.transcribe(speech, language="zh", hotwords=SIMPLIFIED, **SOBER)[0]
         return first + "".join(segment.text for segment in segments)
 
