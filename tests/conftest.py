@@ -46,6 +46,11 @@ def pytest_addoption(parser):
 
 
 @pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture
 def configure(monkeypatch, tmp_path):
     """Give this process an empty home. `configure(toml, model="openai/x")` writes its file and sets variables."""
     monkeypatch.setenv("JARVIS_HOME", str(tmp_path / "home"))

@@ -1,13 +1,6 @@
 import pytest
 
-from tests.support.scripted import ScriptedModel
 from tests.support.service import Service, until
-
-
-@pytest.fixture(scope="module")
-def jarvis():
-    with ScriptedModel() as model, Service(model.url) as service:
-        yield service
 
 
 @pytest.fixture

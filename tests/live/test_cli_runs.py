@@ -5,20 +5,8 @@ import threading
 
 import pytest
 
-from tests.support.scripted import ScriptedModel, call, refuse, say
-from tests.support.service import Service, until
-
-
-@pytest.fixture(scope="module")
-def model():
-    with ScriptedModel() as model:
-        yield model
-
-
-@pytest.fixture(scope="module")
-def jarvis(model):
-    with Service(model.url) as service:
-        yield service
+from tests.support.scripted import call, refuse, say
+from tests.support.service import until
 
 
 @pytest.fixture

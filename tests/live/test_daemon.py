@@ -12,22 +12,9 @@ import httpx
 import psutil
 import pytest
 
-from tests.support.scripted import ScriptedModel
 from tests.support.service import API_KEY, Service, until
 
 CORE = {"supervisor", "redis", "web", "worker", "beat"}
-
-
-@pytest.fixture(scope="module")
-def model():
-    with ScriptedModel() as model:
-        yield model
-
-
-@pytest.fixture(scope="module")
-def jarvis(model):
-    with Service(model.url) as service:
-        yield service
 
 
 @pytest.fixture

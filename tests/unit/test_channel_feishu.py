@@ -20,11 +20,6 @@ OGG = b"OggS\0\4" + struct.pack("<q", 96_000) + bytes(40)
 
 
 @pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
-@pytest.fixture
 def server():
     with StandIn() as server:
         yield server

@@ -28,11 +28,6 @@ class Guide:
 
 
 @pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
-@pytest.fixture
 def wechat(monkeypatch):
     monkeypatch.setattr(login, "PAUSE_SECONDS", 0)
     with StandIn() as server:

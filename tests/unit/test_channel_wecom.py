@@ -18,11 +18,6 @@ CHOICES = (Choice("Approve", "/approve 7"), Choice("Deny", "/deny 7"))
 
 
 @pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
-@pytest.fixture
 def server():
     with StandIn() as server:
         yield server

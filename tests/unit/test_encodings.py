@@ -1,7 +1,7 @@
 import pytest
 
 from orchestration.rules import encodings
-from tests.unit.tool_context import call, fake_context
+from tests.support.tool_context import call, fake_context
 from tools.base import ToolError
 from tools.builtin import files
 from tools.builtin.files import edit_file, read_file, search_files, write_file

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.unit.tool_context import call, fake_context
+from tests.support.tool_context import call, fake_context
 from tools import exposure, sandbox
 from tools.base import ToolError
 from tools.builtin.commands import run_command

@@ -14,7 +14,7 @@ from docx.opc.part import Part
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
-from tests.unit.tool_context import call, fake_context
+from tests.support.tool_context import call, fake_context
 from tools.base import ToolError
 from tools.builtin import files
 from tools.builtin.files import edit_file, read_file, search_files, write_file

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from orchestration.workspaces.disk import replace_file
-from tests.unit.tool_context import call, fake_context
+from tests.support.tool_context import call, fake_context
 from tools import text
 from tools.base import ToolError
 from tools.builtin import files

@@ -12,7 +12,7 @@ import ddgs
 import pytest
 from ddgs.exceptions import DDGSException
 
-from tests.unit.tool_context import call, fake_context
+from tests.support.tool_context import call, fake_context
 from tools import network
 from tools.base import ToolError
 from tools.builtin import web

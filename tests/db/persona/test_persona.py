@@ -10,7 +10,7 @@ from orchestration.actions import accounts, runs
 from orchestration.models import Profile, Run
 from orchestration.rules import sensitive
 from tests.db.assistant.test_endpoints import client_of
-from tests.unit.tool_context import call, fake_context
+from tests.support.tool_context import call, fake_context
 from tools.base import ToolError
 from tools.builtin.files import write_file
 
