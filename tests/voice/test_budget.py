@@ -13,7 +13,7 @@ from workers.voice import server
 
 
 @pytest.fixture(autouse=True)
-def owner(db, client, provider, monkeypatch):
+def owner(transactional_db, client, provider, monkeypatch):
     def connect():
         near, far = socket.socketpair()
         threading.Thread(target=server._attend, args=[far]).start()
