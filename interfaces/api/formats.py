@@ -1,6 +1,7 @@
 """The shapes that all endpoints share: JSON bodies, pages and server-sent events."""
 
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from typing import IO, Any
 
 from django.core.exceptions import ValidationError
@@ -37,6 +38,14 @@ class Strict(serializers.Serializer):
         serializer = cls(data=data)
         serializer.is_valid(raise_exception=True)
         return dict(serializer.validated_data)
+
+
+class PastTime(serializers.DateTimeField):
+    """Before standard time a zone's offset had seconds, which RFC 3339 cannot spell. Such a time is shown in UTC."""
+
+    def enforce_timezone(self, value: datetime) -> datetime:
+        local = super().enforce_timezone(value)
+        return local.astimezone(UTC) if len(f"{local:%z}") > len("+0000") else local
 
 
 class Pages(pagination.CursorPagination):

@@ -13,11 +13,12 @@ from assistant.memory import actions, queries, recall
 from assistant.models.memory import Memory
 from assistant.queries import one
 from interfaces.api.assistant import OwnRows
-from interfaces.api.formats import Strict
+from interfaces.api.formats import PastTime, Strict
 from interfaces.api.idempotency import idempotent
 
 
 class MemorySerializer(serializers.ModelSerializer):
+    at = PastTime(help_text="When it happened, or was learnt.")
     source = serializers.CharField(help_text=f"One of {', '.join(Memory.Source.values)}.")  # type: ignore[assignment]
 
     class Meta:

@@ -15,18 +15,19 @@ from assistant.persona import preferences, queries, quiet, values
 from assistant.queries import one
 from interfaces.api.assistant import OwnRows
 from interfaces.api.auth import user_of
-from interfaces.api.formats import Strict
+from interfaces.api.formats import PastTime, Strict
 from interfaces.api.idempotency import idempotent
 from orchestration.rules import sensitive
 
 
 class PreferenceSerializer(Strict, serializers.ModelSerializer):
+    at = PastTime(read_only=True)
     enforced = serializers.SerializerMethodField(help_text="What code does about it; empty if only a model is told.")
 
     class Meta:
         model = Memory
         fields = ["id", "text", "source", "run_id", "at", "enforced"]
-        read_only_fields = ["source", "at"]
+        read_only_fields = ["source"]
 
     def get_enforced(self, preference: Memory) -> str:
         return preferences.enforced(preference, self.context["request"].user.profile.language.startswith("zh"))
