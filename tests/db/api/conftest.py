@@ -8,6 +8,7 @@ import pytest
 from asgiref.sync import sync_to_async
 from drf_spectacular.generators import SchemaGenerator
 
+from assistant.channels import catalog
 from assistant.models.channels import Contact
 from interfaces.api.handler import NotYet
 from orchestration import handover
@@ -37,11 +38,17 @@ def nothing_waits(monkeypatch):
         monkeypatch.setattr(f"interfaces.api.{module}.in_thread", lambda work: sync_to_async(work)())
     monkeypatch.setattr("interfaces.api.live.GOING", ())
     monkeypatch.setattr("interfaces.api.remote.NotYet", lambda seconds, pause: NotYet(0, pause))
-    monkeypatch.setattr("assistant.voice.link.ask", lambda request, content: b"words")
 
 
 @pytest.fixture
-def site(db, configure, nothing_waits, request, monkeypatch, tmp_path):
+def no_helpers(monkeypatch):
+    """What the server asks of another process is answered here."""
+    monkeypatch.setattr("assistant.voice.link.ask", lambda request, content: b"words")
+    monkeypatch.setattr("assistant.channels.checking.check", catalog.checked)
+
+
+@pytest.fixture
+def site(db, configure, nothing_waits, no_helpers, request, monkeypatch, tmp_path):
     configure(model="openai/scripted", requests_per_minute=10**9)
     monkeypatch.setenv("HOME", str(tmp_path))
     (folder := tmp_path / "folders").mkdir()
