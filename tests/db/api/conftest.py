@@ -43,7 +43,7 @@ def nothing_waits(monkeypatch):
 @pytest.fixture
 def no_helpers(monkeypatch):
     """What the server asks of another process is answered here."""
-    monkeypatch.setattr("assistant.voice.link.ask", lambda request, content: b"words")
+    monkeypatch.setattr("assistant.voice.link.ask", lambda *_: b"words")
     monkeypatch.setattr("assistant.channels.checking.check", catalog.checked)
 
 
