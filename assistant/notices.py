@@ -86,7 +86,7 @@ CHINESE = ENGLISH | {
 
 
 def phrase(notice: str, user: User, **details: object) -> str:
-    return (CHINESE if user.profile.language.startswith("zh") else ENGLISH)[notice].format(**details)
+    return (CHINESE if user.profile.prefers_chinese else ENGLISH)[notice].format(**details)
 
 
 def word(notice: str, reminder: Reminder, **details: object) -> str:

@@ -58,7 +58,7 @@ def _asked(user: User, now: datetime) -> dict[str, list[datetime]]:
 @transaction.atomic
 def _offer(user: User, subject: str, days: int, hour: int) -> None:
     if Habit.objects.get_or_create(user=user, subject=subject, defaults={"days": days})[1]:
-        wording = CHINESE if user.profile.language.startswith("zh") or not subject.isascii() else ENGLISH
+        wording = CHINESE if user.profile.prefers_chinese or not subject.isascii() else ENGLISH
         words: dict[str, Any] = {
             name: text.format(subject=subject, days=days, hour=hour) for name, text in wording.items()
         }

@@ -28,7 +28,7 @@ TOO_COMMON = re.compile(r"[a-z\d]{1,2}|.|src|app|api|code|main|docs?|site|web|te
 def explore(user: User, path: str) -> list[dict[str, Any]]:
     """The projects under a folder, each with what Jarvis would track. Nothing is stored."""
     _require_owner(user)
-    language = "zh" if user.profile.language.startswith("zh") else "en"
+    language = "zh" if user.profile.prefers_chinese else "en"
     tracked, kinds = set(queries.projects(user).values_list("path", flat=True)), fingerprints.kinds()
     words = {
         name: {"kind_name": kind.label[language], "suggestion": kind.track[language]} for name, kind in kinds.items()

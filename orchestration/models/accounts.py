@@ -35,6 +35,10 @@ class Profile(models.Model):
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone or config.current().timezone or settings.TIME_ZONE)
 
+    @property
+    def prefers_chinese(self) -> bool:
+        return self.language.startswith("zh")
+
 
 class Token(models.Model):
     """A secret that stands for a user. Only its hash is kept."""
