@@ -16,7 +16,7 @@ from typing import Any
 import httpx
 import psutil
 
-from tests.live.pipeline.outsider import Outsider
+from tests.support.outsider import Outsider
 from tests.support.scripted import ScriptedModel, call, say
 from tests.support.service import JARVIS, Service
 

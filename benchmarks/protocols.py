@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from statistics import median
 from typing import Any
 
-from tests.live.pipeline.stage import DONE, Stage, plan, task
 from tests.support.scripted import ScriptedModel, call, chunk
+from tests.support.stage import DONE, Stage, plan, task
 
 ORIGINALS, PLANNED, TRIES = 10, 2, 40
 

@@ -3,9 +3,9 @@ import threading
 
 from playwright.sync_api import expect
 
-from tests.live.pipeline.stage import Held, echo
 from tests.support.scripted import ScriptedModel, call, chunk, say
 from tests.support.service import Service
+from tests.support.stage import Held, echo
 
 DROPPED = ("ERR_INTERNET_DISCONNECTED", "Failed to fetch", "ERR_CONNECTION", "ERR_INCOMPLETE_CHUNKED_ENCODING")
 HOSTILE = (

@@ -3,8 +3,8 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.live.pipeline.stage import ACCEPT, DONE, Held, redo, step, task
 from tests.support.scripted import call, say
+from tests.support.stage import ACCEPT, DONE, Held, redo, step, task
 
 
 def write(content):

@@ -11,11 +11,11 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.live.pipeline.stage import ACCEPT, DONE, step, task, tasks_of
 from tests.support.machines import REDIS_PASSWORD, SERVER, two_machines
 from tests.support.repositories import git, repository
 from tests.support.scripted import call, together
 from tests.support.service import API_KEY, until
+from tests.support.stage import ACCEPT, DONE, step, task, tasks_of
 
 EXAMPLE = Path(__file__).parents[2] / "examples/plans/release"
 TESTER = f"{sys.executable} {EXAMPLE / 'tester.py'}"

@@ -5,12 +5,12 @@ import shutil
 import pytest
 
 from interfaces.daemon import launch
-from tests.live.pipeline.stage import ACCEPT, DONE, Held, echo, step, task, tasks_of
 from tests.support.cluster import Cluster
 from tests.support.postgres import Postgres
 from tests.support.repositories import git, repository
 from tests.support.scripted import ScriptedModel, call, in_turn
 from tests.support.service import free_port, until
+from tests.support.stage import ACCEPT, DONE, Held, echo, step, task, tasks_of
 
 FAR = "worker-b"
 HIDE = 'mount -t tmpfs none "$1" && mount -t tmpfs none "$2" && shift 2 && exec "$@"'

@@ -7,9 +7,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.live.pipeline.stage import Stage, plan, task
 from tests.support.scripted import ScriptedModel, call, say
 from tests.support.service import API_KEY, until
+from tests.support.stage import Stage, plan, task
 
 otlp = pytest.importorskip("opentelemetry.proto.collector.trace.v1.trace_service_pb2")
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.live.pipeline.stage import step, task
 from tests.support.agents import Agents
 from tests.support.service import Service, until
+from tests.support.stage import step, task
 
 STEPS = Path(__file__).parents[2] / "examples/plans/steps.yaml"
 

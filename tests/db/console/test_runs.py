@@ -6,7 +6,7 @@ from orchestration.actions.spending import Spend
 from orchestration.models import Turn
 from orchestration.rules.budget import Quote
 from tests.db.console.conftest import claim, use
-from tests.live.pipeline.stage import task
+from tests.support.stage import task
 
 
 def story_of(run):

@@ -8,8 +8,8 @@ from orchestration.actions import verdicts
 from orchestration.models import Blob, Run
 from orchestration.workspaces import disk, incoming, landing, outgoing, scratch, undo
 from orchestration.workspaces.repository import Repository
-from tests.live.pipeline.stage import task
 from tests.support.repositories import LINES, commit, git, repository
+from tests.support.stage import task
 
 WORK = {"code": b"new", "added/file": b"added", "gone": None}
 

@@ -7,7 +7,7 @@ from orchestration.actions import steering, verdicts
 from orchestration.actions.change import LeaseLost
 from orchestration.rules.errors import Refused
 from orchestration.workspaces import incoming, outgoing, trees, undo
-from tests.live.pipeline.stage import task
+from tests.support.stage import task
 
 
 def test_a_remote_task_is_given_what_was_made_upstream_and_nothing_else(start, folder):

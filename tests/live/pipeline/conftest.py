@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.live.pipeline.stage import Stage
 from tests.support.scripted import ScriptedModel
+from tests.support.stage import Stage
 
 HERE = Path(__file__).parent
 CONFIG = """

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from tests.live.pipeline.stage import DONE, step, task
 from tests.support.scripted import call
+from tests.support.stage import DONE, step, task
 
 RUN_FIELDS = """id conversation_id status execution_mode answer error actions tasks usage budget verification_status
     verification_summary verification_evidence current_phase phase_history current_checkpoint checkpoint_history"""

@@ -3,9 +3,9 @@ from itertools import count
 
 import pytest
 
-from tests.live.pipeline.stage import DONE, Held, actions, echo, plan, result, statuses, task, tasks_of
 from tests.support.scripted import call, refuse, say, together
 from tests.support.service import until
+from tests.support.stage import DONE, Held, actions, echo, plan, result, statuses, task, tasks_of
 
 PRICED = {"model": "openai/priced"}
 _pages = count(1)

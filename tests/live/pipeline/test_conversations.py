@@ -3,8 +3,8 @@ from itertools import count
 
 import pytest
 
-from tests.live.pipeline.stage import DONE, actions, echo
 from tests.support.scripted import call, refuse, say, together
+from tests.support.stage import DONE, actions, echo
 
 SMALL = {"model": "openai/small"}
 WINDOW = 12_000 * 4  # characters, as the scripted model counts tokens

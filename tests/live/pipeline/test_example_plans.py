@@ -6,9 +6,9 @@ import sys
 import tarfile
 from pathlib import Path
 
-from tests.live.pipeline.stage import DONE, plan, statuses, step, task, tasks_of
 from tests.support.agents import Agents
 from tests.support.scripted import call, say
+from tests.support.stage import DONE, plan, statuses, step, task, tasks_of
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 RIGHT = "year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)"

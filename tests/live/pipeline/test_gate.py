@@ -1,8 +1,8 @@
 import pytest
 
-from tests.live.pipeline.stage import ACCEPT, DONE, Held, actions, echo, step, task
 from tests.support.scripted import call, chunk, raw_call, refuse, say
 from tests.support.service import API_KEY, until
+from tests.support.stage import ACCEPT, DONE, Held, actions, echo, step, task
 
 
 def outcome(jarvis, reply, **options):

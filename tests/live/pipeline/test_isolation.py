@@ -1,9 +1,9 @@
 import pytest
 
-from tests.live.pipeline.stage import ACCEPT, DONE, Held, echo, redo, step, task, tasks_of
 from tests.support.repositories import LINES, commit, git, repository
 from tests.support.scripted import call, say
 from tests.support.service import until
+from tests.support.stage import ACCEPT, DONE, Held, echo, redo, step, task, tasks_of
 
 KINDS = pytest.mark.parametrize("kind", ["directory", "worktree"])
 

@@ -6,9 +6,9 @@ from uuid import uuid4
 import openai
 import pytest
 
-from tests.live.pipeline.stage import Held, actions, echo, plan, redo, task
 from tests.support.scripted import call, chunk, say
 from tests.support.service import until
+from tests.support.stage import Held, actions, echo, plan, redo, task
 
 
 @pytest.fixture

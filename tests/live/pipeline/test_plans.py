@@ -1,7 +1,7 @@
 import pytest
 
-from tests.live.pipeline.stage import DONE, Held, actions, echo, plan, result, statuses, step, task, tasks_of
 from tests.support.scripted import call, say, together
+from tests.support.stage import DONE, Held, actions, echo, plan, result, statuses, step, task, tasks_of
 
 
 def test_a_simple_request_is_one_model_call(jarvis):

@@ -8,10 +8,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.live.pipeline.outsider import new_role
-from tests.live.pipeline.stage import step, task, tasks_of
 from tests.support.agents import Agents
+from tests.support.outsider import new_role
 from tests.support.service import JARVIS, until
+from tests.support.stage import step, task, tasks_of
 
 DOCS = Path(__file__).parents[3] / "docs/remote-agents.md"
 

@@ -4,9 +4,9 @@ from contextlib import ExitStack
 
 import psutil
 
-from tests.live.pipeline.outsider import Outsider, new_role
-from tests.live.pipeline.stage import task
+from tests.support.outsider import Outsider, new_role
 from tests.support.service import until
+from tests.support.stage import task
 
 
 def test_an_unknown_role_becomes_remote_and_a_local_one_is_refused(jarvis):

@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.live.pipeline.outsider import Outsider
-from tests.live.pipeline.stage import ACCEPT, DONE, Held, plan, redo, statuses, step, task, tasks_of
+from tests.support.outsider import Outsider
+from tests.support.stage import ACCEPT, DONE, Held, plan, redo, statuses, step, task, tasks_of
 
 
 @pytest.fixture

@@ -1,9 +1,9 @@
 import psutil
 import pytest
 
-from tests.live.pipeline.stage import DONE, Held, actions, echo, statuses, step, task, tasks_of
 from tests.support.scripted import call, raw_call, say, together
 from tests.support.service import until
+from tests.support.stage import DONE, Held, actions, echo, statuses, step, task, tasks_of
 
 PAIR = [task("a"), task("b", needs="a")]
 

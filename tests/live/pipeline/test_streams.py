@@ -1,8 +1,8 @@
 from itertools import islice
 
-from tests.live.pipeline.outsider import new_role
-from tests.live.pipeline.stage import DONE, Held, frames, plan, task
+from tests.support.outsider import new_role
 from tests.support.scripted import call, chunk, say
+from tests.support.stage import DONE, Held, frames, plan, task
 
 SSE = {"Accept": "text/event-stream"}
 CONTRACT_EVENTS = """run.started run.finished agent.created agent.wakeup agent.message.sent agent.message.received

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.live.pipeline.stage import DONE, Held, echo, result, statuses, task, tasks_of
 from tests.support.scripted import call, say, together
+from tests.support.stage import DONE, Held, echo, result, statuses, task, tasks_of
 
 LIST = call("list_agents")
 

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.live.pipeline.stage import ACCEPT, DONE, Held, plan, redo, result, statuses, step, task, tasks_of
 from tests.support.scripted import call, raw_call, say
+from tests.support.stage import ACCEPT, DONE, Held, plan, redo, result, statuses, step, task, tasks_of
 
 WRITE = call("write_file", path="out.md", content="text")
 WRITER = task("a", "executor", expected_evidence=["write_file"])
