@@ -160,8 +160,15 @@ class ToolSerializer(s.ModelSerializer):
         fields = "__all__"
 
 
+class ByName(s.PrimaryKeyRelatedField):
+    def to_internal_value(self, data: Any) -> Any:
+        """Only text that a database can hold is looked up."""
+        return super().to_internal_value(s.CharField().run_validation(data))
+
+
 class RoleSerializer(s.ModelSerializer):
+    serializer_related_field = ByName
+
     class Meta:
         model = Role
         fields = "__all__"
-        extra_kwargs = {"tools": {"pk_field": s.CharField()}}  # only text is looked up
