@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema, extend_schema_view
-from rest_framework import mixins, serializers, viewsets
+from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -14,7 +13,7 @@ from rest_framework.routers import SimpleRouter
 from assistant import cron, queries, when
 from assistant.actions import forum, reminders, todos
 from assistant.models import Notification, Post, Reminder, Todo
-from interfaces.api.auth import user_of
+from interfaces.api.base import OwnRows
 from interfaces.api.formats import Strict
 from interfaces.api.idempotency import idempotent
 
@@ -93,22 +92,6 @@ class PostSerializer(ReplySerializer):
 
 class PostFilter(serializers.Serializer):
     q = serializers.CharField(max_length=500, default="", allow_blank=True, help_text="Words in a post or its replies.")
-
-
-class OwnRows(mixins.ListModelMixin, viewsets.GenericViewSet):
-    lookup_value_regex = "[0-9]{1,30}"
-
-    @property
-    def user(self) -> User:
-        return user_of(self.request)
-
-    def parsed(self, shape: type[serializers.Serializer], data: Any) -> dict[str, Any]:
-        serializer = shape(data=data, partial=self.request.method == "PATCH")
-        serializer.is_valid(raise_exception=True)
-        return serializer.validated_data
-
-    def shown(self, row: Any, status: int = 200) -> Response:
-        return Response(self.get_serializer(row).data, status)
 
 
 @extend_schema_view(list=extend_schema(parameters=[ReminderFilter]))

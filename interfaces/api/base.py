@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.db.models import QuerySet
-from rest_framework import viewsets
+from rest_framework import mixins, serializers, viewsets
+from rest_framework.response import Response
 
 from interfaces.api.auth import user_of
 from orchestration import queries
@@ -27,3 +29,21 @@ class Owned(viewsets.GenericViewSet):
 
     def get_object(self) -> Any:
         return queries.by_id(self.get_queryset(), self.kwargs["pk"])
+
+
+class OwnRows(mixins.ListModelMixin, viewsets.GenericViewSet):
+    """Rows with numbers for ids. Each viewset starts its own query from `user`."""
+
+    lookup_value_regex = "[0-9]{1,30}"
+
+    @property
+    def user(self) -> User:
+        return user_of(self.request)
+
+    def parsed(self, shape: type[serializers.Serializer], data: Any) -> dict[str, Any]:
+        serializer = shape(data=data, partial=self.request.method == "PATCH")
+        serializer.is_valid(raise_exception=True)
+        return serializer.validated_data
+
+    def shown(self, row: Any, status: int = 200) -> Response:
+        return Response(self.get_serializer(row).data, status)

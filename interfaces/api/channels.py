@@ -11,7 +11,7 @@ from rest_framework.routers import SimpleRouter
 from assistant import queries
 from assistant.channels import accounts, catalog, contacts, outbox
 from assistant.models.channels import Account, Contact, Delivery
-from interfaces.api.assistant import OwnRows
+from interfaces.api.base import OwnRows
 from interfaces.api.formats import Strict
 from interfaces.api.idempotency import idempotent
 

@@ -12,6 +12,7 @@ from rest_framework import exceptions, pagination, parsers, renderers, serialize
 from rest_framework.response import Response
 
 LARGEST_ID = 2**31 - 1
+LONGEST_WAIT = 3600
 
 
 class JSONParser(parsers.JSONParser):
@@ -46,6 +47,15 @@ class PastTime(serializers.DateTimeField):
     def enforce_timezone(self, value: datetime) -> datetime:
         local = super().enforce_timezone(value)
         return local.astimezone(UTC) if len(f"{local:%z}") > len("+0000") else local
+
+
+class Wait(Strict):
+    wait = serializers.FloatField(default=0, min_value=0, max_value=LONGEST_WAIT)
+
+
+def one_of(values: list[str], **options: Any) -> serializers.ChoiceField:
+    wording: Any = {"invalid_choice": f'"{{input}}" is not one of: {", ".join(values)}.'}
+    return serializers.ChoiceField(values, error_messages=wording, **options)
 
 
 class Pages(pagination.CursorPagination):

@@ -13,7 +13,7 @@ from assistant import queries
 from assistant.heartbeat import consent, discoveries, morning, watching
 from assistant.models.heartbeat import Discovery, Watch
 from interfaces.api import shapes
-from interfaces.api.assistant import OwnRows
+from interfaces.api.base import OwnRows
 from interfaces.api.formats import Strict
 from interfaces.api.idempotency import idempotent
 

@@ -12,7 +12,7 @@ from rest_framework.routers import SimpleRouter
 from assistant.memory import actions, queries, recall
 from assistant.models.memory import Memory
 from assistant.queries import one
-from interfaces.api.assistant import OwnRows
+from interfaces.api.base import OwnRows
 from interfaces.api.formats import PastTime, Strict
 from interfaces.api.idempotency import idempotent
 

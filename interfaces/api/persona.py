@@ -13,8 +13,8 @@ from rest_framework.viewsets import GenericViewSet
 from assistant.models.memory import Memory
 from assistant.persona import preferences, queries, quiet, values
 from assistant.queries import one
-from interfaces.api.assistant import OwnRows
 from interfaces.api.auth import user_of
+from interfaces.api.base import OwnRows
 from interfaces.api.formats import PastTime, Strict
 from interfaces.api.idempotency import idempotent
 from orchestration.rules import sensitive
@@ -30,7 +30,7 @@ class PreferenceSerializer(Strict, serializers.ModelSerializer):
         read_only_fields = ["source"]
 
     def get_enforced(self, preference: Memory) -> str:
-        return preferences.enforced(preference, self.context["request"].user.profile.language.startswith("zh"))
+        return preferences.enforced(preference, self.context["request"].user.profile.prefers_chinese)
 
 
 class PersonaSerializer(Strict):

@@ -14,7 +14,7 @@ from assistant.heartbeat import watching
 from assistant.models.projects import Project
 from assistant.projects import actions, queries
 from assistant.queries import one
-from interfaces.api.assistant import OwnRows
+from interfaces.api.base import OwnRows
 from interfaces.api.formats import Strict
 from interfaces.api.idempotency import idempotent
 

@@ -17,10 +17,9 @@ from interfaces.api import live, remote_door
 from interfaces.api import remote_shapes as shapes
 from interfaces.api.accounts import TokenSerializer
 from interfaces.api.auth import BearerAuthentication, BearerScheme, IsOwner, WriteRate, bearer, user_of
-from interfaces.api.formats import JSONParser, Strict
+from interfaces.api.formats import JSONParser, Strict, Wait
 from interfaces.api.handler import ASKED_AGAIN, NotYet
 from interfaces.api.idempotency import idempotent
-from interfaces.api.runs import Wait
 from orchestration import handover, queries
 from orchestration.actions import accounts, remote, roster
 from orchestration.models import RemoteAgent, Token

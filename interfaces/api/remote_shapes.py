@@ -6,8 +6,7 @@ from typing import Any
 
 from rest_framework import serializers as s
 
-from interfaces.api.formats import Strict
-from interfaces.api.runs import one_of
+from interfaces.api.formats import Strict, one_of
 from orchestration.models import RemoteAgent, Task
 from orchestration.rules.remote import Evidence
 from orchestration.rules.text import as_text, clip, preview

@@ -17,7 +17,7 @@ from rest_framework.utils.urls import replace_query_param
 from interfaces.api import live, shapes
 from interfaces.api.auth import user_of
 from interfaces.api.base import Owned
-from interfaces.api.formats import LARGEST_ID, EventStreamRenderer, Strict
+from interfaces.api.formats import LARGEST_ID, EventStreamRenderer, Strict, Wait, one_of
 from interfaces.api.idempotency import idempotent, once
 from orchestration import queries, reports, rows
 from orchestration.actions import chores, runs, steering
@@ -25,15 +25,9 @@ from orchestration.models import Conversation, Run, ToolCall
 from orchestration.rules.states import GOING, Mode, RunStatus, Runtime
 from orchestration.workspaces import undo
 
-LONGEST_WAIT = 3600
 STREAMS = [renderers.JSONRenderer, EventStreamRenderer]
 FRAME = {"type": "object", "properties": {name: {"type": "string"} for name in ("id", "event", "data")}}
 SSE = {(200, "text/event-stream"): FRAME}
-
-
-def one_of(values: list[str], **options: Any) -> s.ChoiceField:
-    wording: Any = {"invalid_choice": f'"{{input}}" is not one of: {", ".join(values)}.'}
-    return s.ChoiceField(values, error_messages=wording, **options)
 
 
 class RequestOptions(Strict):
@@ -64,10 +58,6 @@ class RunFilter(Strict, ChoreFilter):
     conversation_id = s.UUIDField(required=False)
     limit = s.IntegerField(required=False)
     cursor = s.CharField(required=False)
-
-
-class Wait(Strict):
-    wait = s.FloatField(default=0, min_value=0, max_value=LONGEST_WAIT)
 
 
 class Cursor(Strict):

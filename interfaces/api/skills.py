@@ -13,7 +13,7 @@ from rest_framework.routers import SimpleRouter
 
 from assistant.models.skills import Skill
 from assistant.skills import actions, queries
-from interfaces.api.assistant import OwnRows
+from interfaces.api.base import OwnRows
 from interfaces.api.formats import Strict
 from interfaces.api.idempotency import idempotent
 

@@ -13,9 +13,8 @@ from rest_framework.response import Response
 from interfaces.api import shapes
 from interfaces.api.auth import IsOwner, user_of
 from interfaces.api.base import Owned
-from interfaces.api.formats import Strict
+from interfaces.api.formats import Strict, one_of
 from interfaces.api.idempotency import idempotent
-from interfaces.api.runs import one_of
 from orchestration import queries
 from orchestration.actions import approvals, catalog, messages, steering
 from orchestration.models import Agent, Approval, Role, Thread, Tool
