@@ -16,7 +16,8 @@ django.setup()
 # The schema generator imports this, which would load over 10 MiB for features that the API does not use.
 extras.import_without("rest_framework.test", {"django.contrib.postgres", "jinja2", "requests"})
 
-from interfaces.api import handler, live, remote_door, voice  # noqa: E402 (needs Django set up)
+from interfaces.api import handler, remote_door, voice  # noqa: E402 (needs Django set up)
+from interfaces.api.hub import hub  # noqa: E402
 from orchestration.workspaces import errands  # noqa: E402
 
 
@@ -43,7 +44,7 @@ async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
         import_module("orchestration.shared_settings").publish()  # one machine need not load the cipher
     if config.current().otlp_endpoint:
         _send_traces()
-    listening = asyncio.gather(live.hub.run(), remote_door.Watch().run())
+    listening = asyncio.gather(hub.run(), remote_door.Watch().run())
     get_resolver().resolve("/health")  # imports every view, which the first request would otherwise wait for
     gc.freeze()  # all that is loaded so far lives for ever, and need not be searched for garbage again
     await send({"type": "lifespan.startup.complete"})

@@ -7,6 +7,7 @@ each middleware, and keeps it for as long as a stream lasts. Here a few threads 
 import asyncio
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from io import BytesIO
 from typing import Any, TypeVar, cast
@@ -19,6 +20,7 @@ from django.http import HttpResponse, HttpResponseBase
 from interfaces.api import errors
 from orchestration import queries
 from orchestration.actions import traces
+from orchestration.actions.change import DATABASE_AWAY
 
 T = TypeVar("T")
 
@@ -39,6 +41,14 @@ async def in_thread(work: Callable[[], T]) -> T:
             queries.release_connection()
 
     return await asyncio.get_running_loop().run_in_executor(_threads, run)
+
+
+async def read(query: Callable[[], T]) -> T:
+    """Run a query off the event loop, waiting out a restart of the database."""
+    while True:
+        with suppress(*DATABASE_AWAY):
+            return await in_thread(query)
+        await asyncio.sleep(0.5)
 
 
 class NotYet(HttpResponse):

@@ -1,142 +1,31 @@
-"""Following a run as it happens. Events are read from their rows; Redis only says when to look."""
+"""Following a run as it happens. Events are read from their rows; the hub only says when to look."""
 
 import asyncio
 import json
-import logging
 import math
-from collections import defaultdict
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Collection, Iterator
-from contextlib import aclosing, contextmanager, suppress
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from contextlib import aclosing
+from typing import Any, TypeVar
 from uuid import UUID
 
-import redis.asyncio as redis
-from django.db.models import Exists, OuterRef, Q
 from django.http import StreamingHttpResponse
 
-from interfaces.api.handler import in_thread
+from interfaces.api.handler import read
+from interfaces.api.hub import hub
 from interfaces.api.shapes import event_json, run_json
-from jarvis_project import config
-from orchestration import events, queries, rows
-from orchestration.actions.change import DATABASE_AWAY
-from orchestration.models import Event, Run, Task
-from orchestration.rules.states import GOING, Status, Wait
-
-log = logging.getLogger(__name__)
+from orchestration import rows
+from orchestration.models import Event, Run
+from orchestration.rules.states import GOING
 
 T = TypeVar("T")
 Json = dict[str, Any]
 
-LOOK_ANYWAY_SECONDS = 3  # a signal can be lost
 KEEP_ALIVE_SECONDS = 10  # proxies and clients give up on a silent stream
 KEEP_ALIVE = ":\n\n"
 BATCH = 500
-MAX_DRAFTS = 1000
 
 _after = rows.prepared(lambda run, seq: Event.objects.filter(run=run, seq__gt=seq).order_by("seq")[:BATCH])
 _latest = rows.prepared(lambda run, seq: Event.objects.filter(run=run, seq__lte=seq).order_by("-seq")[:1])
-
-
-class Outlook(NamedTuple):
-    """Enough of a run to tell whether its readers have anything to read."""
-
-    last_seq: int = 0
-    status: str = ""
-    stall: str = ""
-
-
-class Listener:
-    def __init__(self, topic: UUID | str, every_signal: bool) -> None:
-        self.topic, self.every_signal = topic, every_signal
-        self.outlook = Outlook()
-        self.woken = asyncio.Event()
-        self.stale = True  # are there rows that it has not read?
-
-    async def pause(self, seconds: float) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                await self.woken.wait()
-        self.woken.clear()
-
-    def show(self, outlook: Outlook) -> None:
-        if outlook != self.outlook:
-            self.outlook, self.stale = outlook, True
-            self.woken.set()
-
-
-class Hub:
-    """The web process's one subscription and one poll, shared by all readers."""
-
-    def __init__(self) -> None:
-        self.listeners: dict[str, set[Listener]] = defaultdict(set)
-        self.drafts: dict[str, str] = {}  # the answer so far, kept so that a late reader misses none of it
-        self.offers = 0  # lets a claim tell whether one came while it was not listening
-
-    @contextmanager
-    def listening(self, topic: UUID | str, *, every_signal: bool) -> Iterator[Listener]:
-        listener, key = Listener(topic, every_signal), str(topic)
-        self.listeners[key].add(listener)
-        try:
-            yield listener
-        finally:
-            self.listeners[key].discard(listener)
-            if not self.listeners[key]:
-                del self.listeners[key]
-
-    async def run(self) -> None:
-        await asyncio.gather(self._subscribe(), self._poll())
-
-    async def _poll(self) -> None:
-        while True:
-            await asyncio.sleep(LOOK_ANYWAY_SECONDS)
-            try:
-                await self.look()
-            except Exception:
-                log.exception("The runs that have readers could not be looked at, and will be again")
-
-    async def look(self) -> None:
-        """Wake the readers of the runs that have changed since the last look, whether or not Redis said so."""
-        readers = [(each, each.topic) for some in self.listeners.values() for each in some]
-        if followed := {listener: topic for listener, topic in readers if isinstance(topic, UUID)}:
-            outlooks = await read(lambda: _outlooks(set(followed.values())))
-            for listener, run_id in followed.items():
-                listener.show(outlooks.get(run_id, Outlook()))
-
-    async def _subscribe(self) -> None:
-        while True:
-            with suppress(redis.RedisError, OSError):
-                client = redis.from_url(config.current().effective_redis_url, socket_timeout=None)
-                async with client, client.pubsub(ignore_subscribe_messages=True) as subscription:
-                    await subscription.psubscribe(f"{events.CHANNEL_PREFIX}*")
-                    async for message in subscription.listen():
-                        key = message["channel"].decode().removeprefix(events.CHANNEL_PREFIX)
-                        self._deliver(key, json.loads(message["data"]))
-            await asyncio.sleep(0.2)
-
-    def _deliver(self, key: str, signal: Json) -> None:
-        status = signal.get("status")
-        self.offers += status == events.OFFERED
-        if status in Run.ENDED:
-            self.drafts.pop(key, None)
-        elif status is None and signal["offset"] <= len(draft := self.drafts.get(key, "")):
-            self.drafts[key] = draft[: signal["offset"]] + signal["text"]
-            if len(self.drafts) > MAX_DRAFTS:
-                del self.drafts[next(iter(self.drafts))]
-        for listener in self.listeners.get(key, ()):
-            if listener.every_signal or (status and status not in GOING):
-                listener.stale |= status is not None
-                listener.woken.set()
-
-
-hub = Hub()
-
-
-async def read(query: Callable[[], T]) -> T:
-    """Run a query off the event loop, waiting out a restart of the database."""
-    while True:
-        with suppress(*DATABASE_AWAY):
-            return await in_thread(query)
-        await asyncio.sleep(0.5)
 
 
 async def once_settled(run_id: UUID, describe: Callable[[Run], T | None], seconds: float = math.inf) -> T:
@@ -204,19 +93,6 @@ def _events(run_id: UUID, after: int) -> tuple[list[Json], Json | None]:
     if last.type != "run.finished":
         return [event_json(event) for event in found], None
     return [event_json(event) for event in found[:-1]], event_json(last) | {"data": run_json(last.run)}
-
-
-def _outlooks(run_ids: Collection[UUID]) -> dict[UUID, Outlook]:
-    ready = Task.objects.filter(Q(status=Status.PENDING) | Q(waiting_for=Wait.AGENT))
-    found = Run.objects.filter(pk__in=run_ids).values_list(
-        "id", "last_seq", "status", Exists(ready.filter(run=OuterRef("pk")))
-    )
-    tasks = list(ready.filter(run__in=[run_id for run_id, _, _, has_ready in found if has_ready]))
-    stalls, reasons = queries.stalls(tasks), defaultdict(set)
-    for task in tasks:
-        if task.id in stalls:
-            reasons[task.run_id].add(stalls[task.id])
-    return {run_id: Outlook(seq, status, " ".join(sorted(reasons[run_id]))) for run_id, seq, status, _ in found}
 
 
 def _unstored(type: str, data: Json) -> Json:

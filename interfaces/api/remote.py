@@ -13,12 +13,13 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from interfaces.api import live, remote_door
+from interfaces.api import remote_door
 from interfaces.api import remote_shapes as shapes
 from interfaces.api.accounts import TokenSerializer
 from interfaces.api.auth import BearerAuthentication, BearerScheme, IsOwner, WriteRate, bearer, user_of
 from interfaces.api.formats import JSONParser, Strict, Wait
 from interfaces.api.handler import ASKED_AGAIN, NotYet
+from interfaces.api.hub import hub
 from interfaces.api.idempotency import idempotent
 from orchestration import handover, queries
 from orchestration.actions import accounts, remote, roster
@@ -104,7 +105,7 @@ class Presence(AgentCalls):
     @extend_schema(request=shapes.Asking, parameters=[Wait], responses={200: shapes.Claimed, 204: None})
     @action(["POST"], detail=False)
     def claim(self, request: Request) -> HttpResponseBase:
-        seconds, offers_seen = Wait.read(request.query_params.dict())["wait"], live.hub.offers
+        seconds, offers_seen = Wait.read(request.query_params.dict())["wait"], hub.offers
         if not self.agent.online:
             return Response(status=204)
         if given := handover.claim(self.agent, **shapes.Asking.read(request.data)):

@@ -8,8 +8,9 @@ from typing import Any
 from django.conf import settings
 from django.utils.datastructures import CaseInsensitiveMapping
 
-from interfaces.api import live
 from interfaces.api.auth import bearer
+from interfaces.api.handler import read
+from interfaces.api.hub import LOOK_ANYWAY_SECONDS, hub
 from orchestration.actions import accounts, roster
 from orchestration.models import Token
 from orchestration.rules.remote import LARGEST_RESULT
@@ -23,16 +24,16 @@ async def body_limit(scope: dict[str, Any]) -> int:
     """A result carries files, so it may be large if its sender is an agent."""
     if scope["path"].startswith("/api/remote/tasks/") and scope["path"].endswith("/result"):
         headers = CaseInsensitiveMapping({name.decode(): text.decode("latin-1") for name, text in scope["headers"]})
-        if await live.read(lambda: accounts.find_token(bearer(headers), Token.Kind.AGENT)):
+        if await read(lambda: accounts.find_token(bearer(headers), Token.Kind.AGENT)):
             return LARGEST_RESULT
     return settings.DATA_UPLOAD_MAX_MEMORY_SIZE
 
 
 async def await_offer(role: str, offers_seen: int, seconds: float) -> None:
     """Return when the role may have a task: at an offer, and now and then, since a freed slot sends no signal."""
-    with live.hub.listening(f"role:{role}", every_signal=True) as listener:
-        if offers_seen == live.hub.offers:
-            await listener.pause(min(seconds, live.LOOK_ANYWAY_SECONDS, roster.heartbeat_interval().total_seconds()))
+    with hub.listening(f"role:{role}", every_signal=True) as listener:
+        if offers_seen == hub.offers:
+            await listener.pause(min(seconds, LOOK_ANYWAY_SECONDS, roster.heartbeat_interval().total_seconds()))
 
 
 class Watch:
@@ -45,7 +46,7 @@ class Watch:
         while True:
             await asyncio.sleep(min(roster.heartbeat_interval().total_seconds() / LOOKS_A_HEARTBEAT, 5))
             try:
-                await live.read(self.look)
+                await read(self.look)
             except Exception:
                 log.exception("Remote agents could not be looked at, and will be again")
 

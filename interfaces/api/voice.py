@@ -17,9 +17,10 @@ from rest_framework.routers import SimpleRouter
 from assistant import voice
 from assistant.voice import speech
 from assistant.voice.errors import MAX_BYTES, REFUSALS
-from interfaces.api import errors, live
+from interfaces.api import errors
 from interfaces.api.auth import bearer, user_of
 from interfaces.api.formats import Strict
+from interfaces.api.handler import read
 from orchestration import queries
 from orchestration.actions import accounts
 from orchestration.models import Run, Token
@@ -104,7 +105,7 @@ def _served(respond: Callable[[], HttpResponse]) -> HttpResponse:
 async def body_limit(scope: dict[str, Any]) -> int:
     """A recording may be large if it comes with a token. The console's own are compressed, and need no more room."""
     headers = CaseInsensitiveMapping({name.decode(): text.decode("latin-1") for name, text in scope["headers"]})
-    known = await live.read(lambda: accounts.authenticate(bearer(headers), Token.Kind.API, Token.Kind.COMMAND_LINE))
+    known = await read(lambda: accounts.authenticate(bearer(headers), Token.Kind.API, Token.Kind.COMMAND_LINE))
     return MAX_BYTES if known else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
 
 

@@ -7,7 +7,7 @@ import pytest
 from django.db.models import F
 from django.utils import timezone
 
-from interfaces.api import live
+from interfaces.api import handler, hub
 from orchestration.actions import runs, steering
 from orchestration.models import Task, Worker
 from tests.db.core.conftest import owner  # noqa: F401
@@ -20,11 +20,11 @@ def listeners(owner, monkeypatch):  # noqa: F811
     async def here(query):
         return query()
 
-    monkeypatch.setattr(live, "in_thread", here)
-    monkeypatch.setattr(live, "hub", live.Hub())
+    monkeypatch.setattr(handler, "in_thread", here)
+    monkeypatch.setattr(hub, "hub", hub.Hub())
     with ExitStack() as stack:
         followed = [runs.submit(owner, "Work.") for _ in range(20)]
-        found = {run: stack.enter_context(live.hub.listening(run.id, every_signal=True)) for run in followed}
+        found = {run: stack.enter_context(hub.hub.listening(run.id, every_signal=True)) for run in followed}
         Task.objects.update(created_at=F("created_at") - timedelta(minutes=1))
         woken_by_a_look(found)
         yield found
@@ -32,7 +32,7 @@ def listeners(owner, monkeypatch):  # noqa: F811
 
 def woken_by_a_look(listeners):
     with pytest.raises(StopIteration):  # it never has to wait, so it needs no event loop
-        live.hub.look().send(None)
+        hub.hub.look().send(None)
     woken = [run for run, listener in listeners.items() if listener.woken.is_set() and listener.stale]
     for listener in listeners.values():
         listener.woken.clear()

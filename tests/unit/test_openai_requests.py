@@ -4,6 +4,7 @@ from uuid import uuid4
 import pytest
 
 from interfaces.api import live
+from interfaces.api.hub import hub
 from interfaces.api.openai import asking, replies, wording
 from interfaces.api.openai.content import Content
 
@@ -82,10 +83,11 @@ def test_a_silent_run_is_kept_alive_and_a_reader_that_leaves_stops_listening(mon
     async def listen():
         stream = replies.Completion(read(), uuid4(), uuid4(), 0, 0).streamed()
         frames = [await anext(stream) for _ in range(4)]
-        listening = len(live.hub.listeners)
+        listening = len(hub.listeners)
         await stream.aclose()
-        return frames[1:], listening, len(live.hub.listeners)
+        return frames[1:], listening, len(hub.listeners)
 
     monkeypatch.setattr(live, "read", nothing_yet)
+    monkeypatch.setattr(replies, "read", nothing_yet)
     monkeypatch.setattr(live, "KEEP_ALIVE_SECONDS", 0.01)
     assert asyncio.run(listen()) == ([":\n\n"] * 3, 1, 0)

@@ -11,6 +11,8 @@ from django.http import JsonResponse
 from rest_framework.utils.encoders import JSONEncoder
 
 from interfaces.api import errors, live
+from interfaces.api.handler import read
+from interfaces.api.hub import hub
 from interfaces.api.live import Json
 from interfaces.api.openai import waiting
 from interfaces.api.openai.asking import Asked
@@ -58,7 +60,7 @@ class Completion:
     async def streamed(self) -> AsyncIterator[str]:
         content, draft = Content(self.asked), ""
         is_unsure = self.after_seq > 0  # a run that is carried on may still wait, with no event to say so
-        old = live.hub.drafts.get(str(self.run_id)) if is_unsure else None  # it was a part of an earlier reply
+        old = hub.drafts.get(str(self.run_id)) if is_unsure else None  # it was a part of an earlier reply
         yield self._chunk({"role": "assistant", "content": ""})
         async with aclosing(live.news(self.run_id, self.after_seq)) as batches:
             async for batch in batches:
@@ -68,21 +70,21 @@ class Completion:
                         frames += self._progress(event)
                     elif "run.finished" not in types:
                         if "reset" in event["data"]:
-                            draft, content.asides = "", await live.read(self._asides)
+                            draft, content.asides = "", await read(self._asides)
                         draft += event["data"]["delta"]
                         frames += self._drafted(content.draft(draft)) if draft != old else ""
                 yield frames or live.KEEP_ALIVE
                 may_be_settled, is_unsure = is_unsure or bool(types & MAY_SETTLE), False
-                if may_be_settled and (outcome := await live.read(lambda: self._outcome(rows.get(Run, self.run_id)))):
+                if may_be_settled and (outcome := await read(lambda: self._outcome(rows.get(Run, self.run_id)))):
                     await self._note_answered()
                     if not outcome.text.startswith(content.sent):
-                        content.asides = await live.read(self._asides)
+                        content.asides = await read(self._asides)
                     yield self._ending(outcome, content)
                     return
 
     async def _note_answered(self) -> None:
         """This is not reached if the client has gone."""
-        await live.read(lambda: retellings.mark_answered(self.request_id))
+        await read(lambda: retellings.mark_answered(self.request_id))
 
     def _asides(self) -> list[str]:
         """Drafts and events come by different ways, so only the transcript can tell what a call followed."""

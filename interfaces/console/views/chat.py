@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from assistant.projects import actions as projects
-from interfaces.api.live import hub
+from interfaces.api.hub import hub
 from interfaces.console import reads
 from interfaces.console.pages import command, go, page, paged, read, user_of
 from jarvis_project import config

@@ -34,8 +34,7 @@ def keys_of(content):
 @pytest.fixture
 def nothing_waits(monkeypatch):
     """Views run on the test's own thread, and so in its transaction. A reply that would wait for a worker does not."""
-    for module in "handler", "live":
-        monkeypatch.setattr(f"interfaces.api.{module}.in_thread", lambda work: sync_to_async(work)())
+    monkeypatch.setattr("interfaces.api.handler.in_thread", lambda work: sync_to_async(work)())
     monkeypatch.setattr("interfaces.api.live.GOING", ())
     monkeypatch.setattr("interfaces.api.remote.NotYet", lambda seconds, pause: NotYet(0, pause))
 
