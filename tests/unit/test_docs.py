@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 import pytest
 import typer
+from django.urls import resolve
 
 from assistant.persona import values
 from assistant.skills import manifest
@@ -106,6 +107,13 @@ def test_commands_named_in_the_text_exist_with_their_options(parser, page):
             command = command.commands[word]
         options = {name for each in command.params for name in (*each.opts, *each.secondary_opts)}
         assert set(re.findall(r"--[a-z-]+", span)) <= options | {"--help"}, span
+
+
+@each_page
+def test_endpoints_named_in_the_text_exist_with_their_methods(page):
+    for method, path in re.findall(r"`(GET|POST|PUT|PATCH|DELETE) (/(?:api|v1)/[\w/{}-]+)", page.read_text()):
+        view = resolve(re.sub(r"\{\w+\}|\b[A-Z]+\b", "123456", path)).func
+        assert method.lower() in getattr(view, "actions", [method.lower()]), f"{method} {path}"
 
 
 def test_every_example_is_tested_or_set_aside_with_a_reason():
