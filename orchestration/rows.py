@@ -139,8 +139,12 @@ def get(model: type[M], pk: Any) -> M:
 
 
 def refresh(row: Model) -> None:
-    """Read the row's columns again. The related objects that it holds stay."""
-    vars(row).update(vars(get(type(row), row.pk)), _state=row._state)
+    adopt(row, get(type(row), row.pk))
+
+
+def adopt(row: M, stored: M) -> None:
+    """Give the row the columns of a later reading. The related objects that it holds stay."""
+    vars(row).update(vars(stored), _state=row._state)
 
 
 def insert(rows: Sequence[Model]) -> None:

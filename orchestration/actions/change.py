@@ -157,7 +157,7 @@ def holding(task: Task) -> Iterator[Change]:
             stored = rows.get(Task, task.pk)
             if stored.lease != task.lease or not stored.running:
                 raise LeaseLost
-            vars(task).update(vars(stored), _state=task._state)
+            rows.adopt(task, stored)
             c.held = task
         yield c
 
