@@ -45,8 +45,12 @@ def spawn(
         stderr=log,
         start_new_session=True,  # it outlives the process that happened to need it first
     )
-    register(name, process.pid)
     threading.Thread(target=process.wait, name=f"{name}-reaper", daemon=True).start()
+    try:
+        register(name, process.pid)
+    except OSError:  # the disk is full, and `jarvis rest` could not stop a process with no record
+        process.kill()
+        raise
     return process
 
 
