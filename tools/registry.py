@@ -38,16 +38,17 @@ class Registry:
     problems: list[str] = field(default_factory=list)
 
     def add(self, source: object) -> None:
-        """Take everything that a module defines, or else nothing. A lone tool or hook will do too."""
+        """Take everything that a module defines, or else nothing. A lone tool or hook will do too.
+
+        A name that is taken costs only that tool, so that a new built-in one never switches off a plug-in's guards.
+        """
         values = list(vars(source).values()) if isinstance(source, ModuleType) else [source]
         tools = {value.name: value for value in values if isinstance(value, Tool)}
-        for name, tool in tools.items():
-            if self.tools.get(name, tool) is not tool:
-                raise ValueError(f"there is already a tool called {name}")
-            if name.startswith(mcp.PREFIX):
-                raise ValueError(f"{name} begins with {mcp.PREFIX}, which is kept for the tools of MCP servers")
+        for tool in tools.values():
             schema(tool)  # fails here, and not in a run, if a parameter has no usable type
-        self.tools |= tools
+        for name, tool in tools.items():
+            if name.startswith(mcp.PREFIX) or self.tools.setdefault(name, tool) is not tool:
+                self.problems.append(f"The tool {name} of {tool.function.__module__} was skipped: that name is taken.")
         self.hooks += [value for value in values if isinstance(value, Hook)]
 
     def hooked(self, when: str) -> list[Callable[..., Any]]:

@@ -43,6 +43,7 @@ class Cluster(Service):
         for folder in "plugins", "logs", "empty":
             (self.home / folder).mkdir(parents=True)
         shutil.copy(PLUGIN, self.home / "plugins")
+        self.skip_migrating()
         subprocess.run(launch.python("django", "prepare"), env=self.env, cwd=self.home / "empty", check=True)
         self.http.headers["Authorization"] = f"Bearer {(self.home / 'secrets/owner-token').read_text()}"
         self.revive()

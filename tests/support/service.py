@@ -3,10 +3,13 @@
 import json
 import os
 import socket
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 import httpx
@@ -28,6 +31,16 @@ def until(condition, seconds=30):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
+
+
+@cache
+def _empty_tables():
+    """A database that is migrated and no more. Migrating takes most of a first start."""
+    with tempfile.TemporaryDirectory() as home:
+        env = {"JARVIS_HOME": home, "DJANGO_SETTINGS_MODULE": "jarvis_project.settings"}
+        subprocess.run([sys.executable, "-m", "django", "migrate", "-v0"], env=env, check=True)
+        with closing(sqlite3.connect(Path(home, "jarvis.sqlite3"))) as database:
+            return database.serialize()
 
 
 class Service:
@@ -65,9 +78,17 @@ class Service:
         self.close()
 
     def start(self, *options):
+        self.skip_migrating()
         started = self.cli("start", *options)
         self.http.headers["Authorization"] = f"Bearer {(self.home / 'secrets/owner-token').read_text()}"
         return started
+
+    def skip_migrating(self):
+        database = self.home / "jarvis.sqlite3"
+        if "JARVIS_DATABASE_URL" not in self.env and not database.exists():
+            self.home.mkdir(0o700, parents=True, exist_ok=True)
+            database.touch(0o600)
+            database.write_bytes(_empty_tables())
 
     def close(self):
         self.http.close()

@@ -194,7 +194,7 @@ async def test_a_refused_connection_gives_its_reason(server, bot):
 
 async def test_two_apps_share_a_process_and_leave_nothing_behind(server, bot):
     with StandIn() as other:
-        before = asyncio.all_tasks(), threading.active_count()
+        tasks, threads = asyncio.all_tasks(), set(threading.enumerate())
         async with listening(bot) as ours, listening(second := service(other)) as theirs:
             server.say("ou_ann", "one")
             other.say("ou_bob", "two")
@@ -202,7 +202,7 @@ async def test_two_apps_share_a_process_and_leave_nothing_behind(server, bot):
             await bot.send(Outgoing("1", "ou_ann", "three"))
             await second.send(Outgoing("1", "ou_bob", "four"))
         assert server.heard("ou_ann") + other.heard("ou_bob") == ["three", "four"]
-        assert (asyncio.all_tasks(), threading.active_count()) == before
+        assert asyncio.all_tasks() == tasks and set(threading.enumerate()) <= threads
         await until(lambda: not server.sockets and not other.sockets)
 
 

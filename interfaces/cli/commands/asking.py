@@ -28,6 +28,7 @@ SaveAudio = Annotated[Path | None, typer.Option(help="Save the spoken answer, as
 
 @app.command()
 def ask(
+    context: typer.Context,
     request: Annotated[list[str] | None, typer.Argument(help="What you want done.")] = None,
     mode: Mode = None,
     runtime: Runtime = None,
@@ -38,6 +39,8 @@ def ask(
     as_json: AsJson = False,
 ) -> None:
     """Make one request, working in the current directory."""
+    if not (request or recording):
+        context.fail("Missing argument 'REQUEST...'.")
     goal = " ".join(request or []).strip()
     if not (goal or recording):
         raise Failure('The request is empty. Say what you want, as in: jarvis ask "summarise notes.md"')
