@@ -115,6 +115,10 @@ class Tool:
         }
         return create_model(self.name, __config__=ConfigDict(extra="forbid", coerce_numbers_to_str=True), **fields)
 
+    @cached_property
+    def json_schema(self) -> dict[str, Any]:
+        return self.arguments.model_json_schema()
+
     def __call__(self, context: Context, arguments: dict[str, Any]) -> Result:
         extra = {"context": context} if "context" in self._parameters else {}
         value = blocking(self.function)(**extra, **arguments)

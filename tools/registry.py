@@ -94,16 +94,16 @@ def _import_file(path: Path) -> ModuleType:
 
 def publish() -> None:
     """Give every tool its permission row."""
+    catalog.register_tools({_row(tool): tool.roles for tool in loaded().tools.values()})
+
+
+def _row(tool: Tool) -> models.Tool:
     columns = {column.name for column in models.Tool._meta.concrete_fields} & {each.name for each in fields(Tool)}
-    for tool in loaded().tools.values():
-        catalog.register_tool(
-            tool.name,
-            tool.description,
-            schema(tool)["function"]["parameters"],
-            tool.roles,
-            needs_grant=tool.permission_class == "dangerous" or not tool.is_built_in,
-            **{name: getattr(tool, name) for name in columns},
-        )
+    return models.Tool(
+        **schema(tool)["function"],  # its name, description and parameters
+        needs_grant=tool.permission_class == "dangerous" or not tool.is_built_in,
+        **{name: getattr(tool, name) for name in columns},
+    )
 
 
 def load_servers() -> None:

@@ -8,8 +8,7 @@ Choices = tuple[tuple[str, tuple[str, ...]], ...]  # a parameter's name, and the
 
 
 def schema(tool: Tool, choices: Choices = ()) -> dict[str, Any]:
-    full = tool.arguments.model_json_schema()
-    parameters = _trim(full, full.get("$defs", {}), dict(choices))
+    parameters = _trim(tool.json_schema, tool.json_schema.get("$defs", {}), dict(choices))
     return {
         "type": "function",
         "function": {"name": tool.name, "description": tool.description, "parameters": parameters},

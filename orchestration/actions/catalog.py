@@ -1,6 +1,6 @@
 """The rows that roles and tools start from. What the owner has edited is never overwritten."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.db import transaction
@@ -56,8 +56,15 @@ def equip(role: Role) -> None:
 
 
 @transaction.atomic
-def register_tool(name: str, description: str, parameters: Any, roles: Iterable[str], **permissions: Any) -> None:
-    from_code = {"description": description, "parameters": parameters}
-    tool, new = Tool.objects.update_or_create(name=name, defaults=from_code, create_defaults=from_code | permissions)
-    if new:
-        tool.roles.add(*Role.objects.filter(name__in=roles))
+def register_tools(offered: Mapping[Tool, Iterable[str]]) -> None:
+    """Store each tool with the roles that start with it. A known one takes only its description and parameters."""
+    known = Tool.objects.in_bulk([tool.name for tool in offered])
+    new = [tool for tool in offered if tool.name not in known]
+    Tool.objects.bulk_create(new, ignore_conflicts=True)  # another worker may be starting too
+    roles = set(Role.objects.values_list("name", flat=True))
+    Grant = Role.tools.through
+    grants = [Grant(tool=tool, role_id=role) for tool in new for role in offered[tool] if role in roles]
+    Grant.objects.bulk_create(grants, ignore_conflicts=True)
+    for tool in offered:
+        if tool.definition != known.get(tool.name, tool).definition:
+            tool.save(update_fields=["description", "parameters", "edited_at"])

@@ -86,8 +86,12 @@ def test_a_role_is_added_and_edited(client, run):
 def test_a_tool_is_edited_and_the_next_start_keeps_the_edit(client, run):
     form = {"enabled": "on", "permission_class": "dangerous", "side_effect_scope": "none"}
     client.post(url(models.Tool, "change", "read_5Ffile"), form)
+    row = models.Tool.objects.filter(name="read_file")
+    row.update(description="As an older version put it.")
+    row.get().roles.clear()
     registry.publish()
-    assert models.Tool.objects.get(name="read_file").permission_class == "dangerous"
+    assert (row.get().permission_class, row.get().roles.count()) == ("dangerous", 0)
+    assert row.get().description == registry.loaded().tools["read_file"].description
 
 
 @pytest.mark.django_db(transaction=True)
