@@ -1,7 +1,8 @@
 """The `jarvis` command. It talks to the service over HTTP, and imports nothing heavy before it must."""
 
+import importlib.metadata
 import sys
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -29,7 +30,7 @@ from interfaces.cli.output import Failure, line, note
 from interfaces.daemon.launch import ServiceError
 from jarvis_project import full_disk
 from jarvis_project.config import ConfigError
-from jarvis_project.extras import MissingExtra
+from jarvis_project.extras import DISTRIBUTION, MissingExtra
 
 app = typer.Typer(
     help="A self-hosted assistant whose work is done by a governed team of agents.",
@@ -62,6 +63,18 @@ app.add_typer(forum.app, name="forum")
 app.add_typer(remote.remote, name="remote")
 app.add_typer(accounts.users, name="user")
 app.add_typer(accounts.tokens, name="token")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"jarvis {importlib.metadata.version(DISTRIBUTION)}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None: ...
 
 
 def main() -> None:

@@ -1,3 +1,6 @@
+import tomllib
+from pathlib import Path
+
 import pytest
 
 from tests.support.service import Service, until
@@ -15,6 +18,11 @@ def complaint(service, *args):
     done = service.cli(*args, check=False)
     assert done.returncode and not done.stdout and len(done.stderr.splitlines()) == 1, done
     return done.stderr
+
+
+def test_the_version_is_the_projects(jarvis):
+    project = tomllib.loads(Path(__file__).parents[2].joinpath("pyproject.toml").read_text())["project"]
+    assert jarvis.cli("--version").stdout == f"jarvis {project['version']}\n"
 
 
 def test_a_reminder_echoes_its_time_and_can_be_listed_and_cancelled(jarvis):
