@@ -5,6 +5,7 @@ import pytest
 from benchmarks.verifier import cases
 from benchmarks.verifier.cache import CachedModel
 from benchmarks.verifier.replay import Unmeasured, replay
+from orchestration import hosts
 from tests.support.scripted import ScriptedModel, call, refuse, say
 from workers import doubts
 
@@ -15,6 +16,7 @@ TUNING = {case.id: case for case in cases.load("tuning")}
 def server(configure):
     with ScriptedModel(lambda ask: call("report_verdict", reason="Fine.", accept=True)) as model:
         configure(model="openai/scripted", api_base=model.url)
+        hosts.declare_server()
         yield model
 
 
@@ -40,10 +42,11 @@ def test_the_arms_differ_in_who_judges(owner, server, monkeypatch):
 
 
 def test_the_same_brief_is_paid_for_once(owner, server, tmp_path):
-    first = replay(TUNING["dentist-letter"], owner, CachedModel("scripted", tmp_path / "replies"))
+    case = TUNING["wifi-found-later"]  # it adds no row, whose id PostgreSQL would not roll back
+    first = replay(case, owner, CachedModel("scripted", tmp_path / "replies"))
     server.asks.clear()
 
-    assert replay(TUNING["dentist-letter"], owner, CachedModel("scripted", tmp_path / "replies")) == first
+    assert replay(case, owner, CachedModel("scripted", tmp_path / "replies")) == first
     assert not server.asks
 
 
