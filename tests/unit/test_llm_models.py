@@ -78,6 +78,12 @@ def test_limits_come_from_settings_then_the_price_list_then_defaults(configure):
     assert llm.limits("ollama/unheard-of").output_price == llm.limits("local").output_price == 0
 
 
+@pytest.mark.parametrize(("asked", "window", "reply"), [(3000, 3000, 1000), (100_000, 16_384, 2048)])
+def test_the_local_models_window_can_be_lowered_but_not_raised(configure, asked, window, reply):
+    configure(f"[models.local]\ncontext_window = {asked}")
+    assert llm.limits("local") == llm.Limits(window, reply, 0, 0)
+
+
 def test_limits_hold_for_every_fallback(configure):
     configure(model="anthropic/claude-sonnet-4-5", fallback_models="openai/gpt-4o-mini")
     assert llm.limits("") == llm.Limits(128_000, 8192, 3e-6, 1.5e-5)

@@ -56,8 +56,9 @@ class Model:
 def build(name: str, settings: config.ModelSettings) -> Model:
     if name == config.LOCAL_MODEL:
         mode = "json" if settings.tool_calls == "auto" else settings.tool_calls
-        free = Limits(local.CONTEXT_WINDOW, local.MAX_OUTPUT_TOKENS, 0.0, 0.0)
-        return Model(name, name, name, "", "", True, mode, free)
+        window = min(settings.context_window or local.CONTEXT_WINDOW, local.CONTEXT_WINDOW)
+        reply = min(settings.max_output_tokens or local.MAX_OUTPUT_TOKENS, local.MAX_OUTPUT_TOKENS, window // 3)
+        return Model(name, name, name, "", "", True, mode, Limits(window, reply, 0.0, 0.0))
     listing = catalog.describe(name)
     provider, remote_name = _split(name, listing, settings)
     api_base, api_key = _openai_address(settings) if provider == "openai" else (settings.api_base, settings.api_key)
