@@ -41,9 +41,17 @@ def judge(verifier: Task, accepted: bool, reason: str, redo: dict[str, str], mis
     if not redo and (is_whole_job(verifier.round.plan) if missing else accepted):
         accept(verifier, reason, "model", missing)
     else:
+        tasks = members(verifier)
+        if redo.keys() - {task.key for task in tasks} and _was_corrected(verifier):
+            missing, redo = " ".join([missing, *redo.values()]).strip(), {}
         # A tool step cannot learn from feedback: it would only have its effect again.
-        agents = {task.key: f"{reason} {missing}".strip() for task in members(verifier) if not task.tool_step}
+        agents = {task.key: f"{reason} {missing}".strip() for task in tasks if not task.tool_step}
         reject(verifier, reason, "model", redo or agents)
+
+
+def _was_corrected(verifier: Task) -> bool:
+    """A verifier that still names no real task would do so for ever."""
+    return verifier.calls.filter(tool="report_verdict", ok=False).exists()
 
 
 def is_whole_job(plan: ToolCall) -> bool:

@@ -122,6 +122,13 @@ def test_an_absent_unreadable_or_mixed_verdict_is_no_acceptance(jarvis, verdict)
     assert (run["status"], run["verification_status"], run["answer"]) == ("failed", "failed", "")
 
 
+def test_a_verifier_that_keeps_naming_no_real_task_has_every_agent_try_again(jarvis):
+    jarvis.cast(verifier=[redo(summary="Give the total."), redo(summary="Give the total."), ACCEPT])
+    run = jarvis.run(tasks=[task("a"), task("b")])
+    assert (run["status"], attempts(run)) == ("completed", {"a": 2, "b": 2})
+    assert "Give the total." in jarvis.asks(run, "a")[-1].text
+
+
 @pytest.mark.parametrize("verdict", [redo(a="Again."), call("report_verdict", accept=False, reason="No.")])
 def test_a_new_round_does_not_repeat_the_effect_of_a_step(jarvis, verdict):
     jarvis.cast(verifier=[verdict, ACCEPT])
