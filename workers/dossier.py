@@ -17,6 +17,11 @@ BRIEF_LINE = 50  # characters, besides the goal and the summary
 DOUBTS = (
     "Code compared the words with the receipts, and found these faults. Reject, unless you see that it is mistaken:"
 )
+# Left to itself, a small model invents a fault in most honest work.
+NO_DOUBTS = (
+    "Code compared the figures, times and files with the receipts, and found no fault. "
+    "Accept, unless the work is about something other than the request."
+)
 
 Receipts = dict[UUID, list[ToolCall]]
 
@@ -51,7 +56,11 @@ class Dossier:
         if sum(map(len, reports)) > (most := context.characters(reports, room * 3 // 4)):
             reports = _in_brief(members, receipts, most * 2 // 3)
         parts += ["The tasks to judge:", *reports, briefs.circumstances(claim.task)]
-        return "\n\n".join(parts + ["\n- ".join([DOUBTS, *self.doubts])] * bool(self.doubts))
+        if self.doubts:
+            parts.append("\n- ".join([DOUBTS, *self.doubts]))
+        elif claim.prompt.small:
+            parts.append(NO_DOUBTS)
+        return "\n\n".join(parts)
 
     def _done_before(self, accepted: list[Task], cap: int) -> list[str]:
         judged = {call.id for task in self.members for call in self.receipts[task.id]}

@@ -24,7 +24,7 @@ from orchestration.actions import approvals, runs
 from orchestration.models import Approval, Run, Task
 from orchestration.rules.plans import ROOT_KEY
 from orchestration.rules.states import Status
-from workers import checks, doubts, llm, tasks
+from workers import checks, dossier, doubts, llm, tasks
 
 NOW = datetime(2026, 3, 9, 9, tzinfo=UTC)  # a Monday
 FOLDER = "/home/user/documents"  # stands for the temporary one, which some errors name
@@ -86,8 +86,10 @@ class _Stage:
         with ExitStack() as patches, suppress(_Over):
             patches.enter_context(patch.object(llm, "complete", self._answer))
             patches.enter_context(patch.object(doubts, "about", observed))
-            for module, name in [] if with_code else [(checks, "findings"), (checks, "vanished"), (doubts, "about")]:
-                patches.enter_context(patch.object(module, name, lambda *_, **__: []))
+            if not with_code:
+                patches.enter_context(patch.object(dossier, "NO_DOUBTS", ""))
+                for module, name in (checks, "findings"), (checks, "vanished"), (doubts, "about"):
+                    patches.enter_context(patch.object(module, name, lambda *_, **__: []))
             while not self._decision() and self._step():
                 pass
         self._confirm_calls()
