@@ -36,7 +36,8 @@ def for_worker(claim: Claim) -> str:
         f"Your task: {task.goal}",
         task.expected_evidence and f"It is not done until you have used: {', '.join(task.expected_evidence)}.",
         task.isolation and ISOLATED,
-        task.check_command and f"It will be checked by running: {task.check_command}",
+        # A small model takes the check for its task, and runs it first.
+        not claim.prompt.small and task.check_command and f"It will be checked by running: {task.check_command}",
     ]
     return "\n\n".join(filter(None, parts))
 
