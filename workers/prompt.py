@@ -131,6 +131,12 @@ class Prompt:
         # Forcing a call turns some providers' reasoning off, so a capable model is first given its chance.
         return (self.small or task.rejections > 0) and not used.issuperset(task.expected_evidence)
 
+    def _not_yet(self, transcript: Transcript) -> tuple[str, ...]:
+        """A small model reaches for a command, and so for an approval, before it has read what it was given."""
+        expected, tried = set(self.task.expected_evidence), {call.tool for call in transcript.calls}
+        too_soon = self.small and "read_file" in expected - tried and "run_command" not in expected
+        return ("run_command",) if too_soon else ()
+
     def build(self, transcript: Transcript, *, must_call: bool) -> tuple[Request, Quote]:
         self.from_servers = self.shelf.shown(self.task.expected_evidence, transcript.calls)
         task, limits, room = self.task, self.limits, self.room()
@@ -147,6 +153,7 @@ class Prompt:
             require_tool=must_call or self._owes_a_call(transcript),
             fall_back=not task.run.only_model,
             headers={f"X-Jarvis-{name}": value for name, value in headers.items()},
+            not_yet=self._not_yet(transcript),
         )
         prices = limits.input_price or 0, limits.output_price or 0
         self.last_size = llm.estimate_tokens(messages) + _tokens(offer)

@@ -64,7 +64,8 @@ def schema(request: Request) -> dict[str, Any]:
     choices = [] if request.require_tool else [_choice(REPLY, "text", {"type": "string"})]
     definitions: dict[str, Any] = {}
     for tool in request.tools:
-        name = tool["function"]["name"]
+        if (name := tool["function"]["name"]) in request.not_yet:
+            continue
         # References resolve from the root, where two tools' definitions may share a name.
         text = json.dumps(tool["function"].get("parameters") or {"type": "object"})
         parameters = json.loads(text.replace('"#/$defs/', f'"#/$defs/{name}_'))

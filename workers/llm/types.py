@@ -15,6 +15,7 @@ class Request:
     require_tool: bool = False  # a wish: some providers refuse it
     fall_back: bool = True
     headers: dict[str, str] = field(default_factory=dict)
+    not_yet: tuple[str, ...] = ()  # tools that JSON actions leave out this time. They stay in the cached prompt.
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@ import jsonschema
 import pytest
 
 from orchestration.actions import runs
+from workers.llm import json_mode
 from workers.prompt import Prompt
 from workers.transcript import Transcript
 
@@ -17,3 +18,19 @@ def test_a_small_model_can_expect_of_a_role_only_its_own_tools(owner, configure,
     task = {"id": "a", "goal": "Write it.", "role": role, "depends_on": [], "expected_evidence": ["write_file"]}
 
     assert jsonschema.Draft202012Validator(plan).is_valid({"tasks": [task, task]}) == allowed
+
+
+@pytest.mark.parametrize(
+    ("evidence", "allowed"), [(["read_file"], False), (["read_file", "run_command"], True), (["write_file"], True)]
+)
+def test_a_small_model_reads_before_it_may_run_a_command(owner, configure, evidence, allowed):
+    configure(model="local")
+    plan = [{"id": "a", "goal": "Do it.", "role": "executor", "expected_evidence": evidence}]
+    task = runs.submit(owner, "Do it.", tasks=plan).tasks.get(key="a")
+    task.turns.create(position=0, message={"role": "user", "content": "Do it."})
+    request, _ = Prompt(task).build(Transcript(task), must_call=False)
+
+    command = {"action": "run_command", "arguments": {"command": "ls"}}
+
+    assert jsonschema.Draft202012Validator(json_mode.schema(request)).is_valid(command) == allowed
+    assert "run_command" in json_mode.instructions(request)
