@@ -128,13 +128,15 @@ class Prompt:
             return False
         if task.is_root:
             return task.run.verification_status == Verification.PENDING
+        if self.small and "write_file" in task.expected_evidence and transcript.turns[-1].message["role"] == "user":
+            return True  # told that its file is wrong, a small model only says its summary again
         # Forcing a call turns some providers' reasoning off, so a capable model is first given its chance.
         return (self.small or task.rejections > 0) and not used.issuperset(task.expected_evidence)
 
     def _not_yet(self, transcript: Transcript) -> tuple[str, ...]:
-        """A small model reaches for a command, and so for an approval, before it has read what it was given."""
-        expected, tried = set(self.task.expected_evidence), {call.tool for call in transcript.calls}
-        too_soon = self.small and "read_file" in expected - tried and "run_command" not in expected
+        """A small model's first thought is a command, and so an approval, even when its task expects other tools."""
+        expected = self.task.expected_evidence
+        too_soon = self.small and expected and "run_command" not in expected and not transcript.calls
         return ("run_command",) if too_soon else ()
 
     def build(self, transcript: Transcript, *, must_call: bool) -> tuple[Request, Quote]:

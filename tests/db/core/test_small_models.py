@@ -2,6 +2,7 @@ import jsonschema
 import pytest
 
 from orchestration.actions import runs
+from orchestration.models import ToolCall
 from workers.llm import json_mode
 from workers.prompt import Prompt
 from workers.transcript import Transcript
@@ -21,9 +22,9 @@ def test_a_small_model_can_expect_of_a_role_only_its_own_tools(owner, configure,
 
 
 @pytest.mark.parametrize(
-    ("evidence", "allowed"), [(["read_file"], False), (["read_file", "run_command"], True), (["write_file"], True)]
+    ("evidence", "allowed"), [(["read_file"], False), (["read_file", "run_command"], True), ([], True)]
 )
-def test_a_small_model_reads_before_it_may_run_a_command(owner, configure, evidence, allowed):
+def test_a_small_model_does_not_begin_with_a_command_that_nobody_expects(owner, configure, evidence, allowed):
     configure(model="local")
     plan = [{"id": "a", "goal": "Do it.", "role": "executor", "expected_evidence": evidence}]
     task = runs.submit(owner, "Do it.", tasks=plan).tasks.get(key="a")
@@ -34,3 +35,15 @@ def test_a_small_model_reads_before_it_may_run_a_command(owner, configure, evide
 
     assert jsonschema.Draft202012Validator(json_mode.schema(request)).is_valid(command) == allowed
     assert "run_command" in json_mode.instructions(request)
+
+
+@pytest.mark.parametrize(("last", "must_call"), [("user", True), ("assistant", False)])
+def test_a_small_model_answers_feedback_on_its_file_with_a_call(owner, configure, last, must_call):
+    configure(model="local")
+    plan = [{"id": "a", "goal": "Do it.", "role": "executor", "expected_evidence": ["write_file"]}]
+    task = runs.submit(owner, "Do it.", tasks=plan).tasks.get(key="a")
+    task.turns.create(position=0, message={"role": last, "content": "It is too short."})
+    transcript = Transcript(task)
+    transcript.calls.append(ToolCall(tool="write_file", ok=True))
+
+    assert Prompt(task)._owes_a_call(transcript) == must_call
