@@ -101,22 +101,24 @@ def test_a_plan_that_outgrows_its_budget_says_what_to_raise(jarvis):
     assert "Raise max_tokens under `budget` in the plan" in run["error"]
 
 
-def test_a_long_document_is_translated_in_parts_and_a_lost_section_is_sent_back(jarvis):
+def test_a_long_document_is_translated_in_parts_and_a_lost_or_copied_section_is_sent_back(jarvis):
     sections = [f"# Chapter {number}\n\n{'The lighthouse stands. ' * 20}" for number in range(4)]
     (jarvis.folder / "book.md").write_text("\n\n".join(sections))
     script = [sys.executable, EXAMPLES / "plans/translate.py", "book.md", "French"]
     (jarvis.folder / "plan.json").write_bytes(subprocess.check_output(script, cwd=jarvis.folder))
 
     def write(number, chapters):
-        content = "\n\n".join(f"# Chapitre {chapter}\n\nLe phare." for chapter in chapters)
+        content = "\n\n".join(f"# Chapitre {chapter}\n\n{'Le phare tient. ' * 20}" for chapter in chapters)
         return [call("write_file", path=f"parts/translated-{number}.md", content=content), DONE]
 
+    copied = call("write_file", path="parts/translated-002.md", content=sections[3])
     parts = {
-        "part-001": [call("read_file", path="parts/source-001.md"), *write("001", [0, 2]), *write("001", [0, 1, 2])],
-        "part-002": [call("read_file", path="parts/source-002.md"), *write("002", [3])],
+        "part-001": [*write("001", [0, 2]), *write("001", [0, 1, 2])],
+        "part-002": [copied, DONE, *write("002", [3])],
     }
     jarvis.cast(glossary=[say("lighthouse: phare")], **parts)
     run = jarvis.json("run", "plan.json")
     assert all("lighthouse: phare" in jarvis.asks(run, part)[0].text for part in parts)
+    assert "# Chapter 3" in jarvis.asks(run, "part-002")[0].text
     headings = [line for line in (jarvis.folder / "translation.md").read_text().splitlines() if line.startswith("#")]
     assert headings == [f"# Chapitre {number}" for number in range(4)]
