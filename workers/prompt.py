@@ -1,7 +1,9 @@
 """What one agent sends to its model. The stable parts come first, so that providers can cache them."""
 
 import json
+import os
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -20,6 +22,7 @@ from tools.mcp_servers.calling import ServerTool
 from tools.mcp_servers.offer import FINDER, Shelf
 from tools.schemas import Choices, schema
 from workers import context, history, llm, prompts
+from workers.doubts.coverage import FILE
 from workers.llm.types import Message, Request
 from workers.transcript import Transcript
 
@@ -28,6 +31,7 @@ SMALL_WINDOW = 32_000
 SMALLEST_WINDOW = 500
 BEYOND_A_SMALL_MODEL = team_tools.__name__
 AGENTS_SHOWN = 10
+GOAL_READ = 2000  # characters, in which a file may be named
 
 
 class Offer(NamedTuple):
@@ -68,6 +72,10 @@ def _described(role: Role) -> str:
     online = list(queries.online_agents([role.name]).values("name", "description").distinct()[:AGENTS_SHOWN])
     who = f"Online, in their own words: {as_text(online)}" if online else "Nobody is online, so a task would wait."
     return f"{line} It has its own tools, so leave expected_evidence empty. {who}"
+
+
+def _just_told(transcript: Transcript) -> bool:
+    return transcript.turns[-1].message["role"] == "user"
 
 
 class Prompt:
@@ -122,21 +130,31 @@ class Prompt:
         return Offer(names, team, self.small, tuple(self.from_servers.values()))
 
     def _owes_a_call(self, transcript: Transcript) -> bool:
-        """Would a reply now be rejected for certain?"""
+        """Would a reply now be rejected for certain, or be a guess?"""
         task, used = self.task, {call.tool for call in transcript.calls if call.ok}
         if used & {"collaborate", "run_agent"}:
             return False
         if task.is_root:
-            return task.run.verification_status == Verification.PENDING
-        if self.small and "write_file" in task.expected_evidence and transcript.turns[-1].message["role"] == "user":
+            return task.run.verification_status == Verification.PENDING or (
+                not transcript.calls and self._would_guess()
+            )
+        if self.small and "write_file" in task.expected_evidence and _just_told(transcript):
             return True  # told that its file is wrong, a small model only says its summary again
         # Forcing a call turns some providers' reasoning off, so a capable model is first given its chance.
         return (self.small or task.rejections > 0) and not used.issuperset(task.expected_evidence)
 
+    def _would_guess(self) -> bool:
+        """Asked about a file, a small model makes up what it says, or asks the user."""
+        run = self.task.run
+        names = FILE.findall(run.goal[:GOAL_READ]) if self.small and not run.chore else []
+        return any(os.path.isfile(Path(run.folder, name)) for name in names)  # noqa: PTH113  a name may be too long
+
     def _not_yet(self, transcript: Transcript) -> tuple[str, ...]:
-        """A small model's first thought is a command, and so an approval, even when its task expects other tools."""
+        if self.task.is_root:
+            return ("ask_user",) if not transcript.calls and self._would_guess() else ()
+        # A small model's first thought is a command, and so an approval, even when its task expects other tools.
         expected = self.task.expected_evidence
-        too_soon = self.small and expected and "run_command" not in expected and not transcript.calls
+        too_soon = self.small and expected and "run_command" not in expected and _just_told(transcript)
         return ("run_command",) if too_soon else ()
 
     def build(self, transcript: Transcript, *, must_call: bool) -> tuple[Request, Quote]:

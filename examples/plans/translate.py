@@ -3,7 +3,7 @@
     python translate.py manual.md Chinese > plan.json && jarvis run plan.json
 
 The parts go in parts/, and the result in translation.md. A part that is cut short or merely copied is sent back.
-A third argument sets a part's size. The local model stops after one paragraph, so give it 1.
+A third argument sets a part's size. Use a hosted model: the local one drops text, and mixes the glossary in.
 """
 
 import json

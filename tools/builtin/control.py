@@ -37,15 +37,9 @@ def collaborate(context: Context, tasks: Annotated[Any, WithJsonSchema(_PLAN)]) 
     plans.delegate(context.task, context.call, tasks)
 
 
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold()))
-
-
 @tool(roles=WORKERS, **CONTROL)
 def ask_user(context: Context, question: Annotated[str, Field(min_length=1)]) -> None:
     """Ask the user for a detail that you need and cannot find out."""
-    if _letters(question) == _letters(context.run.goal):
-        raise ToolError("That is the user's own question. Find the answer yourself: read any file that it names.")
     calls.ask_person(context.task, context.call, Approval.Kind.QUESTION, question)
 
 

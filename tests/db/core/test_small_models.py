@@ -47,3 +47,17 @@ def test_a_small_model_answers_feedback_on_its_file_with_a_call(owner, configure
     transcript.calls.append(ToolCall(tool="write_file", ok=True))
 
     assert Prompt(task)._owes_a_call(transcript) == must_call
+
+
+@pytest.mark.parametrize(("goal", "must_act"), [("When is rent due in lease.pdf?", True), ("What is a.pdf?", False)])
+def test_a_small_model_acts_before_it_speaks_of_a_file_that_is_there(owner, configure, tmp_path, goal, must_act):
+    configure(model="local")
+    (tmp_path / "work").mkdir()
+    (tmp_path / "work/lease.pdf").touch()
+    root = runs.submit(owner, goal, folder=str(tmp_path / "work")).tasks.get()
+    root.turns.create(position=0, message={"role": "user", "content": goal})
+    request, _ = Prompt(root).build(Transcript(root), must_call=False)
+
+    actions = {choice["properties"]["action"]["const"] for choice in json_mode.schema(request)["anyOf"]}
+
+    assert "read_file" in actions and actions & {"reply", "ask_user"} == (set() if must_act else {"reply", "ask_user"})

@@ -33,12 +33,6 @@ def test_another_conversation_starts_afresh(jarvis):
     assert "Zebedee" not in jarvis.asks(jarvis.chat("Hello"))[0].text
 
 
-def test_the_user_is_not_asked_their_own_question(jarvis):
-    jarvis.cast(root=[call("ask_user", question="what is the rent according to lease.pdf?"), echo])
-    run = jarvis.chat("What is the rent, according to lease.pdf?")
-    assert run["status"] == "completed" and "own question" in run["answer"]
-
-
 @pytest.mark.parametrize("by_chat", [True, False])
 def test_a_missing_detail_is_asked_for_and_then_used(jarvis, by_chat):
     jarvis.cast(root=[call("ask_user", question="Which city?"), echo])
