@@ -152,10 +152,10 @@ class Prompt:
     def _not_yet(self, transcript: Transcript) -> tuple[str, ...]:
         if self.task.is_root:
             return ("ask_user",) if not transcript.calls and self._would_guess() else ()
-        # A small model's first thought is a command, and so an approval, even when its task expects other tools.
+        # A small model's first thought is to give up or to run a command, even when its task expects other tools.
         expected = self.task.expected_evidence
         too_soon = self.small and expected and "run_command" not in expected and _just_told(transcript)
-        return ("run_command",) if too_soon else ()
+        return ("run_command", "report_failure") if too_soon else ()
 
     def build(self, transcript: Transcript, *, must_call: bool) -> tuple[Request, Quote]:
         self.from_servers = self.shelf.shown(self.task.expected_evidence, transcript.calls)

@@ -34,6 +34,7 @@ def test_a_small_model_does_not_begin_with_a_command_that_nobody_expects(owner, 
     command = {"action": "run_command", "arguments": {"command": "ls"}}
 
     assert jsonschema.Draft202012Validator(json_mode.schema(request)).is_valid(command) == allowed
+    assert ("report_failure" not in request.not_yet) == allowed
     assert "run_command" in json_mode.instructions(request)
 
 
