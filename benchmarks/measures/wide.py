@@ -22,6 +22,7 @@ ORIGINALS = 10  # real runs, of which the store is copies
 MISSING = "zzyzx"  # a search that finds nothing is the slowest
 SEARCHES = ["/api/forum?q=", "/forum?q=", "/runs?q="]
 COMMANDS = ["status", "runs", "runs --status failed", "notifications", "reminders", "todos", "forum", "approvals"]
+OWNERS_LISTS = ("/api/users", "/api/channels")
 FILTERED_LISTS = ["runs?status=failed", "runs?status=completed", "approvals?status=pending", "reminders?status=done"]
 
 
@@ -107,11 +108,11 @@ async def _api(jarvis: Jarvis) -> list[View]:
     """The schema names the lists. They are also read as a newcomer, whose few rows are the hardest to find."""
     paths = (await jarvis.call("GET", "/api/schema"))["paths"]
     lists = [path for path, methods in paths.items() if "get" in methods and re.fullmatch(r"/api/\w+", path)]
-    lists = [path for path in lists if path not in ("/api/schema", "/api/users")]
+    lists = [path for path in lists if path not in ("/api/schema", *OWNERS_LISTS)]
     lists += [f"/api/{query}" for query in FILTERED_LISTS]
     newcomer = {"Authorization": f"Bearer {(await jarvis.call('POST', '/api/tokens', user='newcomer'))['token']}"}
     return [
-        *(View("API lists", path, partial(jarvis.text, path)) for path in [*lists, "/api/users"]),
+        *(View("API lists", path, partial(jarvis.text, path)) for path in [*lists, *OWNERS_LISTS]),
         *(View("API lists, as a newcomer", path, partial(jarvis.text, path, newcomer)) for path in lists),
         *(View("Searches of everything", path, partial(jarvis.text, path + MISSING)) for path in SEARCHES),
     ]
