@@ -147,7 +147,8 @@ class Prompt:
         """Asked about a file, a small model makes up what it says, or asks the user."""
         run = self.task.run
         names = FILE.findall(run.goal[:GOAL_READ]) if self.small and not run.chore else []
-        return any(os.path.isfile(Path(run.folder, name)) for name in names)  # noqa: PTH113  a name may be too long
+        inside = (Path(run.folder, name) for name in names if not name.startswith("/") and ".." not in name)
+        return any(map(os.path.isfile, inside))  # Path.is_file fails on a name that is too long
 
     def _not_yet(self, transcript: Transcript) -> tuple[str, ...]:
         if self.task.is_root:
