@@ -28,6 +28,7 @@ def for_worker(claim: Claim) -> str:
     task = claim.task
     if claim.transcript.turns:
         return "\n\n".join([*_inputs(claim, only_new=True), task.feedback, "Mend that; do not repeat what is done."])
+    check = "" if claim.prompt.small else task.check_command  # a small model takes it for its task, and runs it
     parts = [
         circumstances(task, small=claim.prompt.small),
         f"The team is working on this request: {clip(task.run.goal, REQUEST_AS_BACKGROUND)}",
@@ -36,8 +37,7 @@ def for_worker(claim: Claim) -> str:
         f"Your task: {task.goal}",
         task.expected_evidence and f"It is not done until you have used: {', '.join(task.expected_evidence)}.",
         task.isolation and ISOLATED,
-        # A small model takes the check for its task, and runs it first.
-        not claim.prompt.small and task.check_command and f"It will be checked by running: {task.check_command}",
+        check and f"It will be checked by running: {check}",
     ]
     return "\n\n".join(filter(None, parts))
 
