@@ -59,7 +59,7 @@ def test_two_processes_send_each_thing_once_and_start_one_run(app):
     app.written = [Incoming("same", "me", text="Hello")] * 2
     serve(lambda: until(lambda: len(app.taken) >= 20 and Run.objects.exists()), ["one", "two"])
     Account.objects.update(cursor="")  # as if it had crashed before moving past them
-    serve(lambda: until(lambda: Account.objects.get().cursor == "2"))
+    serve(lambda: until(lambda: Account.objects.get().cursor == "2"), ["one", "two"])  # either may hold the lease
     assert app.heard() == words and Run.objects.count() == 1
 
 
