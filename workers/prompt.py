@@ -135,24 +135,22 @@ class Prompt:
         if used & {"collaborate", "run_agent"}:
             return False
         if task.is_root:
-            return task.run.verification_status == Verification.PENDING or (
-                not transcript.calls and self._would_guess()
-            )
+            return task.run.verification_status == Verification.PENDING or self._would_guess(transcript)
         if self.small and "write_file" in task.expected_evidence and _just_told(transcript):
             return True  # told that its file is wrong, a small model only says its summary again
         # Forcing a call turns some providers' reasoning off, so a capable model is first given its chance.
         return (self.small or task.rejections > 0) and not used.issuperset(task.expected_evidence)
 
-    def _would_guess(self) -> bool:
+    def _would_guess(self, transcript: Transcript) -> bool:
         """Asked about a file, a small model makes up what it says, or asks the user."""
         run = self.task.run
-        names = FILE.findall(run.goal[:GOAL_READ]) if self.small and not run.chore else []
+        names = FILE.findall(run.goal[:GOAL_READ]) if self.small and not (run.chore or transcript.calls) else []
         inside = (Path(run.folder, name) for name in names if not name.startswith("/") and ".." not in name)
         return any(map(os.path.isfile, inside))  # Path.is_file fails on a name that is too long
 
     def _not_yet(self, transcript: Transcript) -> tuple[str, ...]:
         if self.task.is_root:
-            return ("ask_user",) if not transcript.calls and self._would_guess() else ()
+            return ("ask_user",) if self._would_guess(transcript) else ()
         # A small model's first thought is to give up or to run a command, even when its task expects other tools.
         expected = self.task.expected_evidence
         too_soon = self.small and expected and "run_command" not in expected and _just_told(transcript)

@@ -1,25 +1,10 @@
 import pytest
 
 from orchestration.rules import encodings
-from tests.support.tool_context import call, fake_context
 from tools.base import ToolError
-from tools.builtin import files
 from tools.builtin.files import edit_file, read_file, search_files, write_file
 
 CHINESE = "姓名,城市\n张三,北京\n"
-
-
-@pytest.fixture
-def use(tmp_path, monkeypatch, configure):
-    configure()
-    monkeypatch.setattr(files, "record_change", lambda *_: None)
-    return lambda tool, **arguments: call(tool, fake_context(tmp_path / "project"), **arguments).value
-
-
-@pytest.fixture
-def folder(tmp_path, use):
-    (tmp_path / "project").mkdir()
-    return tmp_path / "project"
 
 
 @pytest.mark.parametrize(

@@ -32,19 +32,6 @@ FORM = b"""%PDF-1.4
 trailer<</Root 1 0 R>>"""
 
 
-@pytest.fixture
-def use(tmp_path, monkeypatch, configure):
-    configure()
-    monkeypatch.setattr(files, "record_change", lambda *_: None)
-    return lambda tool, **arguments: call(tool, fake_context(tmp_path / "project"), **arguments).value
-
-
-@pytest.fixture
-def folder(tmp_path, use):
-    (tmp_path / "project").mkdir()
-    return tmp_path / "project"
-
-
 def run(text):
     return f'<w:r><w:t xml:space="preserve">{text}</w:t></w:r>'
 
