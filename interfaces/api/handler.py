@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from io import BytesIO
-from typing import Any, TypeVar, cast
+from typing import Any, Protocol, TypeVar, cast
 
 from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
@@ -73,6 +73,15 @@ class Later(HttpResponse):
         self["Content-Length"] = len(reply.content)
 
 
+class Client(Protocol):
+    """As the `client` of a response that is streamed or held back, it is told how the connection ends."""
+
+    def connect(self) -> None: ...
+
+    def disconnect(self, *, hung_up: bool) -> None:
+        """A server that shuts down has not been hung up on."""
+
+
 class Handler(ASGIHandler):
     def __init__(self, body_limit: Callable[[dict[str, Any]], Awaitable[int]]) -> None:
         """`body_limit` is asked only about a body that has outgrown the general limit."""
@@ -95,10 +104,15 @@ class Handler(ASGIHandler):
         sending = asyncio.ensure_future(self._send_in_time(response, again, send))
         leaving = asyncio.ensure_future(receive())
         leaving.add_done_callback(lambda _: sending.cancel())
+        client: Client | None = getattr(response, "client", None)
+        if client:
+            client.connect()
         try:
             await asyncio.wait([sending])
         finally:
             leaving.cancel()
+            if client:
+                client.disconnect(hung_up=sending.cancelled())
         if not sending.cancelled():
             sending.result()
 

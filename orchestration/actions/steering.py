@@ -14,11 +14,11 @@ from orchestration.rules.permissions import VERIFIER
 from orchestration.rules.states import UNFINISHED, RunStatus, Status, Wait
 
 
-def cancel(run: Run) -> None:
+def cancel(run: Run, reason: str = "The user cancelled the run.") -> None:
     with change(run.id) as c:
         if c.run.status != RunStatus.CANCELLED:
             _require_live(c)
-            end_run(c, RunStatus.CANCELLED, "The user cancelled the run.")
+            end_run(c, RunStatus.CANCELLED, reason)
 
 
 def cancel_all(user: User) -> None:

@@ -9,7 +9,7 @@ from interfaces.api.auth import user_of
 from interfaces.api.foreign import ForeignView
 from interfaces.api.handler import Later
 from interfaces.api.idempotency import once
-from interfaces.api.openai import asking, waiting
+from interfaces.api.openai import asking, hangups, waiting
 from interfaces.api.openai.replies import Completion
 
 
@@ -44,4 +44,5 @@ class Completions(OpenAIView):
         completion = Completion(asked, UUID(request_id), UUID(run_id), after_seq, created)
         response = live.event_stream(completion.streamed()) if asked.stream else Later(completion.whole)
         response["X-Request-Id"] = str(completion.run_id)
+        response.client = hangups.RunClient(completion.run_id, asked.stream)  # type: ignore[union-attr]
         return response

@@ -178,6 +178,27 @@ def test_a_retry_after_a_timeout_joins_the_run_and_a_fresh_request_does_not(jarv
     assert ask(client, title).jarvis["run_id"] != run["id"]
 
 
+def test_a_hang_up_cancels_the_run_unless_its_client_rejoins_or_did_not_stream(jarvis, client):
+    def streaming(title):
+        stream = ask(client, title, stream=True)
+        return stream, stream.response.headers["X-Request-Id"]
+
+    held = Held(call("add_todo", title=(todo := str(uuid4()))))
+    jarvis.cast(root=lambda ask: say("Added.") if ask.results else held(ask))
+    with pytest.raises(openai.APITimeoutError):
+        ask(client.with_options(timeout=0.5, max_retries=0), whole := str(uuid4()))
+    first, rejoined = streaming(title := str(uuid4()))
+    first.close()
+    second, _ = streaming(title)
+    last, stopped = streaming(str(uuid4()))
+    last.close()  # after the others, so their time is up when its time is
+    assert jarvis.wait(stopped, "cancelled")["error"] == "Its client hung up."
+    held.release()
+    assert joined(second) == "Added." and jarvis.end(rejoined)["status"] == "completed"
+    assert said(ask(client, whole)) == "Added." and len(jarvis.todos(todo)) == 2
+    assert len([run for run in jarvis.get("/api/runs")["results"] if run["goal"] in (whole, title)]) == 2
+
+
 def test_an_idempotency_key_serves_one_request(client):
     key = {"Idempotency-Key": str(uuid4())}
     assert ask(client, "Once.", extra_headers=key).id == ask(client, "Once.", extra_headers=key).id
