@@ -3,7 +3,7 @@ from django.contrib.staticfiles.views import serve
 from django.urls import include, path
 from django.views.decorators.cache import cache_control
 
-from interfaces.api import accounts, errors, metrics
+from interfaces.api import errors, health, metrics
 from interfaces.api.openai import views as openai
 from interfaces.console import pages
 
@@ -11,7 +11,8 @@ admin.autodiscover()
 
 urlpatterns = [
     path("api/", include("interfaces.api.urls")),
-    path("health", accounts.health),
+    path("health", health.health),
+    path("health/ready", health.ready),
     path("metrics", metrics.Metrics.as_view()),
     path("v1/models", openai.Models.as_view()),
     path("v1/models/<path:name>", openai.Models.as_view()),

@@ -13,7 +13,7 @@ from assistant.actions import reminders
 from assistant.channels import retention
 from jarvis_project.celery import app
 from jarvis_project.secrets import redact
-from orchestration import jobs, queries, rows
+from orchestration import jobs, queries, readiness, rows
 from orchestration.actions import failures, hooks, pruning
 from orchestration.actions.change import DATABASE_AWAY, LeaseLost
 from orchestration.models import Task
@@ -50,6 +50,7 @@ def verify(round_id: str) -> None:
 
 @app.task(name=TICK, send_events=False)
 def tick() -> None:
+    readiness.note_tick()
     with _contained():
         reminders.tick()
         if registry.loaded().hooked("on_event") and not _showing_events.locked():

@@ -4,7 +4,6 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
-from django.http import HttpRequest, JsonResponse
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import mixins, viewsets
 from rest_framework import serializers as s
@@ -107,7 +106,3 @@ def sign_in_link(request: Request) -> Response:
 def status(request: Request) -> Response:
     user = user_of(request)
     return Response(reports.vital_signs(user) | vitals.of(user) | channels.of(user))
-
-
-def health(request: HttpRequest) -> JsonResponse:
-    return JsonResponse({"status": "ok"})
