@@ -1,4 +1,4 @@
-"""`python -m interfaces.backups backup|restore FILE` prints what it did as JSON, or one line on why it could not."""
+"""`python -m interfaces.backups backup|restore FILE [--keep-tokens]` prints what it did as JSON, or why not."""
 
 import json
 import signal
@@ -23,7 +23,7 @@ def backup(file: Path) -> dict[str, Any]:
     return making.make(file)
 
 
-def restore(file: Path) -> dict[str, Any]:
+def restore(file: Path, keep_tokens: bool) -> dict[str, Any]:
     with stage.entered() as place:
         django.setup()
         from assistant import restoring as everyday
@@ -33,17 +33,20 @@ def restore(file: Path) -> dict[str, Any]:
         schema.connect_alone()
         with schema.all_or_nothing():
             done = loading.load(file, place.files, place.home)
-            done |= {"dropped_settings": place.merge_settings(), "paused_runs": restoring.hold_back()}
+            done |= {"dropped_settings": place.merge_settings(keep_tokens), "paused_runs": restoring.hold_back()}
             done |= everyday.hold_back()
+            if not keep_tokens:
+                done["revoked_tokens"] = restoring.revoke_credentials()
+                place.drop_owner_token()
             connection.run_on_commit.clear()  # there is no Redis to tell, and the first sweep sends all that waits
         connection.close()
     return done | {"home": str(place.home)}
 
 
-def main(verb: str, file: str) -> None:
+def main(verb: str, file: str, *options: str) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit("It was stopped."))  # so that it clears up
     try:
-        print(json.dumps({"backup": backup, "restore": restore}[verb](Path(file))))
+        print(json.dumps(backup(Path(file)) if verb == "backup" else restore(Path(file), "--keep-tokens" in options)))
     except (Refused, config.ConfigError) as refusal:
         sys.exit(" ".join(str(refusal).split()))
     except (OSError, DatabaseError) as error:

@@ -15,7 +15,8 @@ from orchestration.rules.errors import Refused
 from orchestration.rules.text import some
 
 SETTINGS = "config.toml"
-NO_DATA = {SETTINGS, "secrets/django", "secrets/owner-token"}  # what commands leave in a home that never ran
+OWNER_TOKEN = "secrets/owner-token"
+NO_DATA = {SETTINGS, "secrets/django", OWNER_TOKEN}  # what commands leave in a home that never ran
 STORES = ("database_url", "redis_url")
 
 
@@ -24,16 +25,21 @@ class Stage:
         self.home, self.root = home, home / contents.STAGE
         self.files = self.root / "files"
 
-    def merge_settings(self) -> list[str]:
+    def merge_settings(self, keep_tokens: bool) -> list[str]:
         """The new home's own settings win, and the old one's stores are never used. Returns those that were dropped."""
         own, restored = _settings(self.home), _settings(self.files)
-        dropped = [name for name in STORES if restored.pop(name, None) and name not in own]
+        unwanted = STORES if keep_tokens else (*STORES, "token")  # the command line would use it, and be refused
+        dropped = [name for name in unwanted if restored.pop(name, None) and name not in own]
         if own or dropped:
             restored.update(own)
             (self.files / SETTINGS).touch(0o600)
             (self.files / SETTINGS).chmod(0o600)
             (self.files / SETTINGS).write_text(tomlkit.dumps(restored), encoding="utf-8")
         return dropped
+
+    def drop_owner_token(self) -> None:
+        """The next start makes the command line a new one."""
+        (self.files / OWNER_TOKEN).unlink(missing_ok=True)
 
     def move_in(self) -> None:
         """The database comes last, so that it is never there without its secrets."""

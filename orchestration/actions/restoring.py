@@ -1,10 +1,11 @@
 """After a restore, the world is ahead of the database: what a run was about to do, it may have done."""
 
+from django.contrib.sessions.models import Session
 from django.db.models import F, Value
 from django.db.models.functions import Concat
 
 from orchestration.actions import recovery, steering
-from orchestration.models import Approval, Run, Task, Token, ToolCall, Worker
+from orchestration.models import Approval, RemoteAgent, Run, Task, Token, ToolCall, Worker
 from orchestration.rules.permissions import MAY_HAVE_RUN
 
 
@@ -22,6 +23,15 @@ def hold_back() -> list[str]:
     watched.filter(status__in=Run.ENDED).update(hooked_seq=None)
     watched.update(hooked_seq=F("last_seq"))
     return [str(run.id) for run in unfinished]
+
+
+def revoke_credentials() -> int:
+    """Any token or session may have been revoked after the backup, so all go. Counts the tokens that programs held."""
+    made = Token.objects.exclude(kind__in=[Token.Kind.COMMAND_LINE, Token.Kind.SIGN_IN]).count()
+    RemoteAgent.objects.update(online=False)
+    Token.objects.all().delete()
+    Session.objects.all().delete()
+    return made
 
 
 def _withdraw_consent(run: Run) -> None:

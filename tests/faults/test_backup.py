@@ -43,9 +43,9 @@ def test_everything_comes_back_from_sqlite_into_postgresql_and_from_there_into_s
         (first.home / name).write_bytes(content)
 
     first.cli("backup", str(tmp_path / "one"))
-    assert second.json("restore", str(tmp_path / "one"))["mended_values"] == 0
+    assert second.json("restore", str(tmp_path / "one"), "--keep-tokens")["mended_values"] == 0
     assert second.json("backup", str(tmp_path / "two"))["left_out"] == []
-    third.cli("restore", str(tmp_path / "two"))
+    third.cli("restore", str(tmp_path / "two"), "--keep-tokens")
 
     for restored in second, third:
         assert tables(restored, "show", "next_todo") == (before, "501")

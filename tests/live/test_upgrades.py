@@ -62,6 +62,7 @@ def test_a_running_home_is_restarted_by_other_code_and_restored_elsewhere_with_i
     assert "restarting" in service.start().stderr
     assert service.pids("supervisor") != before and service.get("/api/status")["model"] == model
 
+    old_tokens = service.cli("token").stdout.strip(), (service.home / "secrets/owner-token").read_text()
     service.cli("backup", str(file := tmp_path / "backup"))
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
     assert "exists" in service.cli("backup", str(file), check=False).stderr
@@ -71,6 +72,8 @@ def test_a_running_home_is_restarted_by_other_code_and_restored_elsewhere_with_i
     elsewhere = Service(service.env["JARVIS_API_BASE"])
     paused = elsewhere.json("restore", str(file))["paused_runs"]
     with elsewhere:
+        for token in old_tokens:
+            assert elsewhere.http.get("/api/runs", headers={"Authorization": f"Bearer {token}"}).status_code == 401
         assert [run["status"] for run in elsewhere.rows("/api/runs")] == ["interrupted"] * 2
         assert MAY_HAVE_RUN in elsewhere.cli("approvals", "--json").stdout
         for run in paused:

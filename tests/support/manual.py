@@ -39,7 +39,7 @@ NOT_RUN = {
     r"jarvis channel add|https://": "reaches an outside host",
     r"--audio|--speak": "needs the speech models",
     r"^jarvis act ": "needs a discovery, which takes a heartbeat",
-    r"^export |^jarvis worker |^jarvis (rest|restore \S+) &&": "sets up another machine, or PostgreSQL",
+    r"^export |^jarvis worker |^jarvis (rest|restore .+) &&": "sets up another machine, or PostgreSQL",
     r"^docker |^cd deploy|^cp env\.example": "needs a Docker engine",
     r"hermes gateway": "needs Hermes",
     r"^\./test|python -m (benchmarks|tests)\b": "is the tests or a benchmark",

@@ -38,15 +38,19 @@ def backup(
 @app.command()
 def restore(
     file: Annotated[Path, typer.Argument(help="A file made by `jarvis backup`.", exists=True, dir_okay=False)],
+    keep_tokens: Annotated[
+        bool, typer.Option("--keep-tokens", help="Let its tokens and sessions work, even those revoked since.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Bring a backup into an empty home, with its unfinished runs paused."""
+    """Bring a backup into an empty home, with its unfinished runs paused and its tokens revoked."""
     from interfaces.daemon import control
 
     with control.my_turn():
         if state.find():
             raise Failure(f"Jarvis is running in {config.home()}. Set JARVIS_HOME to a new home.")
-        done = _run("restore", file.resolve())
+        options = ["--keep-tokens"] if keep_tokens else []
+        done = _run("restore", file.resolve(), *options)
     lines = [f"Restored {_amount(done)} to {done['home']}. Start it with `jarvis start`.", *_remarks(done)]
     result(done, as_json, "\n".join(lines))
 
@@ -63,10 +67,10 @@ def _checked_target(file: Path, replace: bool) -> Path:
     return file
 
 
-def _run(verb: str, file: Path) -> Json:
+def _run(verb: str, file: Path, *options: str) -> Json:
     if config.current().url not in ("", config.current().local_url):
         raise Failure(f"JARVIS_URL names another server. Run `jarvis {verb}` there, or unset it.")
-    done = launch.run("interfaces.backups", verb, str(file))
+    done = launch.run("interfaces.backups", verb, str(file), *options)
     if done.returncode:
         raise Failure(secrets.redact(launch.last_line(done.stderr)) or f"The {verb} was stopped.")
     return json.loads(launch.last_line(done.stdout))
@@ -81,6 +85,12 @@ def _remarks(done: Json) -> list[str]:
         f"Paused, as it may have gone on after the backup: `jarvis resume {run[:8]}`" for run in done["paused_runs"]
     ]
     lines += [f"Paused reminder {id}, which may have run. Resume it in the console." for id in done["paused_reminders"]]
+    if "revoked_tokens" in done:
+        lines.append(
+            f"Signed every browser out, and revoked {count(done['revoked_tokens'], 'token')}. Make new ones with "
+            "`jarvis token` and `jarvis remote invite`, or restore with --keep-tokens."
+        )
+    lines.append("Passwords, users and paired chats are as in the backup. Repeat any change that you made since.")
     if held := done["held_deliveries"]:
         lines.append(f"Held back {count(held, 'message')} that may have been sent: `jarvis deliveries --failed`")
     if mended := done["mended_values"]:

@@ -12,8 +12,8 @@ from assistant.actions import firing
 from assistant.channels import contacts, outbox
 from assistant.models import Notification, Reminder
 from assistant.models.channels import Delivery
-from orchestration.actions import calls, hooks, restoring, runs, steering, steps
-from orchestration.models import Run, Tool
+from orchestration.actions import accounts, calls, hooks, restoring, roster, runs, steering, steps
+from orchestration.models import Run, Token, Tool
 from orchestration.rules.permissions import MAY_HAVE_RUN
 from orchestration.workspaces.desks import Desk
 from tests.db.channels.conftest import go_round, wait
@@ -46,6 +46,18 @@ def test_once_resumed_a_call_that_may_not_be_repeated_asks_first(owner, tmp_path
     gate.run(Context(task, call, Event(), Desk(task, call)))
     asked = [approval.reason for approval in call.approvals.all()]
     assert (asked, (tmp_path / "a").exists()) == (([], True) if idempotent else ([MAY_HAVE_RUN], False))
+
+
+def test_no_token_of_any_kind_and_no_session_outlives_a_restore(owner, client):
+    secrets = [accounts.issue_token(owner, kind)[1] for kind in Token.Kind]
+    agent, secret = roster.register(owner, None, "laptop", "coder", "")
+    client.force_login(owner)
+    assert client.get("/api/runs", headers={"host": "localhost"}).status_code == 200
+    restoring.revoke_credentials()
+    agent.refresh_from_db()
+    assert not any(accounts.find_token(each, *Token.Kind) for each in [*secrets, secret])
+    assert (agent.status, agent.online) == ("revoked", False)
+    assert client.get("/api/runs", headers={"host": "localhost"}).status_code == 401
 
 
 def test_an_overdue_reminder_speaks_but_starts_no_run(owner):
