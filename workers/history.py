@@ -1,12 +1,14 @@
 """What the coordinator is told of the conversation so far: recent turns in full, older ones in brief."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from assistant.memory import forgetting
+from assistant.models.memory import Forgotten
 from orchestration.actions import retellings
 from orchestration.models import Run, Task, ToolCall
 from orchestration.rows import prepared
@@ -45,6 +47,20 @@ class Exchange:
     def record(self) -> str:
         return "\n".join(map(str, self.actions))
 
+    @property
+    def texts(self) -> list[str]:
+        """Arguments and outcomes are JSON, where an escaped line break would join two words."""
+        actions = (f"{each.arguments}\n{each.outcome}".replace("\\n", "\n") for each in self.actions)
+        return [self.request, self.reply, *actions]
+
+    def reworded(self, texts: list[str]) -> "Exchange":
+        """An action whose text has changed keeps only its name, so that it is still known to have been done."""
+        actions = [
+            action if before == after else replace(action, arguments="{}", outcome=forgetting.GAP)
+            for action, before, after in zip(self.actions, self.texts[2:], texts[2:], strict=True)
+        ]
+        return Exchange(texts[0], texts[1], actions)
+
     def in_full(self, limit: int, as_calls: bool) -> list[Message]:
         """A small model copies its earlier turns, so it must see the calls in them. Others get a note, which suits
         any provider and any set of tools."""
@@ -59,15 +75,20 @@ class Exchange:
 
 
 @prepared
-def _earlier_runs(conversation: UUID, moment: datetime) -> QuerySet[Run, tuple[UUID, str, str, str, str]]:
+def _earlier_runs(
+    conversation: UUID, moment: datetime
+) -> QuerySet[Run, tuple[UUID, str, str, str, str, datetime, bool]]:
     earlier = Run.objects.filter(conversation=conversation, created_at__lt=moment).order_by("-created_at")
-    return earlier.values_list("id", "goal", "status", "answer", "error")[:MAX_RUNS]
+    since = Forgotten.objects.filter(user=OuterRef("user"), memory=None, at__gte=OuterRef("created_at"))
+    fields = "id", "goal", "status", "answer", "error", "created_at"
+    return earlier.annotate(forgot_since=Exists(since)).values_list(*fields, "forgot_since")[:MAX_RUNS]
 
 
 def load(run: Run) -> list[Exchange]:
+    """The earlier turns, without what the user has since had Jarvis forget."""
     if run.retold:
-        return [Exchange(request, reply, []) for request, reply in retellings.of(run).exchanges[-MAX_RUNS:]]
-    runs = _earlier_runs(run.conversation_id, run.created_at)
+        return _retold(run)
+    runs = _earlier_runs(run.conversation_id, run.created_at)[::-1]
     if not runs:
         return []
     actions: dict[UUID, list[Action]] = defaultdict(list)
@@ -76,10 +97,29 @@ def load(run: Run) -> list[Exchange]:
         # Only what Jarvis or the user wrote is repeated: a page's text must not come back as the user's words.
         outcome = clip(as_text(call.result), 300) if "model" in call.changed or call.tool == "ask_user" else "ok"
         actions[call.run_id].append(Action(call.id.hex[:9], call.tool, as_text(preview(call.arguments, 200)), outcome))
-    return [
+    exchanges = [
         Exchange(goal, answer or f"(No answer: the run is {status}. {error})", actions[key][-ACTIONS_A_RUN:])
-        for key, goal, status, answer, error in reversed(runs)
+        for key, goal, status, answer, error, *_ in runs
     ]
+    if not any(forgot_since for *_, forgot_since in runs):
+        return exchanges
+    return _without(forgetting.of(run.user_id), exchanges, [(at, key) for key, *_, at, _ in runs])
+
+
+def _retold(run: Run) -> list[Exchange]:
+    """A client's history has no times, so each turn takes that of the stored request with the same text, if any."""
+    exchanges = [Exchange(request, reply, []) for request, reply in retellings.of(run).exchanges[-MAX_RUNS:]]
+    if not exchanges or not (forgotten := forgetting.of(run.user_id)).by_term:
+        return exchanges
+    stored = {goal: (at, key) for key, goal, *_, at, _ in _earlier_runs(run.conversation_id, run.created_at)}
+    return _without(forgotten, exchanges, [stored.get(each.request, (None, None)) for each in exchanges])
+
+
+def _without(
+    forgotten: forgetting.Filter, exchanges: list[Exchange], origins: list[tuple[datetime | None, UUID | None]]
+) -> list[Exchange]:
+    passages = [forgetting.Passage(each.texts, *origin) for each, origin in zip(exchanges, origins, strict=True)]
+    return [each.reworded(texts) for each, texts in zip(exchanges, forgotten.clean_all(passages), strict=True)]
 
 
 def messages(exchanges: list[Exchange], room: int, *, as_calls: bool = False) -> list[Message]:

@@ -17,13 +17,14 @@ SEARCHED, TOLD, PROJECTS, ITEMS = 200, 6, 5, 6
 def told(user: User, watches: Sequence[Watch], model: str) -> list[Discovery]:
     """The latest that this model may see, about these folders or about none."""
     folders = {"", *(watch.path for watch in watches)}
-    return [
+    allowed = [
         each
         for each in discoveries.of(user)[:SEARCHED]
         if each.folder in folders
         and each.kind != Discovery.Kind.BRIEFING
         and (model == config.LOCAL_MODEL or not each.local_only)
-    ][:TOLD]
+    ]
+    return discoveries.still_remembered(user, allowed)[:TOLD]
 
 
 def describe(user: User, watches: Sequence[Watch], model: str) -> str:

@@ -27,6 +27,7 @@ from orchestration.rules.errors import Refused
 from orchestration.rules.text import headline
 
 REMEMBERED = 600  # characters
+BATCH = 500
 
 
 def of(user: User, *, today: bool = False, unread: bool = False) -> QuerySet[Discovery]:
@@ -103,16 +104,43 @@ def release(user: User) -> None:
         held.filter(pk=found.pk).update(held=False)
 
 
+def still_remembered(user: User, found: list[Discovery]) -> list[Discovery]:
+    """One whose memory has been forgotten is still listed, but is never again given to a model."""
+    held = set(_memories(user, [each.pk for each in found]).values_list("key", flat=True))
+    return [each for each in found if _memory_key(each.pk) in held]
+
+
+def _memories(user: User, ids: list[int]) -> QuerySet[Memory]:
+    """Without those that the user has edited, and so made their own."""
+    return Memory.objects.filter(user=user, key__in=map(_memory_key, ids), source=Memory.Source.DISCOVERY)
+
+
+def _within(root: str | Path) -> Q:
+    return Q(folder=str(root)) | Q(folder__startswith=f"{root}/")
+
+
+def _with_derived(user: User, there: QuerySet[Discovery]) -> list[int]:
+    """Their ids, and those of the later reflections and briefings, which may have drawn on them."""
+    ids = list(there.order_by("id").values_list("id", flat=True))
+    derived = of(user).filter(folder="", kind__in=[Discovery.Kind.REFLECTION, Discovery.Kind.BRIEFING])
+    return [*ids, *derived.filter(id__gt=ids[0]).values_list("id", flat=True)] if ids else []
+
+
 def keep_local(user: User, root: Path) -> None:
-    """Reflections and briefings name no folder, and may have drawn on this one."""
     public = of(user).filter(local_only=False)
-    there = public.filter(Q(folder=str(root)) | Q(folder__startswith=f"{root}/"))
-    if not (first := there.order_by("id").first()):
-        return
-    drawn = public.filter(id__gt=first.pk, kind__in=[Discovery.Kind.REFLECTION, Discovery.Kind.BRIEFING])
-    for id in list((there | drawn).values_list("id", flat=True)):
+    for id in _with_derived(user, public.filter(_within(root))):
         Memory.objects.filter(user=user, key=_memory_key(id)).update(local_only=True)
         public.filter(pk=id).update(local_only=True)
+
+
+def withdraw(user: User, root: str) -> None:
+    """Delete the memories of what was discovered in a folder, but for the folders in it that are still watched."""
+    there = of(user).filter(_within(root))
+    for inner in user.watches.filter(path__startswith=f"{root}/"):
+        there = there.exclude(_within(inner.path))
+    ids = _with_derived(user, there)
+    for start in range(0, len(ids), BATCH):
+        memory.discard(user, _memories(user, ids[start : start + BATCH]))
 
 
 def acknowledge(user: User, id: int) -> Discovery:

@@ -45,7 +45,7 @@ def compose(user: User, as_of: datetime) -> Briefing:
         for each in discoveries.of(user, unread=True)[:SEARCHED]
         if each.kind != Discovery.Kind.BRIEFING and as_of - timedelta(days=1) < each.created_at <= as_of
     ]
-    unread = sorted(unread, key=lambda each: -each.importance)[:ITEMS]
+    unread = sorted(discoveries.still_remembered(user, unread), key=lambda each: -each.importance)[:ITEMS]
     projects = list(nudges.deadlines(user, today).filter(created_at__lte=as_of)[:ITEMS])
     reminders = queries.reminders(user, [Reminder.Status.ACTIVE]).filter(at__lt=chores.midnight(user) + timedelta(1))
     todos = queries.todos(user).filter(done=False)

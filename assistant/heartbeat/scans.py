@@ -29,7 +29,7 @@ class Scan:
         self.watch, self.began = watch, timezone.now()
         self.noted = marks.last_change(watch.pk) if watch.pk else 0
         others = set(Watch.objects.exclude(path=watch.path).values_list("path", flat=True))
-        self.folder = Folder(Path(watch.path), others)
+        self.folder = Folder(Path(watch.path), others | set(watch.left_out))
         self.directories: list[str] = []
         self.listings: list[Listing] = []
         self.stale_listings: list[int] = []

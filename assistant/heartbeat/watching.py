@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from assistant import notices, queries
 from assistant.heartbeat import discoveries
@@ -16,7 +16,7 @@ from assistant.models.heartbeat import Watch
 from assistant.projects import privacy
 from jarvis_project import config, marks
 from jarvis_project.secrets import redact
-from orchestration.actions import runs, steering
+from orchestration.actions import chores, runs, steering
 from orchestration.models import Profile
 from orchestration.rules import sensitive
 from orchestration.rules.errors import Conflict, Forbidden, Refused
@@ -96,24 +96,52 @@ def _keep_local(user: User, root: Path) -> None:
         row = of(user).filter(pk=other.pk)
         if root in Path(other.path).parents:
             row.update(local_only=True, agreed_to=viewer(True))
-        elif Path(other.path) in root.parents and f"File {root.relative_to(other.path)}/" in other.pending:
+        elif _is_pending_in(other, root):
             row.filter(local_only=False).update(pending="")
     discoveries.keep_local(user, root)
 
 
+def _is_pending_in(outer: Watch, root: Path) -> bool:
+    return Path(outer.path) in root.parents and f"File {root.relative_to(outer.path)}/" in outer.pending
+
+
 def unwatch(user: User, id: int) -> None:
-    """Its copies go with it. Its discoveries stay."""
+    """Its copies, its memories and its project go with it. Its discoveries stay, for the user alone to read."""
     found = queries.one(of(user), id)
     if found.path in _configured():
         raise Refused(f"{found.path} is in JARVIS_WATCH_PATHS or watch_paths. Remove it there.")
     _drop(found)
 
 
+@transaction.atomic
 def _drop(found: Watch) -> None:
-    id, run = found.pk, found.run
+    id = found.pk
+    _call_off(found.user, found.path)
+    privacy.drop_projects(found)
     found.delete()
+    give_up(found.user, found.path)
     marks.remove([id])
-    if run:
+
+
+@transaction.atomic
+def give_up(user: User, path: str) -> None:
+    """Keep what was learnt in a folder from every model, and keep a watch around it from taking its files up."""
+    for outer in of(user).select_for_update().filter(path__in=map(str, Path(path).parents)):
+        of(user).filter(pk=outer.pk).update(left_out=sorted({*outer.left_out, path}))
+        if _is_pending_in(outer, Path(path)):
+            _call_off(user, outer.path)
+            of(user).filter(pk=outer.pk).update(pending="", run=None)
+    discoveries.withdraw(user, path)
+
+
+def left_out_of(root: Path) -> list[str]:
+    return [path for paths in Watch.objects.filter(path=str(root)).values_list("left_out", flat=True) for path in paths]
+
+
+def _call_off(user: User, path: str) -> None:
+    """Cancel the chores whose briefs hold something of this folder: its own, and any reflection."""
+    own = of(user).filter(path=path).values("run")
+    for run in chores.of(user).filter(Q(pk__in=own) | Q(subject__folder__in=["", path]), ended_at=None):
         with suppress(Conflict):
             steering.cancel(run)
 

@@ -67,13 +67,9 @@ def _scan(watch: Watch) -> None:
     with transaction.atomic():
         if Watch.objects.select_for_update().filter(pk=watch.pk, scanned_at=watch.scanned_at, pending="").first():
             scan.keep()
-            if news and not discoveries.is_recorded(watch.user, _key(watch, news)):
+            if news:
                 watch.pending = news
                 watch.save(update_fields=["pending"])
-
-
-def _key(watch: Watch, news: str) -> str:
-    return f"change {watch.path} {news}"
 
 
 @transaction.atomic
@@ -117,7 +113,7 @@ def report(run: Run, title: str, content: str, importance: int, suggested_action
     if "watch" in run.subject:
         if not (watch := Watch.objects.select_for_update().filter(pk=run.subject["watch"], run=run).first()):
             return "The folder is no longer watched, or this was already reported."
-        kind, key, folder = Discovery.Kind.CHANGE, _key(watch, watch.pending), watch.path
+        kind, key, folder = Discovery.Kind.CHANGE, f"change {run.id}", watch.path
         Watch.objects.filter(pk=watch.pk).update(pending="", run=None, failures=0)
     if not importance:
         return "Nothing worth telling."
@@ -136,18 +132,25 @@ def report(run: Run, title: str, content: str, importance: int, suggested_action
     return f"{found.title}\n\n{found.content}" if found else "That has been told already."
 
 
-def _words(text: str) -> set[str]:
-    return set(_WORD.findall(text.casefold()))
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())
 
 
 def _repeats(user: User, kind: str, folder: str, title: str, content: str) -> bool:
-    """After a real change, one new word can be news. A reflection has to say more than that."""
-    is_change, said = kind == Discovery.Kind.CHANGE, _words(f"{title} {content}")
-    for old in discoveries.of(user)[:RECENT]:
-        if old.created_at < timezone.now() - timedelta(days=RECENT_DAYS) or (is_change and old.folder != folder):
-            continue
-        new = said - _words(f"{old.title} {old.content}")
-        is_reworded = _words(title) == _words(old.title) or len(new) < len(said) / 4
-        if not new or (is_reworded and not is_change):
-            return True
-    return False
+    since = timezone.now() - timedelta(days=RECENT_DAYS)
+    recent = [old for old in discoveries.of(user)[:RECENT] if old.created_at >= since]
+    if kind != Discovery.Kind.CHANGE:
+        return any(_rewords(old, title, content) for old in recent)
+    # A file really changed. Going back to an earlier state is news, and so are the same words in another order.
+    last = next((old for old in recent if (old.kind, old.folder) == (kind, folder)), None)
+    headline = _words(title)
+    return bool(last and _words(content) == _words(last.content) and _words(last.title)[: len(headline)] == headline)
+
+
+def _rewords(old: Discovery, title: str, content: str) -> bool:
+    """A reflection has to add more than a few words, unless its figures differ or run the other way."""
+    said, before = _words(f"{title} {content}"), _words(f"{old.title} {old.content}")
+    remaining = iter(before)
+    if not all(word in remaining for word in dict.fromkeys(said) if word[0].isdigit()):
+        return False
+    return set(_words(title)) == set(_words(old.title)) or len(set(said) - set(before)) < len(set(said)) / 4

@@ -1,5 +1,6 @@
 """Storing, changing and forgetting memories. Each keeps the indexes in step, in the same transaction."""
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -7,10 +8,9 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
 
-from assistant.memory import facts, meaning, queries, words
-from assistant.models.memory import Forgotten, Memory, Mention, Tally, Vector
+from assistant.memory import facts, forgetting, meaning, pacing, queries, words
+from assistant.models.memory import Forgotten, Memory, Mention, Superseded, Tally, Vector
 from assistant.persona import actions as persona
 from assistant.queries import one
 from assistant.text import storable
@@ -39,16 +39,17 @@ def remember(
     memory = Memory(user=user, text=text, layer=layer, source=source, run=run, local_only=local_only)
     memory.at = at or timezone.now()
     _check(memory)
-    memory.key = key or _slot(memory)
+    memory.key = key
     _take_turn(user)
     if known := _already(memory):
+        _reaffirm(known, memory)
         return known
     _place(memory)
     memory.consolidated = layer == Memory.Layer.EPISODE or bool(key)
     memory.save()
     if memory.key:
         for old in queries.memories(user).filter(key=memory.key).exclude(pk=memory.pk):
-            supersede(old, memory)
+            _remove(old)
     _index(memory)
     return memory
 
@@ -58,40 +59,67 @@ def edit(user: User, id: int, *, text: str | None = None, layer: str | None = No
     """What the user has edited is the user's own word."""
     _take_turn(user)
     memory = one(queries.memories(user), id)
-    if layer and layer != memory.layer:  # stored anew, so that what was made of a preference goes with it
-        _remove(memory)
-        memory.pk, memory.layer = id, layer
+    before, was_preference = memory.text, memory.layer == Memory.Layer.PERSONA
+    _tally(memory, -1)
+    if layer and layer != memory.layer:
+        transaction.on_commit(partial(meaning.changed, memory.user_id, memory.number, start=False))
+        memory.layer = layer
         _place(memory)
-    else:
-        _tally(memory, -1)
     memory.text = memory.text if text is None else text
     memory.source = Memory.Source.USER
     _check(memory)
-    if not memory.key or memory.key.startswith("fact:"):
-        memory.key = _slot(memory)
+    if memory.text != before:
+        Forgotten.objects.create(user=user, memory=memory, statements=forgetting.trace(before), run_id=memory.run_id)
     memory.embedded, memory.consolidated = False, memory.layer == Memory.Layer.EPISODE
     memory.save()
     for index in Mention, Vector:
         index.objects.filter(memory=memory).delete()
     _index(memory)
+    if was_preference and memory.layer != Memory.Layer.PERSONA:
+        persona.learn(memory)  # which ends what was enforced
     return memory
 
 
 @transaction.atomic
 def forget(user: User, id: int) -> None:
+    """Forget a memory, with its earlier wordings and all that it superseded."""
     _take_turn(user)
     memory = one(queries.memories(user), id)
-    Forgotten.objects.create(user=user, digests=sorted(digests(memory.text)))
+    Forgotten.objects.filter(memory=memory).update(memory=None, at=timezone.now())
+    versions: list[Memory | Superseded] = [memory, *memory.superseded.all()]
+    for each in versions:
+        Forgotten.objects.create(user=user, statements=forgetting.trace(each.text), run_id=each.run_id)
     _remove(memory)
+    transaction.on_commit(partial(pacing.call_off, user))
+
+
+@transaction.atomic
+def discard(user: User, memories: Iterable[Memory]) -> None:
+    """Delete memories that no conversation gave, and keep no trace of them."""
+    _take_turn(user)
+    for memory in memories:
+        _remove(memory)
 
 
 def supersede(old: Memory, new: Memory) -> None:
-    rows.update(new, replaces=old.text)
+    Superseded.objects.create(successor=new, **{name: getattr(old, name) for name in Superseded.KEPT})
+    old.superseded.update(successor=new)
+    Forgotten.objects.filter(memory=old).update(memory=new)
     _remove(old)
 
 
-def digests(text: str) -> set[str]:
-    return {salted_hmac("forgotten", term).hexdigest()[:8] for term in words.terms(text)}
+@transaction.atomic
+def restore(user: User, id: int) -> Memory:
+    """Bring back a superseded memory, under its old id. Its successor stays, and the two are not compared again."""
+    _take_turn(user)
+    old = one(queries.superseded(user), id)
+    memory = Memory(consolidated=True, **{name: getattr(old, name) for name in Superseded.KEPT})
+    Memory.objects.filter(pk=old.successor_id).update(consolidated=True)
+    old.delete()
+    _place(memory)
+    memory.save(force_insert=True)
+    _index(memory)
+    return memory
 
 
 def mentions(memory: Memory) -> list[dict[str, object]]:
@@ -113,11 +141,6 @@ def _check(memory: Memory) -> None:
         raise Refused(f"The year {memory.at.year} is out of range: give one from {YEARS[0]} to {YEARS[-1]}.")
 
 
-def _slot(memory: Memory) -> str:
-    is_own_fact = memory.layer != Memory.Layer.EPISODE and memory.source not in Memory.OUTSIDE
-    return facts.slot(memory.text) if is_own_fact else ""
-
-
 def _already(new: Memory) -> Memory | None:
     """The same thing may happen twice, so an episode without a key is always new."""
     own = queries.memories(new.user)
@@ -129,6 +152,15 @@ def _already(new: Memory) -> Memory | None:
         return None
     same = old and (old.text, old.layer, old.local_only) == (new.text, new.layer, new.local_only)
     return old if old and (same or (new.key and old.at > new.at)) else None
+
+
+def _reaffirm(known: Memory, told: Memory) -> None:
+    """After "Porto", "Lisbon" and "Porto" again, Porto is the newer fact, or consolidation would keep Lisbon."""
+    if known.key or (told.source in Memory.OUTSIDE and known.source not in Memory.OUTSIDE):
+        return
+    between = queries.memories(known.user).filter(at__gt=known.at, at__lt=told.at)
+    if between.exclude(layer=Memory.Layer.EPISODE).exists():
+        rows.update(known, at=told.at, consolidated=False)
 
 
 def _place(memory: Memory) -> None:

@@ -46,6 +46,7 @@ def _rivals(new: Memory) -> list[Memory]:
         old
         for old in alike
         if old.layer != Memory.Layer.EPISODE
+        and not old.key  # code keeps these up to date
         and (old.layer == new.layer or old.layer != Memory.Layer.PERSONA)
         and (old.source in Memory.OUTSIDE or new.source not in Memory.OUTSIDE)
         and (old.at, old.pk) < (new.at, new.pk)
@@ -69,7 +70,7 @@ def _ask(user: User, pairs: list[tuple[Memory, Memory]]) -> None:
 
 
 def settle(chore: Run, outdated: list[int]) -> int:
-    """Supersede the old memory of each of these pairs, and say how many. One edited meanwhile is left alone."""
+    """Supersede the old memory of each of these pairs, and say how many. One edited or told again meanwhile stays."""
     assert chore.subject
     if not all(1 <= number <= len(chore.subject) for number in outdated):
         raise Refused(f"Give only numbers from 1 to {len(chore.subject)}.")
@@ -78,7 +79,7 @@ def settle(chore: Run, outdated: list[int]) -> int:
         old, new = (queries.memories(chore.user).filter(pk=id, text=text).first() for id, text in pair)
         if new:
             update(new, consolidated=True)
-        if old and new and number in outdated:
+        if old and new and number in outdated and old.at <= new.at:
             actions.supersede(old, new)
             dropped += 1
     update(pacing.progress(chore.user, CHORE), tries=0)

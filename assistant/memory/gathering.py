@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
-from assistant.memory import actions, facts, pacing, provenance, words
+from assistant.memory import actions, facts, forgetting, pacing, provenance, words
 from assistant.models.memory import Forgotten, Memory, Progress
 from jarvis_project import config
 from orchestration.models import Run, ToolCall
@@ -20,7 +20,6 @@ ROOM = 3000  # characters in a brief
 FEWEST_TERMS = 2  # "thanks" is nothing to weigh
 MOST_KEPT = 10  # in each layer
 SETTLE_SECONDS = 60
-ALIKE = 0.6
 
 
 @transaction.atomic
@@ -44,8 +43,10 @@ def _batch(user: User, after: datetime, until: datetime) -> tuple[dict[Run, str]
     remembered = ToolCall.objects.filter(run=OuterRef("pk"), tool="remember", started_at__isnull=False, ok=True)
     ended = user.runs.filter(ended_at__gt=after, ended_at__lte=until, chore="").order_by("ended_at")
     said: dict[Run, str] = {}
+    forgotten = None
     for run in ended.annotate(remembered=Exists(remembered))[:MOST_RUNS]:
-        text = "" if run.remembered else " ".join(facts.without_secrets(provenance.own_words(run)).split())
+        forgotten = forgotten or forgetting.of(user.pk)
+        text = "" if run.remembered else _fit_to_read(run, forgotten)
         if len(words.terms(text)) >= FEWEST_TERMS:
             kinds = {(each.model, each.only_model, each.relayed) for each in (run, *said)}
             if len(kinds) > 1 or sum(map(len, said.values())) > ROOM:
@@ -55,18 +56,26 @@ def _batch(user: User, after: datetime, until: datetime) -> tuple[dict[Run, str]
     return said, after
 
 
+def _fit_to_read(run: Run, forgotten: forgetting.Filter) -> str:
+    text = forgotten.clean(facts.without_secrets(provenance.own_words(run)), run.created_at, run.id)
+    return " ".join(text.replace(forgetting.GAP, "").split())
+
+
 def keep(chore: Run, texts: Mapping[str, list[str]]) -> int:
     """Store what the chore reports, by layer, and say how many."""
     assert chore.subject
     user, said = chore.user, chore.subject["said"]
-    forgotten = [set(each.digests) for each in Forgotten.objects.filter(user=user)]
+    runs = {str(run.id): run for run in Run.objects.filter(pk__in=said)}
+    unwanted = forgetting.Filter(Forgotten.objects.filter(user=user))  # with the wordings that the user has corrected
+    told_again = set[forgetting.Fact]().union(
+        *(unwanted.stated_in(text) - unwanted.stated_in(text, runs[key].created_at) for key, text in said.items())
+    )
     kept = []
     for layer, listed in texts.items():
         for text in list(dict.fromkeys(filter(words.terms, listed)))[:MOST_KEPT]:
-            own = actions.digests(text)
-            if not any(len(own & gone) >= ALIKE * max(min(len(own), len(gone)), 1) for gone in forgotten):
+            if unwanted.stated_in(text) <= told_again:
                 origin = max(said, key=lambda key: words.share(text, said[key]))
-                kept.append((Run.objects.get(pk=origin), text, layer))
+                kept.append((runs[origin], text, layer))
     for run, text, layer in sorted(kept, key=lambda each: each[0].created_at):
         private = run.model == config.LOCAL_MODEL
         source = Memory.Source.READING if run.relayed else Memory.Source.CONVERSATION
@@ -79,4 +88,3 @@ def keep(chore: Run, texts: Mapping[str, list[str]]) -> int:
 
 def _advance(progress: Progress, up_to: datetime) -> None:
     update(progress, up_to=up_to, tries=0)
-    Forgotten.objects.filter(user=progress.user_id, at__lt=up_to).delete()

@@ -1,5 +1,6 @@
 """When one of memory's chores may start: never two at once, and not over and over if it fails."""
 
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
@@ -7,9 +8,10 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from assistant.models.memory import Progress
-from orchestration.actions import chores
+from orchestration.actions import chores, steering
 from orchestration.models import Run
 from orchestration.rows import update
+from orchestration.rules.errors import Conflict
 from orchestration.rules.states import RunStatus
 
 LOOK_BACK = timedelta(days=7)  # at the first turn
@@ -30,6 +32,15 @@ def must_wait(progress: Progress) -> bool:
     return not run.ended or (
         TRIES <= progress.tries < MOST_TRIES and not since.filter(ended_at__gt=run.ended_at).exists()
     )
+
+
+def call_off(user: User) -> None:
+    """Cancel the chores under way, whose briefs may hold what has just been forgotten. They start again afresh."""
+    for each in Progress.objects.filter(user=user).select_related("run"):
+        if each.run and not each.run.ended:
+            with suppress(Conflict):
+                steering.cancel(each.run)
+                Progress.objects.filter(pk=each.pk, run=each.run).update(tries=max(each.tries - 1, 0))
 
 
 def start(progress: Progress, title: str, brief: str, subject: Any, model: str = "") -> None:

@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
 from assistant.memory import words
-from assistant.models.memory import Memory, Mention, Tally
+from assistant.models.memory import Memory, Mention, Superseded, Tally
 from orchestration.rows import prepared
 
 _last = prepared(lambda user: Memory.objects.filter(user=user).order_by("-number")[:1])
@@ -15,6 +15,10 @@ _last = prepared(lambda user: Memory.objects.filter(user=user).order_by("-number
 def memories(user: User, layer: str = "") -> QuerySet[Memory]:
     own = Memory.objects.filter(user=user).order_by("-id")
     return own.filter(layer=layer) if layer else own
+
+
+def superseded(user: User) -> QuerySet[Superseded]:
+    return Superseded.objects.filter(user=user)
 
 
 def last(user_id: int) -> Memory | None:
@@ -37,5 +41,7 @@ def usage(user: User) -> dict[str, Any]:
 
 
 def export(user: User) -> list[dict[str, Any]]:
-    fields = ("id", "layer", "text", "at", "source", "run_id", "replaces", "local_only")
-    return list(map(dict, memories(user).reverse().values(*fields).iterator()))
+    fields = ("id", "layer", "text", "at", "source", "run_id", "local_only")
+    replaced = dict(superseded(user).reverse().values_list("successor", "text"))
+    own = memories(user).reverse().values(*fields).iterator()
+    return [{**row, "replaces": replaced.get(row["id"], "")} for row in own]

@@ -16,6 +16,7 @@ class Watch(models.Model):
     local_only = models.BooleanField(default=False, help_text="Only the local model sees what comes from it.")
     agreed_to = models.TextField(help_text="Who the user was told would see its contents.")
     from_settings = models.BooleanField(default=False, help_text="It lasts for as long as `watch_paths` names it.")
+    left_out = models.JSONField(default=list, blank=True, help_text="Folders in it that the user has given up.")
     last_change_at = models.DateTimeField(null=True, blank=True, help_text="When a text file in it was last written.")
     scanned_at = models.DateTimeField(null=True, blank=True)
     noted = models.BigIntegerField(default=0, help_text="The watcher's mark, as the last scan found it.")

@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 
 class Memory(models.Model):
-    """Something that holds now. One that is superseded is deleted, and leaves its text in `replaces`."""
+    """Something that holds now. One that no longer does is moved to `Superseded`."""
 
     LONGEST_TEXT = 4000
 
@@ -32,8 +32,7 @@ class Memory(models.Model):
     at = models.DateTimeField(default=timezone.now, help_text="When it happened, or was learnt.")
     source = models.CharField(max_length=16, choices=Source, default=Source.USER)
     run = models.ForeignKey("orchestration.Run", models.SET_NULL, null=True, blank=True, related_name="+")
-    key = models.TextField(blank=True, help_text="A new memory with the same key supersedes this one.")
-    replaces = models.TextField(blank=True, help_text="The text of the memory that this one superseded.")
+    key = models.TextField(blank=True, help_text="A new memory with the same key takes its place.")
     local_only = models.BooleanField(default=False, help_text="No model but the local one may see it.")
 
     number = models.IntegerField(default=0, help_text="Its place among the user's memories.")
@@ -53,6 +52,34 @@ class Memory(models.Model):
             models.Index(fields=["user", "id"], condition=Q(consolidated=False), name="memory_to_consolidate"),
         ]
         constraints = [models.CheckConstraint(condition=~Q(text=""), name="memory_has_text")]
+
+    def __str__(self) -> str:
+        return self.text[:80]
+
+    @property
+    def replaces(self) -> str:
+        """The text of the newest memory that this one superseded."""
+        return next((each.text for each in self.superseded.all()), "")
+
+
+class Superseded(models.Model):
+    """A memory that consolidation judged to be out of date. No model sees it, and its user can bring it back."""
+
+    KEPT = ("id", "user_id", "layer", "text", "at", "source", "run_id", "local_only")
+
+    id = models.BigIntegerField(primary_key=True, help_text="The id that it had as a memory.")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    successor = models.ForeignKey(Memory, models.CASCADE, related_name="superseded")
+    layer = models.CharField(max_length=16, choices=Memory.Layer)
+    text = models.TextField()
+    at = models.DateTimeField()
+    source = models.CharField(max_length=16, choices=Memory.Source)
+    run = models.ForeignKey("orchestration.Run", models.SET_NULL, null=True, blank=True, related_name="+")
+    local_only = models.BooleanField(default=False)
+
+    class Meta:
+        verbose_name = "superseded memory"
+        ordering = ["-id"]
 
     def __str__(self) -> str:
         return self.text[:80]
@@ -123,10 +150,19 @@ class Progress(models.Model):
 
 
 class Forgotten(models.Model):
-    """Keeps a forgotten memory from being gathered again. It goes once all that was said before it has been read."""
+    """The trace of a forgotten memory, by which it is recognised in what was said before."""
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
-    digests = models.JSONField(help_text="Keyed hashes of its terms.")
+    statements = models.JSONField(default=list, help_text="Hashes of the terms of each sentence.")
+    run = models.ForeignKey("orchestration.Run", models.SET_NULL, null=True, blank=True, related_name="+")
+    memory = models.ForeignKey(
+        Memory,
+        models.CASCADE,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="Set if this is only an earlier wording of a memory that is still held.",
+    )
     at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:

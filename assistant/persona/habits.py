@@ -10,6 +10,7 @@ from django.db import transaction
 
 from assistant import queries
 from assistant.heartbeat import discoveries
+from assistant.memory import forgetting
 from assistant.models.persona import Habit
 from assistant.persona import subjects
 from jarvis_project.config import LOCAL_MODEL
@@ -47,9 +48,11 @@ def _asked(user: User, now: datetime) -> dict[str, list[datetime]]:
     own = recent.exclude(model=LOCAL_MODEL)
     requests = own.order_by("-created_at").values_list("goal", "created_at")[:MOST_REQUESTS]
     offered, zone = set(user.habits.values_list("subject", flat=True)), user.profile.zone
-    asked = defaultdict(list)
+    asked, forgotten = defaultdict(list), forgetting.of(user.pk)
     for goal, moment in requests:
         about = subjects.of(goal)
+        if about and forgotten.stated_in(goal, moment):
+            continue
         for subject in about if about.isdisjoint(offered) else ():  # or "blog post" would be offered twice
             asked[subject].append(moment.astimezone(zone))
     return asked

@@ -47,9 +47,11 @@ def confirm(user: User, path: str, *, agreed_to: str, local_only: bool = False) 
     watch = watching.watch(user, found.path, local_only=local_only, agreed_to=agreed_to)  # its first scan is slow
     fields = _fields(found) | {"kind": found.kind, "watch": watch}
     with transaction.atomic():
-        project, _ = Project.objects.update_or_create(
+        project, is_new = Project.objects.update_or_create(
             user=user, path=found.path, defaults=fields, create_defaults=fields | {"owns_watch": not known}
         )
+        if is_new:
+            queries.skills(project).update(enabled=True)  # unwatching switched it off
         factory.draft_for_project(project)
         privacy.follow_watches(user)
         project.refresh_from_db()
@@ -61,13 +63,14 @@ def confirm(user: User, path: str, *, agreed_to: str, local_only: bool = False) 
 def untrack(user: User, id: int) -> None:
     """Undo `confirm`. A folder that was watched before stays watched."""
     project = one(queries.projects(user), id)
+    skills = list(queries.skills(project))
     if project.watch_id and project.owns_watch:
-        watching.unwatch(user, project.watch_id)
-    for memory in queries.memories(project):
-        memories.forget(user, memory.pk)
-    for skill in queries.skills(project):
+        watching.unwatch(user, project.watch_id)  # which drops the project
+    else:
+        watching.give_up(user, project.path)
+        privacy.drop(project)
+    for skill in skills:
         shelf.discard(skill)
-    project.delete()
 
 
 def refresh(projects: Iterable[Project]) -> None:

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from assistant.memory import forgetting
 from assistant.models.skills import Skill, SkillIdea
 from assistant.skills import queries
 from assistant.text import HAN
@@ -103,7 +104,8 @@ def _draft_next(user: User) -> None:
     idea = user.skill_ideas.filter(open=True).order_by("id").first()
     if idea is None or (idea.run and not idea.run.ended):
         return
-    brief = idea.brief + ("" if user.is_superuser else "\nWrite instructions only, with no script and no test.")
+    brief = forgetting.of(user.pk).clean(idea.brief)
+    brief += "" if user.is_superuser else "\nWrite instructions only, with no script and no test."
     if idea.tries >= TRIES:
         update(idea, open=False)
     elif run := chores.start(user, TOOL, "Drafting a skill", brief, subject={"idea": idea.pk}, model=idea.model):

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from assistant.memory import actions, queries, recall
-from assistant.models.memory import Memory
+from assistant.models.memory import Memory, Superseded
 from assistant.queries import one
 from interfaces.api.base import OwnRows
 from interfaces.api.formats import PastTime, Strict
@@ -29,6 +29,14 @@ class MemorySerializer(serializers.ModelSerializer):
 class WholeMemorySerializer(MemorySerializer):
     class Meta(MemorySerializer.Meta):
         fields = [*MemorySerializer.Meta.fields, "replaces"]
+
+
+class SupersededSerializer(MemorySerializer):
+    successor_id = serializers.IntegerField(help_text="The memory that superseded it.")
+
+    class Meta:
+        model = Superseded
+        fields = [*MemorySerializer.Meta.fields, "successor_id"]
 
 
 class MemoryChangeSerializer(Strict):
@@ -81,6 +89,19 @@ class MemoryViews(OwnRows):
         """Forget the memory."""
         actions.forget(self.user, int(pk))
         return Response(status=204)
+
+    @extend_schema(responses=SupersededSerializer(many=True))
+    @action(detail=False)
+    def superseded(self, request: Request) -> Response:
+        """The memories that consolidation has set aside, newest first."""
+        page = self.paginate_queryset(queries.superseded(self.user))
+        return self.get_paginated_response(SupersededSerializer(page, many=True).data)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def restore(self, request: Request, pk: str) -> Response:
+        """Bring back a superseded memory."""
+        return self.shown(actions.restore(self.user, int(pk)))
 
     @extend_schema(responses=WholeMemorySerializer(many=True))
     @action(detail=False)

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from assistant.heartbeat import watching
 from assistant.models.skills import Skill
 from assistant.skills import factory, manifest, queries, shelf, trust
 from orchestration import hosts
@@ -156,7 +157,7 @@ def _ignored(root: Path) -> tuple[Path, ...]:
     from assistant.heartbeat.folder import Folder  # most workers never need its parser
 
     try:
-        found = tuple(islice(Folder(root).unwanted(), MOST_WITHHELD + 1))
+        found = tuple(islice(Folder(root, watching.left_out_of(root)).unwanted(), MOST_WITHHELD + 1))
     except OSError as error:
         raise ToolError(f"Jarvis cannot read {error.filename}: {error.strerror}. Change its permissions.") from None
     if len(found) > MOST_WITHHELD:

@@ -44,7 +44,7 @@ def watch(
 
 @app.command()
 def unwatch(folder: Folder = ".", as_json: AsJson = False) -> None:
-    """Stop watching a folder, and delete the copies of its files."""
+    """Stop watching a folder. Its copies and memories are deleted, and its project is untracked."""
     api = connect()
     wanted = Path(_on_server(api, folder))
     rows = api.rows("/api/watches")

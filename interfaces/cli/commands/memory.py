@@ -9,7 +9,7 @@ from interfaces.cli.connection import connect
 from interfaces.cli.output import AsJson, Id, Json, Limit, Words, created, listing, print_json, result, say
 
 app = typer.Typer()
-memory = typer.Typer(help="Search, add, edit, forget and export memories.")
+memory = typer.Typer(help="Search, add, edit, forget, restore and export memories.")
 app.add_typer(memory, name="memory")
 
 Layer = Annotated[str | None, typer.Option(help="episode, project, knowledge or persona.")]
@@ -53,8 +53,7 @@ def show(id: Id, as_json: AsJson = False) -> None:
 def add(text: Words, layer: Layer = None, as_json: AsJson = False) -> None:
     """Remember something. The layer is knowledge unless you name one."""
     row = connect().post("/api/memories", text=" ".join(text), layer=layer)
-    superseded = f"\nIt superseded: {row['replaces']}" * bool(row["replaces"])
-    result(row, as_json, f"Remembered as {row['id']}: {row['text']}{superseded}")
+    result(row, as_json, f"Remembered as {row['id']}: {row['text']}")
 
 
 @memory.command()
@@ -66,9 +65,23 @@ def edit(id: Id, text: Words, layer: Layer = None, as_json: AsJson = False) -> N
 
 @memory.command()
 def forget(id: Id, as_json: AsJson = False) -> None:
-    """Forget a memory for good."""
+    """Forget a memory for good, with all that it superseded."""
     connect().request("DELETE", path("memories", id))
     result({"forgotten": id}, as_json, f"Forgot memory {id}.")
+
+
+@memory.command()
+def superseded(limit: Limit = 20, as_json: AsJson = False) -> None:
+    """List the memories that newer ones have superseded."""
+    rows = connect().rows("/api/memories/superseded", limit)
+    listing(rows, as_json, "No memory is superseded.", id="id", at=_when, by="successor_id", text="text")
+
+
+@memory.command()
+def restore(id: Id, as_json: AsJson = False) -> None:
+    """Bring back a superseded memory."""
+    row = connect().post(path("memories", id, "restore"))
+    result(row, as_json, f"Memory {row['id']} is back: {row['text']}")
 
 
 @memory.command()

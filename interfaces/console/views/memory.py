@@ -1,6 +1,7 @@
 """What Jarvis remembers."""
 
 from django import forms
+from django.db.models import prefetch_related_objects
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.urls import path, re_path
@@ -30,6 +31,7 @@ def list_memories(request: HttpRequest) -> HttpResponse:
         shown = {"rows": recall.search(user, asked["q"], FOUND, layer=asked["layer"])}
     else:
         shown = paged(request, queries.memories(user, asked["layer"]))
+    prefetch_related_objects(shown["rows"], "superseded")
     trouble = meaning.trouble() if user.is_superuser else ""
     return render(
         request, "console/memory.html", shown | {"asked": asked, "layers": Memory.Layer.choices, "trouble": trouble}
@@ -52,6 +54,8 @@ def add(request: HttpRequest) -> None:
 def change(request: HttpRequest, id: str, verb: str) -> None:
     if verb == "forget":
         actions.forget(user_of(request), int(id))
+    elif verb == "restore":
+        actions.restore(user_of(request), int(id))
     else:
         actions.edit(user_of(request), int(id), **read(Wording, request.POST))
 
@@ -60,5 +64,5 @@ urlpatterns = [
     path("memory", list_memories),
     path("memory/add", add),
     path("memory/export", export),
-    re_path(r"^memory/(?P<id>[0-9]{1,18})/(?P<verb>edit|forget)$", change),
+    re_path(r"^memory/(?P<id>[0-9]{1,18})/(?P<verb>edit|forget|restore)$", change),
 ]

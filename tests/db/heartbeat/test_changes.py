@@ -142,7 +142,7 @@ def test_a_crash_before_the_chore_starts_loses_no_change(heart, owner, monkeypat
     watch = heart.watch()
     heart.write("a.md", "News.")
     marks.note_change(watch.pk)
-    for step in "assistant.heartbeat.discoveries.is_recorded", "orchestration.actions.chores.start":
+    for step in "assistant.heartbeat.scans._delete", "orchestration.actions.chores.start":
         with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
             patch.setattr(step, lambda *_, **__: 1 / 0)
             weighing.look(owner.watches.get())
@@ -181,6 +181,24 @@ def test_nothing_worth_telling_and_a_repeat_are_not_recorded(heart, owner):
         assert run.status == "completed"
     assert "Already told, so do not repeat:\n- Five runs are in" in run.goal
     assert [each.title for each in owner.discoveries.order_by("id")] == [NEWS["title"], "Six"]
+
+
+def test_a_result_that_goes_back_and_forth_is_told_each_time(heart, owner):
+    heart.write("results.md", "accuracy 0.81")
+    heart.watch()
+    for old, new in [("0.81", "0.91"), ("0.91", "0.81")] * 2:
+        heart.reports(title="Accuracy changed", content=f"It went from {old} to {new}.", importance=3)
+        heart.write("results.md", f"accuracy {new}")
+        heart.beat()
+    assert [each.content[-5:-1] for each in owner.discoveries.order_by("id")] == ["0.91", "0.81"] * 2
+
+
+def test_a_reflection_is_a_repeat_unless_its_figures_differ(heart, owner, configure):
+    configure(always_reflect=True, self_reflect_interval=1e-6)
+    for content in "It went from 0.81 to 0.91.", "It has gone from 0.81 to 0.91.", "It went from 0.91 to 0.81.":
+        heart.reports(title="The trend", content=content, importance=3)
+        heart.beat()
+    assert [each.content[-5:-1] for each in owner.discoveries.order_by("id")] == ["0.91", "0.81"]
 
 
 def test_the_brief_quotes_passages_that_the_change_may_have_outdated(heart):

@@ -1,10 +1,13 @@
 import pytest
+from django.utils import timezone
 
 from assistant.heartbeat import consent, discoveries, morning, watching, weighing
+from assistant.memory import actions as memories
 from assistant.models.projects import Project
 from assistant.projects import actions as projects
 from orchestration.actions import accounts, runs
 from orchestration.rules.errors import Conflict, Forbidden, NotFound, Refused
+from workers import notes
 
 
 def test_watching_needs_the_owner_and_agreement_to_the_viewer(heart, owner, configure):
@@ -81,6 +84,58 @@ def test_keeping_a_folder_local_covers_an_unwatched_project_in_it(heart, owner):
     projects.remember(Project.objects.create(user=owner, name="Inner", kind="latex", path=heart.folder / "inner"))
     heart.watch(local_only=True)
     assert owner.projects.get().local_only and owner.memories.get().local_only
+
+
+def track(heart, under):
+    heart.write(f"{under}/README.md", "# Canary\nStatus: canary draft\n")
+    heart.write(f"{under}/main.tex", "\\documentclass{article}\n\\begin{document}\n")
+    return projects.confirm(heart.user, str(heart.folder / under), agreed_to=consent.viewer(False))
+
+
+@pytest.mark.parametrize("how", ["unwatch", "untrack"])
+def test_nothing_of_a_project_that_is_given_up_reaches_a_model(heart, owner, configure, how):
+    outer, project = heart.watch(), track(heart, "inner")
+    heart.write("inner/a.md", "canary")
+    heart.reports(title="A canary paper", content="It sings.", importance=4)
+    heart.beat()
+    configure(always_reflect=True, self_reflect_interval=1e-6)
+    heart.reports(title="Birds", content="The canary is a theme in the paper.", importance=4)
+    heart.beat()
+    [waiting] = heart.beat(work=False)
+    assert "canary" in waiting.goal and owner.memories.count() == 3
+
+    watching.unwatch(owner, project.watch_id) if how == "unwatch" else projects.untrack(owner, project.pk)
+    waiting.refresh_from_db()
+    assert waiting.status == "cancelled" and owner.discoveries.count() == 2
+    assert not (owner.memories.exists() or owner.projects.exists() or owner.skills.filter(enabled=True).exists())
+
+    heart.write("inner/b.md", "canary")
+    sent = heart.brief() + "".join(notes.about(runs.submit(owner, "How is the paper?")))
+    assert "Reflection" in sent and "canary" not in (sent + morning.compose(owner, timezone.now()).content).lower()
+    assert not outer.copies.exists() and watching.left_out_of(heart.folder) == [project.path]
+
+    track(heart, "inner")
+    heart.write("inner/c.md", "Back again.")
+    assert "+Back again." in heart.brief() and owner.skills.get().enabled
+
+
+def test_unwatching_a_folder_keeps_the_memories_of_one_watched_in_it(heart, owner):
+    outer, _ = heart.watch(), heart.watch("inner")
+    for name in "a.md", "inner/a.md":
+        heart.write(name, "News.")
+    heart.beat()
+    watching.unwatch(owner, outer.pk)
+    assert owner.memories.get().run == owner.discoveries.get(folder=heart.folder / "inner").run
+
+
+def test_a_forgotten_discovery_is_not_quoted_as_told(heart, owner):
+    heart.watch()
+    heart.write("a.md", "News.")
+    heart.beat()
+    memories.forget(owner, owner.memories.get().pk)
+    heart.write("a.md", "More.")
+    brief = heart.brief()
+    assert "+More." in brief and "Five runs" not in brief
 
 
 def test_a_suggested_action_starts_only_when_its_user_asks_and_once(heart, owner):
