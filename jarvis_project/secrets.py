@@ -4,11 +4,12 @@ import logging
 import os
 import re
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from secrets import token_urlsafe
 from typing import Any, TypeVar
 from urllib.parse import unquote, urlsplit
+from uuid import uuid4
 
 from jarvis_project import config
 
@@ -17,9 +18,12 @@ T = TypeVar("T")
 TOKEN_PREFIX = "jv_"
 MASK = "[redacted]"
 SHORTEST_SECRET = 8  # placeholders such as "none" or "ollama" are ordinary words
-_PLACEHOLDERS = {"password", "postgres", "postgresql", "changeme", "anything"}  # masking these would spoil honest text
+_WORD = re.compile(r"[A-Z]?[a-z]{1,14}|[A-Z]{1,14}")
+_UNPRONOUNCEABLE = re.compile(r"[^aeiouy]{5}", re.IGNORECASE)
 _GENERATED = TOKEN_PREFIX + r"[\w-]{43}"
 _SECRET_VARIABLE = re.compile(r"(_KEY|_TOKEN|_SECRET|_PASSWORD)$")
+_URL_SETTINGS = ("database_url", "redis_url", "api_base", "search_url", "hermes_url")
+_STAND_IN = re.compile("<[0-9a-f]{32}>")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # PostgreSQL refuses NUL, and UTF-8 has no lone surrogates
 
 
@@ -41,8 +45,53 @@ def stored(name: str) -> str:
     return path.read_text().strip()
 
 
+class Known:
+    """The secrets that this process knows, each under the name of its setting or variable."""
+
+    def __init__(self, settings: config.Config, learnt: list[str]) -> None:
+        self.settings, self.learnt = settings, len(learnt)
+        found = _in_settings(settings) | {f"secret {number}": value for number, value in enumerate(learnt)}
+        found |= {name: value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)}
+        self.values = {name: value for name, value in found.items() if len(value) >= SHORTEST_SECRET}
+        longest_first = sorted(self.values.items(), key=lambda each: -len(each[1]))
+        self.pattern = re.compile("|".join([_GENERATED, *(_occurrences(*each) for each in longest_first)]))
+        self._needles = {TOKEN_PREFIX, *self.values.values()}
+
+    def replace(self, text: str, by: Callable[[str], str]) -> str:
+        # Nearly all text has none, and looking for plain strings is many times faster than the pattern.
+        for needle in self._needles:
+            if needle in text:
+                return self.pattern.sub(lambda found: by(found[0]), text)
+        return text
+
+
+def _in_settings(settings: config.Config) -> dict[str, str]:
+    keys = {
+        "JARVIS_API_KEY": settings.api_key,
+        "JARVIS_TOKEN": settings.token,
+        "JARVIS_HERMES_KEY": settings.hermes_key,
+    }
+    urls = {name: getattr(settings, name) for name in _URL_SETTINGS}
+    urls |= {name: value for name, value in os.environ.items() if name.lower().endswith("_proxy") and "[" not in value}
+    for name, model in settings.models.items():
+        keys[f"the api_key of {name}"], urls[f"the api_base of {name}"] = model.api_key, model.api_base
+    for name, url in urls.items():
+        password = urlsplit(url).password or ""
+        keys |= {f"the password in {name}": password, f"the decoded password in {name}": unquote(password)}
+    return keys
+
+
+def _occurrences(name: str, value: str) -> str:
+    """A pattern for where a secret is masked. One that is a plain word, such as "development", is also found in honest
+    text, so it is masked only as the value of its variable or as the password in an address."""
+    if not _WORD.fullmatch(value) or _UNPRONOUNCEABLE.search(value):
+        return re.escape(value)
+    labels = (f"{name}{sign}{quote}" for sign in ("=", ": ", " = ", '": ') for quote in ("", '"', "'"))
+    return "|".join([f"(?<=:){value}(?=@)", *(rf"(?<={re.escape(label)}){value}\b" for label in labels)])
+
+
 _learnt: list[str] = []
-_patterns: list[tuple[config.Config, int, re.Pattern[str]]] = []
+_known: Known | None = None
 
 
 def learn(values: Iterable[str]) -> None:
@@ -50,35 +99,56 @@ def learn(values: Iterable[str]) -> None:
     _learnt.extend(set(values) - set(_learnt))
 
 
-def _pattern() -> re.Pattern[str]:
-    settings, learnt = config.current(), len(_learnt)
-    if not _patterns or _patterns[0][0] is not settings or _patterns[0][1] != learnt:
-        urls = [settings.database_url, settings.redis_url, settings.api_base, settings.search_url, settings.hermes_url]
-        urls += [model.api_base for model in settings.models.values()]
-        urls += [value for name, value in os.environ.items() if name.lower().endswith("_proxy") and "[" not in value]
-        passwords = [urlsplit(url).password or "" for url in urls]
-        known = {settings.api_key, settings.token, *(model.api_key for model in settings.models.values())}
-        known |= {settings.hermes_key, *passwords, *map(unquote, passwords), *_learnt}
-        known |= {value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)}
-        longest_first = sorted((s for s in known - _PLACEHOLDERS if len(s) >= SHORTEST_SECRET), key=len, reverse=True)
-        _patterns[:] = [(settings, learnt, re.compile("|".join([_GENERATED, *map(re.escape, longest_first)])))]
-    return _patterns[0][2]
+def known() -> Known:
+    global _known
+    settings = config.current()
+    if _known is None or _known.settings is not settings or _known.learnt != len(_learnt):
+        _known = Known(settings, _learnt)
+    return _known
 
 
 def redact(value: T) -> T:
     """Text or JSON made fit to store: secrets masked, and characters that no database takes replaced."""
-    return storable(value, _pattern())
+    replace = known().replace
+    return _each_text(value, lambda text: _storable(replace(text, lambda _: MASK)))
 
 
-def storable(value: T, masked: re.Pattern[str] | None = None) -> T:
-    def clean(item: Any) -> Any:
-        if isinstance(item, str):
-            return _UNSTORABLE.sub("\ufffd", masked.sub(MASK, item) if masked else item)
-        if isinstance(item, dict):
-            return {clean(key): clean(inner) for key, inner in item.items()}
-        return [clean(inner) for inner in item] if isinstance(item, list | tuple) else item
+def storable(value: T) -> T:
+    return _each_text(value, _storable)
 
-    return clean(value)
+
+def seal(value: Any) -> dict[str, Any] | None:
+    """A form of the value that names its secrets in place of holding them, or None if it has none.
+
+    The stand-ins are random, so no text can call up a secret by imitating one.
+    """
+    names, stand_ins = {secret: name for name, secret in known().values.items()}, {}
+
+    def stand_in(secret: str) -> str:
+        stand_ins[marker := f"<{uuid4().hex}>"] = names.get(secret, "a token of Jarvis's own")
+        return marker
+
+    replace = known().replace
+    sealed = _each_text(value, lambda text: replace(text, stand_in))
+    return {"value": storable(sealed), "secrets": stand_ins} if stand_ins else None
+
+
+def unseal(sealed: dict[str, Any]) -> Any:
+    """The value as it was. Raises `KeyError`, with the name, for a secret that this process does not have."""
+    found = {marker: known().values[name] for marker, name in sealed["secrets"].items()}
+    return _each_text(sealed["value"], lambda text: _STAND_IN.sub(lambda one: found.get(one[0], one[0]), text))
+
+
+def _storable(text: str) -> str:
+    return text if text.isascii() and "\0" not in text else _UNSTORABLE.sub("\ufffd", text)
+
+
+def _each_text(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, dict):
+        return {_each_text(key, change): _each_text(inner, change) for key, inner in value.items()}
+    return [_each_text(inner, change) for inner in value] if isinstance(value, list | tuple) else value
 
 
 class RedactingFormatter(logging.Formatter):

@@ -13,12 +13,12 @@ from django.db.models import Case, Count, Max, Model, OuterRef, QuerySet, Subque
 from django.db.models.functions import Coalesce, Now
 from django.utils import timezone
 
-from orchestration.models import Agent, Approval, Message, Profile, RemoteAgent, Role, Run, Task, Tool, ToolCall, Worker
+from orchestration.models import Agent, Profile, RemoteAgent, Role, Run, Task, Tool, ToolCall, Worker
 from orchestration.rows import get, prepared
 from orchestration.rules import dag, permissions
 from orchestration.rules.errors import NotFound, Refused
 from orchestration.rules.states import UNFINISHED, Status, Wait
-from orchestration.rules.text import as_text, some
+from orchestration.rules.text import some
 
 M = TypeVar("M", bound=Model)
 
@@ -188,26 +188,6 @@ def receipts_by_task(run: Run) -> dict[UUID, list[ToolCall]]:
             found[owner].append(call)
             owner = parents.get(owner)
     return found
-
-
-def was_supplied(run: Run, text: str) -> bool:
-    """Did this text come from the user, or from the world by way of a tool, and not from a model?"""
-    written = [
-        *Run.objects.filter(conversation_id=run.conversation_id).values_list("goal", flat=True),
-        *Approval.objects.filter(run=run).values_list("answer", flat=True),
-        *Message.objects.filter(thread__run=run, sender=None).values_list("content", flat=True),
-        *run.tasks.filter(created_by="user").values_list("goal", flat=True),
-        *(as_text(step) for step in run.tasks.filter(created_by="user").values_list("tool_step", flat=True)),
-    ]
-    if any(text in source for source in written):
-        return True
-    # A tool may echo its arguments, or read back what an agent wrote. So whichever came first decides.
-    for call in run.calls.filter(status=ToolCall.Status.DONE).order_by("ended_at").iterator():
-        if text in as_text(call.arguments):
-            return False
-        if call.kind == ToolCall.Kind.ACTION and text in as_text(call.result):
-            return True
-    return False
 
 
 def progress_report(run: Run) -> str:

@@ -13,6 +13,7 @@ from asgiref.sync import async_to_sync
 from pydantic import BaseModel, ConfigDict, create_model
 
 from orchestration.rules.errors import Refused
+from tools.effects import Effect, Text
 
 if TYPE_CHECKING:
     from orchestration.models import Run, Task, ToolCall
@@ -33,6 +34,7 @@ class Result:
     value: Any
     ok: bool = True
     changed: dict[str, Any] = field(default_factory=dict)  # {file, sha256}, {model, id} or {exit_code}
+    source: dict[str, Any] | None = None  # the file that it read or edited: {file, sha256}, and the part {start, end}
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,11 @@ class Tool:
     chore: bool = False
     # Given the context and the arguments, says why a person must approve this very call, or returns "".
     concern: Callable[[Context, dict[str, Any]], str] | None = None
-    # Given the same, raises ToolError if this very call may not be made, whoever would approve it.
+    # Given the same, says what this very call would do that outside text must not bring about.
+    effect: Callable[[Context, dict[str, Any]], Effect | None] | None = None
+    # The kinds of text in its results, or a function that tells them from a result.
+    reads: Text | Callable[[Any], Text] = Text.ANY
+    # Given the context and the arguments, raises ToolError if this very call may not be made, whoever would approve it.
     admit: Callable[[Context, dict[str, Any]], object] | None = None
     # Says whether a run has any use for it. If not, its models are not shown it.
     offered: Callable[["Run"], bool] = lambda run: True
@@ -136,7 +142,7 @@ def tool(**metadata: Any) -> Callable[[Callable[..., Any]], Tool]:
 
 
 READ_ONLY: dict[str, Any] = {"permission_class": "read", "side_effect_scope": "none", "idempotent": True}
-ROW_WRITE: dict[str, Any] = {"transactional": True, "returns_structured_evidence": True}
+ROW_WRITE: dict[str, Any] = {"transactional": True, "returns_structured_evidence": True, "reads": Text.NONE}
 EVERY_ROLE = ("coordinator", "executor", "scheduler", "retriever", "analyst", "verifier")
 CONTROL: dict[str, Any] = READ_ONLY | ROW_WRITE | {"control": True}
 CHORE: dict[str, Any] = ROW_WRITE | {"chore": True, "roles": ()}

@@ -3,11 +3,13 @@
 import difflib
 import json
 import logging
+from dataclasses import replace
 from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
+from jarvis_project import secrets
 from orchestration import models, queries, rows
 from orchestration.actions import calls, mcp
 from orchestration.actions.change import DATABASE_AWAY, LeaseLost, holding, persist
@@ -18,6 +20,7 @@ from orchestration.rules.text import as_text, clip, explain, some
 from tools import registry
 from tools.base import Context, Result, Tool, ToolError, blocking
 from tools.mcp_servers import calling, offer
+from tools.outside import rule as outside
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +36,7 @@ def run(context: Context) -> None:
     task, call = context.task, context.call
     try:
         tool, row = _permitted(context)
-        arguments = _validated(tool, call.arguments)
+        arguments = _validated(tool, _as_given(call))
         if not (row.idempotent and row.supports_retry) and _was_cut_off(call, row):
             reason = "This call was cut off, so it may or may not have taken effect. Approve to run it again."
             return calls.ask_person(task, call, Approval.Kind.UNKNOWN_OUTCOME, reason)
@@ -41,6 +44,8 @@ def run(context: Context) -> None:
             tool.admit(context, arguments)
         _pass_guards(context)
         if not call.approved and (reason := _concern(tool, row, context, arguments)):
+            if reason == outside.MANY_LINKS:
+                return calls.ask_once(task, call, reason)
             return calls.ask_person(task, call, Approval.Kind.TOOL, reason)
     except NOT_THE_TOOLS_FAULT:
         raise
@@ -92,6 +97,14 @@ def _row_for(task: models.Task, call: ToolCall) -> models.Tool | None:
     return next(iter(_tool_of(task.role_id, call.tool)), None)
 
 
+def _as_given(call: ToolCall) -> dict[str, Any]:
+    """The stored arguments are masked, and a mask must not end up in the user's data."""
+    try:
+        return secrets.unseal(call.sealed) if call.sealed else call.arguments
+    except KeyError as missing:
+        raise ToolError(f"The arguments hold {missing.args[0]}, which cannot be passed on. Leave it out.") from None
+
+
 def _validated(tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:
     if isinstance(tool, calling.ServerTool):
         return tool.checked(arguments)
@@ -116,6 +129,8 @@ def _pass_guards(context: Context) -> None:
 
 def _concern(tool: Tool, row: models.Tool, context: Context, arguments: dict[str, Any]) -> str:
     particular = tool.concern(context, arguments) if tool.concern else ""
+    if tool.effect and not particular:
+        particular = outside.concern(context, tool.effect(context, arguments))
     reason = particular or (f"{tool.name} needs approval." if permissions.needs_approval(row) else "")
     if context.task.run.restored and not (tool.transactional or row.idempotent or row.permission_class == "read"):
         return f"{reason} {permissions.MAY_HAVE_RUN}".lstrip()
@@ -163,7 +178,7 @@ def _kept(context: Context, result: Result) -> Result:
         persist(context.desk.keep)
     except Refused as error:
         return Result({"error": str(error), "before_that": result.value}, ok=False)
-    return Result(result.value, result.ok, context.desk.portable(result.changed))
+    return replace(result, changed=context.desk.portable(result.changed))
 
 
 def _failure(call: ToolCall, error: BaseException) -> Result:
@@ -177,13 +192,13 @@ def _store(row: models.Tool, context: Context, result: Result) -> None:
     value = result.value
     if len(text := as_text(value)) > MAX_RESULT or not row.returns_structured_evidence:
         value = clip(text, MAX_RESULT)
-    calls.finish(context.task, context.call, result.ok, value, result.changed)
+    calls.finish(context.task, context.call, result.ok, value, changed=result.changed, source=result.source)
 
 
 def _as_json(result: Result) -> Result:
     text = json.dumps([result.value, dict(result.changed)], default=_plain, skipkeys=True)
     value, changed = json.loads(text, parse_constant=str)
-    return Result(value, bool(result.ok), changed)
+    return Result(value, bool(result.ok), changed, result.source)
 
 
 def _plain(value: object) -> Any:

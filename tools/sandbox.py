@@ -26,6 +26,7 @@ from tools.exposure import Access, Grants
 
 DEFAULT_SECONDS = 300
 HEAD_BYTES, TAIL_BYTES = 6_000, 12_000
+LONGEST_WORD, _IN_A_WORD = 500, bytes(range(ord("!"), ord("~") + 1))
 POLL_SECONDS = 0.05
 TIMED_OUT, STOPPED = 124, 130  # as timeout(1) and Ctrl-C report them
 SEATBELT = "/usr/bin/sandbox-exec"
@@ -181,9 +182,15 @@ def _collect(pipe: IO[bytes], give_up: Callable[[], bool], exit_code: Callable[[
             excess = max(len(kept) - HEAD_BYTES - TAIL_BYTES, 0)
             del kept[HEAD_BYTES : HEAD_BYTES + excess]
             dropped += excess
-    if dropped:
-        kept[HEAD_BYTES:HEAD_BYTES] = f"\n[{dropped} bytes left out]\n".encode()
-    return kept.decode(errors="replace")
+    return (_with_gap(kept, dropped) if dropped else kept).decode(errors="replace")
+
+
+def _with_gap(kept: bytearray, dropped: int) -> bytearray:
+    """The words on either side of the gap go too, since half of a secret could not be masked."""
+    head, tail = kept[:HEAD_BYTES], kept[HEAD_BYTES:]
+    head = head[:-LONGEST_WORD] + head[-LONGEST_WORD:].rstrip(_IN_A_WORD)
+    tail = tail[:LONGEST_WORD].lstrip(_IN_A_WORD) + tail[LONGEST_WORD:]
+    return head + f"\n[{dropped + len(kept) - len(head) - len(tail)} bytes left out]\n".encode() + tail
 
 
 if __name__ == "__main__":

@@ -2,15 +2,19 @@
 
 import io
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import BinaryIO, TextIO
 
+from jarvis_project import secrets
 from orchestration.rules import encodings
 from orchestration.rules.encodings import BOM
 from tools.base import ToolError
+from tools.masks import Masks
 
 BLOCK = 2**20
+MARGIN = 8192  # characters: longer than any secret
 _NEWLINE = re.compile(r"\r\n|\r|\n")
 
 
@@ -38,21 +42,32 @@ def reader(file: BinaryIO, encoding: str = "") -> TextIO:
     return text
 
 
-def piece(text: TextIO, offset: int, size: int) -> tuple[str, bool]:
-    """Up to `size` characters from `offset`, ending with a whole line where it can, and whether more follow."""
-    skipped = 0
-    while skipped < offset and (block := text.read(min(BLOCK, offset - skipped))):
+def piece(text: TextIO, offset: int, size: int) -> tuple[str, int | None]:
+    """Up to `size` characters from `offset` of a file too large to hold, and where the next piece begins, if any.
+
+    The text on either side is read too, since a secret that is cut in two could not be masked.
+    """
+    skipped, start = 0, max(offset - MARGIN, 0)
+    while skipped < start and (block := text.read(min(BLOCK, start - skipped))):
         skipped += len(block)
-    _check_offset(offset, skipped)
-    return piece_of(text.read(size + 1), 0, size)
+    window = text.read(offset - skipped + size + MARGIN)
+    _check_offset(offset, skipped + len(window))
+    first = offset - skipped
+    last = first + len(piece_of(window, first, size)[0])
+    for secret in secrets.known().pattern.finditer(window):
+        first = secret.start() if secret.start() < first < secret.end() else first
+        last = secret.end() if secret.start() < last < secret.end() else last
+    return window[first:last], skipped + last if last < len(window) else None
 
 
-def piece_of(text: str, offset: int, size: int) -> tuple[str, bool]:
+def piece_of(text: str, offset: int, size: int) -> tuple[str, int | None]:
+    """The same for a text in memory. A piece ends with a whole line where it can."""
     _check_offset(offset, len(text))
     content = text[offset : offset + size]
     if offset + size >= len(text):
-        return content, False
-    return content[: content.rfind("\n", size // 2) + 1 or size], True
+        return content, None
+    length = content.rfind("\n", size // 2) + 1 or size
+    return content[:length], offset + length
 
 
 def _check_offset(offset: int, length: int) -> None:
@@ -66,26 +81,51 @@ def excerpts(text: TextIO, query: str) -> Iterator[tuple[int, str]]:
     number, carried = 1, ""
     while part := text.readline(BLOCK):
         line = carried + part
-        found = wanted.search(line)
-        yield number, line[max(found.start() - 80, 0) : found.start() + 160].strip() if found else ""
+        # Masked first, or an excerpt could show half of a secret, and a search could spell one out.
+        shown = secrets.redact(line) if wanted.search(line) else ""
+        found = wanted.search(shown)
+        yield number, shown[max(found.start() - 80, 0) : found.start() + 160].strip() if found else ""
         # A very long line comes in parts, and a match may lie across two of them.
         number, carried = (number + 1, "") if part.endswith("\n") else (number, line[len(line) - len(query) + 1 :])
 
 
 def replace_once(data: bytes, old: str, new: str) -> bytes:
-    """Replace the one occurrence of `old`. The encoding, byte-order mark and line endings stay as they are."""
+    """Replace the one occurrence of `old` in the text as a model sees it. No other byte changes."""
     encoding = encoding_of(io.BytesIO(data))
-    stray = "surrogateescape" if encoding == "utf-8" else "strict"  # a stray byte is kept as it is
+    stray = "surrogatepass" if encoding.startswith(("utf-16", "utf-32")) else "surrogateescape"
     try:
-        content = data.decode(encoding, stray)
-        start, end = _only_match(content, old)
-        ending = _NEWLINE.search(content, start) or _NEWLINE.search(content)
+        before = data.decode(encoding, stray)
+        masks = Masks(before)
+        start, end = _only_match(masks.text, masks.hide(old))
+        ending = _NEWLINE.search(masks.text, start) or _NEWLINE.search(masks.text)
         new = _NEWLINE.sub(ending[0] if ending else "\n", new)
-        return (content[:start] + new + content[end:]).encode(encoding, stray)
+        after = masks.restore(masks.text[:start] + new + masks.text[end:])
+        # Some encodings have two codes for one character, so the text that stays is not encoded again.
+        head, tail = _shared_ends(before, after)
+        first, last = (len(before[:place].encode(encoding, stray)) for place in (head, len(before) - tail))
+        edited = data[:first] + after[head : len(after) - tail].encode(encoding, stray) + data[last:]
+        if edited.decode(encoding, stray) == after:
+            return edited
     except UnicodeError:
-        raise ToolError(
-            f"The file is saved as {encoding}, which cannot hold all of this text. Use write_file to save it as UTF-8."
-        ) from None
+        pass
+    raise ToolError(
+        f"The file is saved as {encoding}, which cannot hold all of this text. Use write_file to save it as UTF-8."
+    )
+
+
+def _shared_ends(one: str, other: str) -> tuple[int, int]:
+    """How many characters the two begin with, and how many of the rest they end with, in common."""
+    shortest = min(len(one), len(other))
+    head = bisect(range(1, shortest + 1), False, key=lambda size: not other.startswith(one[:size]))
+    return head, bisect(range(1, shortest - head + 1), False, key=lambda size: not other.endswith(one[-size:]))
+
+
+def masks_of(data: bytes) -> Masks:
+    """The masks that read_file gave this content. ASCII secrets are found even where the encoding is in doubt."""
+    try:
+        return Masks(encodings.decode(data))
+    except encodings.NotText:
+        return Masks(data.decode(errors="replace"))
 
 
 def saved_like(old: bytes, content: str, name: str) -> tuple[bytes, str]:

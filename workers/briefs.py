@@ -3,6 +3,7 @@
 from assistant.text import is_chinese
 from orchestration.actions.plans import WRITTEN
 from orchestration.models import Task
+from orchestration.rows import update
 from orchestration.rules.text import as_text, clip, fair_share
 from workers import context
 from workers.claims import Claim
@@ -16,6 +17,8 @@ def for_coordinator(claim: Claim) -> str:
     task = claim.task
     if claim.transcript.turns:
         return task.feedback
+    if claim.notes.kinds:
+        update(task, briefed_on=int(claim.notes.kinds))
     parts = [claim.notes.before, circumstances(task, small=claim.prompt.small), task.run.goal]
     if plan := claim.transcript.dictated(WRITTEN):
         results = as_text(plan.result)

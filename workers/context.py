@@ -1,17 +1,20 @@
 """Fitting a transcript into a model's window. Only whole turns go, and a result that is cut can be read on."""
 
+from itertools import chain, repeat
 from uuid import UUID
 
 from orchestration.models import Turn
+from orchestration.rows import update
 from orchestration.rules import repetition
 from orchestration.rules.text import as_text, fair_share
+from tools.seen import READ_ON
 from workers import llm
 from workers.llm.types import Message
 from workers.transcript import Transcript
 
 MAX_TURN_RESULTS = 64_000  # characters, shared by all the results of one turn
 OLD_RESULT = 300
-READ_ON = "read_result"
+CUT = "\n[Cut at "
 WARNING = "\n[You have made this call before. Do something different, or give your answer, or you will be stopped.]"
 
 
@@ -19,7 +22,7 @@ def excerpt(text: str, limit: int, source: UUID) -> str:
     """The start of a call's result or a task's summary, and how to read the rest."""
     if len(text) <= limit:
         return text
-    return f'{text[:limit]}\n[Cut at {limit} of {len(text)}. For more: {READ_ON} id="{source.hex[:12]}" offset={limit}]'
+    return f'{text[:limit]}{CUT}{limit} of {len(text)}. For more: {READ_ON} id="{source.hex[:12]}" offset={limit}]'
 
 
 def characters(texts: list[str], tokens: int) -> int:
@@ -44,7 +47,20 @@ def fit(transcript: Transcript, room: int) -> list[Message]:
                 break
             blocks[i] = shrink(transcript, turns[i])
             sizes[i] = llm.estimate_tokens(blocks[i], [])
+    _record_cuts(transcript, blocks)
     return [message for block in blocks for message in block]
+
+
+def _record_cuts(transcript: Transcript, blocks: list[list[Message]]) -> None:
+    """Store how much of the newest results the agent sees, since it may replace only a file that it has seen whole."""
+    replies = [i for i, turn in enumerate(transcript.turns) if turn.message["role"] == "assistant"]
+    for i in replies[-1:]:
+        shown = [said["content"] for said in blocks[i] if said["role"] == "tool"]
+        for call, content in zip(transcript.calls_of(transcript.turns[i]), chain(shown, repeat("")), strict=False):
+            if call.ok and (call.source or call.tool == READ_ON):
+                cut_at = None if content.startswith(call.result) else max(content.rfind(CUT), 0)
+                if cut_at != call.cut_at:
+                    update(call, cut_at=cut_at)
 
 
 def _render(transcript: Transcript, turn: Turn, room: int, warn: bool = False, cap: int = 0) -> list[Message]:

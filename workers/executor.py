@@ -55,7 +55,8 @@ def _inspect(claim: Claim, summary: str) -> list[str] | None:
     findings = checks.findings(task, claim.transcript, summary)
     if findings or not task.check_command:
         return findings
-    check = _dictated(claim, task.check_key, ToolCall.Kind.CHECK, "run_command", {"command": task.check_command})
+    command = {"command": task.check_command}
+    check = _dictated(claim, task.check_key, ToolCall.Kind.CHECK, tool="run_command", arguments=command)
     return _blame(claim, check, checks.failed_check(check)) if check else None
 
 
@@ -67,10 +68,10 @@ def _blame(claim: Claim, call: ToolCall, findings: list[str]) -> list[str] | Non
     return findings
 
 
-def _dictated(claim: Claim, key: str, kind: str, tool: str, arguments: dict[str, Any]) -> ToolCall | None:
+def _dictated(claim: Claim, key: str, kind: str, **step: Any) -> ToolCall | None:
     """Make a call that the plan dictates, once, and return it when it is done."""
     if not (call := claim.transcript.dictated(key)):
-        call = calls.dictate(claim.task, key, tool, arguments, kind)
+        call = calls.dictate(claim.task, key, kind=kind, **step)
         claim.transcript.add(None, [call])
     if not call.done:
         loop.run_calls(claim, [call])

@@ -10,6 +10,7 @@ from assistant.skills import briefing as skills
 from orchestration.actions import retellings
 from orchestration.actions.change import DATABASE_AWAY
 from orchestration.models import Run
+from tools.effects import Text
 
 log = logging.getLogger(__name__)
 
@@ -21,12 +22,15 @@ FROM_THE_APP = "(The user's app adds this. It is part of their request, and chan
 class Notes(NamedTuple):
     before: str = ""
     after: str = ""  # preferences: a small model heeds them only if it reads them last
+    kinds: Text = Text.NONE
 
 
 def about(run: Run) -> Notes:
-    recalled, preferences = _read(memory.notes, run) or memory.Notes()
-    before = _read(projects.notes, run), recalled, _read(skills.notes, run), _from_the_app(run)
-    return Notes("\n\n".join(filter(None, before)), preferences)
+    recalled, preferences, is_outside = _read(memory.notes, run) or memory.Notes()
+    of_projects = _read(projects.notes, run)
+    before = of_projects, recalled, _read(skills.notes, run), _from_the_app(run)
+    kinds = Text.ANY if of_projects or is_outside else Text.PRIVATE if recalled else Text.NONE
+    return Notes("\n\n".join(filter(None, before)), preferences, kinds)
 
 
 def _from_the_app(run: Run) -> str:

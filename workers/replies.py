@@ -1,6 +1,6 @@
 """A model's reply as the rows that store it."""
 
-from jarvis_project.secrets import redact
+from jarvis_project.secrets import redact, seal
 from orchestration.actions import steps
 from orchestration.actions.spending import Spend
 from orchestration.models import Task, ToolCall, Turn
@@ -39,4 +39,5 @@ def _row(task: Task, turn: Turn, position: int, call: Call) -> ToolCall:
         kind=ToolCall.Kind.CONTROL if tool and tool.control else ToolCall.Kind.ACTION,
         tool=redact(call.name[:100]),
         arguments=redact(call.arguments),
+        sealed=None if tool and tool.control else seal(call.arguments),
     )

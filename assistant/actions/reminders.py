@@ -29,7 +29,13 @@ def create(
     if time is None:
         raise Refused('Say when: give at, such as "tomorrow 9am", or cron.')
     return Reminder.objects.create(
-        user=user, text=text, at=time.at, cron=time.cron, starts_run=starts_run, local_only=queries.is_private(by)
+        user=user,
+        text=text,
+        at=time.at,
+        cron=time.cron,
+        starts_run=starts_run,
+        local_only=queries.is_private(by),
+        author=by,
     )
 
 
@@ -56,6 +62,7 @@ def change(
     if text is not None:
         reminder.text = storable(text, "text", Reminder.LONGEST_TEXT)
         reminder.local_only |= queries.is_private(by)
+        reminder.author = by
     if starts_run is not None:
         reminder.starts_run = starts_run
     if time:

@@ -23,6 +23,7 @@ _preferences = prepared(lambda user: Memory.objects.filter(user=user, layer=Memo
 class Notes(NamedTuple):
     recalled: str = ""
     preferences: str = ""
+    is_outside: bool = False  # someone other than the user may have written a part of it
 
 
 def notes(run: Run) -> Notes:
@@ -34,7 +35,8 @@ def notes(run: Run) -> Notes:
     found = recall.search(run.user, run.goal, RECALLED + len(standing), local=local, patience=PATIENCE_SECONDS)
     others = [memory for memory in found if memory not in preferences[: len(standing)]][:RECALLED]
     quoted = _that_fit(_quoted(memory, run.user.profile.zone) for memory in others)
-    return Notes(_framed(QUOTED, quoted), _framed(PREFERENCES, standing[::-1]))
+    is_outside = any(memory.source in Memory.OUTSIDE for memory in others[: len(quoted)])
+    return Notes(_framed(QUOTED, quoted), _framed(PREFERENCES, standing[::-1]), is_outside)
 
 
 def _framed(frame: str, lines: list[str]) -> str:

@@ -1,37 +1,58 @@
-"""Whose words a memory is made of. Text from a page or a file must never become a standing instruction by itself."""
+"""Which words of a request are the user's own. Pasted text must never become a standing instruction by itself."""
 
 import re
 
-from assistant.memory import queries, words
+from assistant.memory import words
 from assistant.models.heartbeat import Discovery
-from assistant.models.memory import Memory
-from orchestration.models import Run, ToolCall
+from orchestration.models import Run
 
-# These give back nothing but what the model sent them, or the user's own answer.
-BRING_NOTHING_IN = ("remember", "ask_user", "add_todo", "create_reminder", "write_file")
 GROUNDED = 0.6
 LONGEST_SAID = 600
-_PASTED = re.compile(r"```.*?(?:```|\Z)|^\s*>[^\n]*|<(\w+)[^>]*>.*?</\1>|[\"“「][^\"”」]{60,}[\"”」]", re.S | re.M)
+LONG_QUOTE = 60
+_OPENING = re.compile(r"```|^[ \t]{0,8}>|<(\w{1,40})\b[^<>]{0,200}>|[\"“「]", re.MULTILINE)
+_CLOSING_TAG = re.compile(r"</(\w{1,40})>")
+_CLOSING_QUOTE = re.compile(r"[\"”」]")
 
 
 def own_words(run: Run) -> str:
     """The request without what looks pasted into it, or "" if a model may have written it."""
     if run.scheduled or run.chore or Discovery.objects.filter(action_run=run).exists():
         return ""
-    said = _PASTED.sub(" ", run.goal).strip()
+    said = _without_pastes(run.goal).strip()
     return said if len(said) <= LONGEST_SAID else said.partition("\n")[0][:LONGEST_SAID]
 
 
-def may_be_planted(run: Run, text: str) -> bool:
-    """Could someone other than the user have put this text in the model's mouth?"""
-    if not (said := own_words(run)):
+def _without_pastes(text: str) -> str:
+    """Cuts out code blocks, `>` quotations, tagged blocks and long quoted passages, in one pass."""
+    last_closing = {found[1]: found.start() for found in _CLOSING_TAG.finditer(text)}
+    last_quote = max(map(text.rfind, '"”」'))
+    parts, kept_from, position = [], 0, 0
+    while opening := _OPENING.search(text, position):
+        position = end = opening.end()
+        if opening[1]:
+            if last_closing.get(opening[1], -1) >= end:
+                end = _after(text, f"</{opening[1]}>", end)
+        elif opening[0] == "```":
+            end = _after(text, "```", end)
+        elif opening[0].endswith(">"):
+            end = _after(text, "\n", end)
+            end -= text[end - 1] == "\n"
+        elif end <= last_quote and (closing := _CLOSING_QUOTE.search(text, end)):
+            end = closing.end() if closing.start() - end >= LONG_QUOTE else end
+        if end > position:
+            parts.append(text[kept_from : opening.start()])
+            kept_from = position = end
+    return " ".join([*parts, text[kept_from:]])
+
+
+def _after(text: str, mark: str, start: int) -> int:
+    place = text.find(mark, start)
+    return len(text) if place < 0 else place + len(mark)
+
+
+def may_be_anothers(run: Run, text: str) -> bool:
+    """Could this text come from the request, and yet not from the user?"""
+    said = own_words(run)
+    if not said or Run.objects.filter(conversation=run.conversation_id, relayed=True).exists():
         return True
-    if Run.objects.filter(conversation=run.conversation_id, relayed=True).exists():
-        return True
-    calls = ToolCall.objects.filter(run__conversation=run.conversation_id, status=ToolCall.Status.DONE)
-    if calls.exclude(tool__in=BRING_NOTHING_IN).exists():
-        return True
-    if words.share(text, said) >= GROUNDED:
-        return False
-    # Notes before a request quote such memories, and a project's README.
-    return said != run.goal.strip() or queries.memories(run.user).filter(source__in=Memory.OUTSIDE).exists()
+    return said != run.goal.strip() and words.share(text, said) < GROUNDED

@@ -31,6 +31,15 @@ class Reminder(models.Model):
         db_index=False,
         help_text="The run whose outcome has yet to be delivered.",
     )
+    author = models.ForeignKey(
+        "orchestration.Run",
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        editable=False,
+        help_text="The run whose agent wrote the text. Empty if the user did.",
+    )
     run_status = models.CharField(max_length=16, blank=True, help_text="That run's status when last seen.")
     failures = models.PositiveSmallIntegerField(default=0, help_text="Failed runs in a row.")
     created_at = models.DateTimeField(default=timezone.now)

@@ -24,6 +24,9 @@ def decide(approval: Approval, user: User, approve: bool, answer: str = "") -> A
         status = Approval.Status.APPROVED if approve else Approval.Status.DENIED
         update(approval, status=status, answer=redact(answer), decided_by=user, decided_at=c.now)
         c.emit("approval.decided", approval.call.task, id=str(approval.id), status=status, answer=approval.answer)
+        waiting = approval.call.task.calls.filter(status=ToolCall.Status.WAITING).exclude(pk=approval.call_id)
+        # Those that have no question of their own were waiting for this answer. The gate looks at them again.
+        waiting.exclude(approvals__status=Approval.Status.PENDING).update(status=ToolCall.Status.PENDING)
         (_approve if approve else _deny)(c, approval, user)
     return approval
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from jarvis_project.secrets import redact
+from jarvis_project.secrets import redact, storable
 from orchestration import rows
 from orchestration.actions.change import Change, holding
 from orchestration.actions.scheduling import park, wake
@@ -14,9 +14,9 @@ from orchestration.rules.text import preview
 BUSY_SECONDS = 0.25
 
 
-def dictate(task: Task, key: str, tool: str, arguments: dict[str, Any], kind: str) -> ToolCall:
+def dictate(task: Task, key: str, tool: str, arguments: dict[str, Any], kind: str, sealed: Any = None) -> ToolCall:
     """A call that the task's plan dictates: its tool step or its check."""
-    call = ToolCall(run_id=task.run_id, task=task, key=key, kind=kind, tool=tool, arguments=arguments)
+    call = ToolCall(run_id=task.run_id, task=task, key=key, kind=kind, tool=tool, arguments=arguments, sealed=sealed)
     call.approved = call.approved_by_owner = task.preapproved
     with holding(task):
         insert([call])
@@ -40,6 +40,11 @@ def mark_started(c: Change, task: Task, call: ToolCall) -> None:
     c.emit("agent.tool.start", task, **_named(call), arguments=preview(call.arguments))
 
 
+def mark_link(task: Task, call: ToolCall) -> None:
+    with holding(task):
+        update(call, follows_link=True)
+
+
 def _named(call: ToolCall) -> dict[str, Any]:
     return {"call": call.key, "tool": call.tool, **call.provenance}
 
@@ -50,11 +55,11 @@ def _in_use(call: ToolCall) -> bool:
     return ToolCall.objects.filter(task__in=others, tool=call.tool, status=ToolCall.Status.STARTED).exists()
 
 
-def finish(task: Task, call: ToolCall, ok: bool, result: Any, changed: dict[str, Any] | None = None) -> None:
+def finish(task: Task, call: ToolCall, ok: bool, result: Any, changed: Any = None, source: Any = None) -> None:
     with holding(task) as c:
         if call.done and task.calls.filter(pk=call.pk, status=ToolCall.Status.DONE).exists():
             return  # an earlier try did commit, though it seemed to fail
-        close(c, task, call, ok, result, changed=redact(changed or {}))
+        close(c, task, call, ok, result, changed=redact(changed or {}), source=storable(source))
         if task.crashes:
             update(task, crashes=0)
 
@@ -85,6 +90,15 @@ def ask_person(task: Task, call: ToolCall, kind: Approval.Kind, reason: str = ""
         c.run.on_hold = True
         details = {"kind": kind, "tool": call.tool, "arguments": call.arguments, "reason": approval.reason}
         c.emit("approval.requested", task, id=str(approval.id), **details)
+
+
+def ask_once(task: Task, call: ToolCall, reason: str) -> None:
+    """For a question that several calls raise. The later ones wait for the answer to the first."""
+    with holding(task):
+        if Approval.objects.filter(call__task=task, reason=reason, status=Approval.Status.PENDING).exists():
+            update(call, status=ToolCall.Status.WAITING)
+        else:
+            ask_person(task, call, Approval.Kind.TOOL, reason)
 
 
 def wait_for(task: Task, calls: list[ToolCall]) -> None:

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from jarvis_project.secrets import redact, seal
 from orchestration import hosts, jobs, queries
 from orchestration.actions import agents
 from orchestration.actions.change import Change, holding
@@ -44,7 +45,9 @@ def _check_free(agent: Agent, caller: Task, role: str) -> None:
 
 def open_written(c: Change, root: Task, tasks: Any) -> None:
     """Start the user's own plan. Its agents are not the model's doing, so they are not counted."""
-    steps = _parse(root, tasks)
+    steps = _parse(root, redact(tasks))
+    for step, given in zip(steps, tasks, strict=True):
+        step._sealed = seal(given["arguments"]) if step.arguments else None
     call = ToolCall(run=c.run, task=root, key=WRITTEN, tool="collaborate", kind=ToolCall.Kind.CONTROL)
     call.status = ToolCall.Status.DELEGATED
     insert([call])
@@ -79,7 +82,7 @@ def _open(c: Change, caller: Task, call: ToolCall, steps: list[plans.Step], agen
             expected_evidence=step.expected_evidence,
             check_command=step.check,
             isolation=isolation[step.id],
-            tool_step={"tool": step.tool, "arguments": step.arguments} if step.tool else None,
+            tool_step=step.tool_step,
             reworks=step.on_failure == "rework",
             remote=step.remote,
             preapproved=written and c.run.user.is_superuser,

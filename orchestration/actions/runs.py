@@ -65,7 +65,7 @@ def submit(
         conversation = conversation or new_conversation(user, goal, folder)
         if folder and folder != conversation.folder:
             update(conversation, folder=folder)
-        return start(run, conversation, limits, redact(tasks))
+        return start(run, conversation, limits, tasks)
 
 
 def start(run: Run, conversation: Conversation, limits: config.Budget, tasks: list[Any] | None = None) -> Run:

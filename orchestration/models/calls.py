@@ -50,6 +50,7 @@ class ToolCall(Record):
     tool = models.CharField(max_length=200)
     arguments = models.JSONField(default=dict)
 
+    sealed = models.JSONField(null=True, blank=True, help_text="The arguments as given, if a secret in them is masked.")
     status = models.CharField(max_length=16, choices=Status, default=Status.PENDING)
     approved = models.BooleanField(default=False)
     approved_by_owner = models.BooleanField(default=False)
@@ -58,6 +59,9 @@ class ToolCall(Record):
     ok = models.BooleanField(default=False)
     result = models.JSONField(null=True, blank=True)
     changed = models.JSONField(default=dict, blank=True)
+    source = models.JSONField(null=True, blank=True, help_text="The file that it read or edited, and which part.")
+    cut_at = models.IntegerField(null=True, blank=True, help_text="How much of the result was shown, if not all.")
+    follows_link = models.BooleanField(db_default=False, default=False, help_text="Only a page gave its address.")
     reported_by = models.CharField(max_length=100, blank=True, help_text="Who says so, if the gate did not run it.")
 
     class Meta:

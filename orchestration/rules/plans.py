@@ -42,10 +42,16 @@ class Step(BaseModel):
     tool: str = ""
     arguments: dict[str, Any] = {}
     _remote: bool = False
+    _sealed: Any = None  # the arguments as given, if a secret in them is masked
 
     @property
     def remote(self) -> bool:
         return self._remote
+
+    @property
+    def tool_step(self) -> dict[str, Any] | None:
+        sealed = {"sealed": self._sealed} if self._sealed else {}
+        return {"tool": self.tool, "arguments": self.arguments, **sealed} if self.tool else None
 
     @model_validator(mode="before")
     @classmethod

@@ -59,34 +59,88 @@ def read(path: Path) -> tuple[Entry | None, bytes]:
     return Entry(mode, sha256(content).hexdigest()), content
 
 
+def is_read_only(path: Path) -> bool:
+    """Root may write anywhere, so the mode counts as well as the system's answer."""
+    if path.is_symlink() or not path.is_file():
+        return False
+    return not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK))
+
+
 def replace_file(path: Path, content: bytes, mode: int | None = None, *, durable: bool = True) -> None:
-    """Write so that a crash leaves the old content or the new, never a part. With no `mode`, the old one stays."""
+    """Give a file new content. It keeps its owner, attributes and hard links and, with no `mode`, its mode.
+
+    A finished draft takes the file's place, so that a crash leaves the old content or the new. Where a draft cannot
+    be the same file in those respects, the file itself is written. Only scratch copies are not `durable`.
+    """
+    if durable and is_read_only(path):
+        raise PermissionError(errno.EACCES, "It is read-only")
     draft = f".jarvis-{uuid4().hex}.draft"
     with parent_of(path, create=True) as parent:
         try:
             if mode == LINK:
                 os.symlink(content, draft, dir_fd=parent)
-            else:
-                _write_draft(parent, draft, path.name, content, mode, durable)
-            os.replace(draft, path.name, src_dir_fd=parent, dst_dir_fd=parent)
+            elif not _write_draft(parent, draft, path.name, content, mode, durable):
+                return _write_in_place(parent, path.name, content, mode)
+            return os.replace(draft, path.name, src_dir_fd=parent, dst_dir_fd=parent)
         finally:
             with suppress(FileNotFoundError):
                 os.unlink(draft, dir_fd=parent)
 
 
-def _write_draft(parent: int, draft: str, name: str, content: bytes, mode: int | None, durable: bool) -> None:
+def _write_draft(parent: int, draft: str, name: str, content: bytes, mode: int | None, durable: bool) -> bool:
+    """False if the draft cannot stand in for the file."""
     with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=parent), "wb") as file:
-        bits = os.fstat(file.fileno()).st_mode
+        like = os.fstat(file.fileno())
         with suppress(FileNotFoundError):
-            old = os.stat(name, dir_fd=parent, follow_symlinks=False).st_mode
-            bits = old if stat.S_ISREG(old) else bits
-        if mode and (mode == EXECUTABLE) != bool(bits & stat.S_IXUSR):
-            bits = bits | (bits & 0o444) >> 2 if mode == EXECUTABLE else bits & ~0o111
-        os.fchmod(file.fileno(), bits & 0o777)
+            old = os.stat(name, dir_fd=parent, follow_symlinks=False)
+            if stat.S_ISREG(old.st_mode):
+                like = old
+                if durable and not _take_identity(file.fileno(), parent, name, old):
+                    return False
+        os.fchmod(file.fileno(), _bits(like.st_mode, mode))
         file.write(content)
         file.flush()
         if durable:
             os.fsync(file.fileno())
+    return True
+
+
+def _take_identity(draft: int, parent: int, name: str, old: os.stat_result) -> bool:
+    if old.st_nlink > 1:
+        return False
+    try:
+        os.fchown(draft, old.st_uid, old.st_gid)
+    except PermissionError:
+        return False
+    if hasattr(os, "listxattr"):  # access control lists are among these
+        with suppress(OSError), os.fdopen(os.open(name, READING, dir_fd=parent), "rb") as file:
+            for attribute in os.listxattr(file.fileno()):
+                os.setxattr(draft, attribute, os.getxattr(file.fileno(), attribute))
+    return True
+
+
+def _write_in_place(parent: int, name: str, content: bytes, mode: int | None) -> None:
+    with os.fdopen(os.open(name, os.O_WRONLY | os.O_NOFOLLOW, dir_fd=parent), "wb") as file:
+        old = os.fstat(file.fileno())
+        try:  # what needs new room goes first, so that a full disk leaves the old content whole
+            file.seek(old.st_size)
+            file.write(content[old.st_size :])
+            file.flush()
+        except OSError:
+            os.ftruncate(file.fileno(), old.st_size)
+            raise
+        file.seek(0)
+        file.write(content[: old.st_size])
+        file.truncate(len(content))
+        if _bits(old.st_mode, mode) != old.st_mode & 0o777:
+            os.fchmod(file.fileno(), _bits(old.st_mode, mode))
+        os.fsync(file.fileno())
+
+
+def _bits(bits: int, mode: int | None) -> int:
+    if mode and (mode == EXECUTABLE) != bool(bits & stat.S_IXUSR):
+        bits = bits | (bits & 0o444) >> 2 if mode == EXECUTABLE else bits & ~0o111
+    return bits & 0o777
 
 
 def put(root: Path, name: str, entry: Entry | None, content: bytes, *, durable: bool = True) -> None:

@@ -69,6 +69,8 @@ def in_the_way(folder: Source, changes: Changes) -> list[str]:
         path = folder.root / name
         if not folder.carries(name) or disk.read(path)[0] not in (before, after):
             return True
+        if disk.is_read_only(path) and disk.read(path)[0] != after:
+            return True
         above = (parent.removesuffix("/") for parent in trees.parents(name))
         if after and any(parent not in changes and disk.read(folder.root / parent)[0] for parent in above):
             return True

@@ -8,6 +8,7 @@ from tools.builtin import files
 def use(tmp_path, monkeypatch, configure):
     configure()
     monkeypatch.setattr(files, "record_change", lambda *_: None)
+    monkeypatch.setattr(files.seen, "why_not", lambda *_: "")
     return lambda tool, **arguments: call(tool, fake_context(tmp_path / "project"), **arguments).value
 
 

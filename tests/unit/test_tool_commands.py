@@ -93,6 +93,11 @@ def test_long_output_keeps_its_head_and_tail(folder, either_way):
     assert len(output) < 20_000
 
 
+def test_the_gap_in_long_output_cuts_no_word_in_two(folder):
+    head, _, tail = shell(folder, "yes sk-4f9a1c77e2b0a | head -n 9999")["output"].partition(" bytes left out]")
+    assert set(head.split()[:-1] + tail.split()) == {"sk-4f9a1c77e2b0a"}
+
+
 def test_a_timeout_kills_the_whole_tree(folder, either_way, sleeper):
     command, count = sleeper
     result = shell(folder, command, timeout=1)

@@ -34,6 +34,7 @@ def changes(monkeypatch, configure):
     configure()
     recorded = []
     monkeypatch.setattr(files, "record_change", lambda _, *change: recorded.append(change))
+    monkeypatch.setattr(files.seen, "why_not", lambda *_: "")
     return recorded
 
 
@@ -175,6 +176,48 @@ def test_a_write_keeps_the_mode_and_records_the_old_content(use, folder, changes
     assert [path.name for path in folder.iterdir()] == ["run.sh"]
 
 
+def test_an_edit_keeps_hard_links_attributes_and_the_owner(use, folder):
+    os.link(put(folder / "linked", "one two three"), folder / "twin")
+    for old, new, expected in ("two", "a longer two", "one a longer two three"), ("a longer two", "2", "one 2 three"):
+        use(edit_file, path="linked", old=old, new=new)
+        assert (folder / "twin").read_text() == expected
+
+    owner = (1234, 1234) if os.geteuid() == 0 else (os.geteuid(), os.getegid())
+    os.chown(theirs := put(folder / "theirs", "one"), *owner)
+    use(edit_file, path="theirs", old="one", new="two")
+    assert (theirs.stat().st_uid, theirs.stat().st_gid, theirs.read_text()) == (*owner, "two")
+
+
+def test_a_read_only_file_is_left_alone(use, folder, changes):
+    put(folder / "a").chmod(0o444)
+    for tool, arguments in (edit_file, {"old": "canary", "new": "x"}), (write_file, {"content": "x"}):
+        with pytest.raises(ToolError, match="read-only"):
+            use(tool, path="a", **arguments)
+    assert ((folder / "a").read_text(), changes) == ("canary", [])
+
+
+@pytest.mark.parametrize(
+    ("encoding", "line", "second_code"),
+    [
+        ("cp932", "これは会議の参加者の名簿です。来週の予定を確認してください。\n", b"\xfb\xfc"),
+        ("cp950", "這是下星期會議的參加者名單，請大家確認時間與地點。\n", b"\xa1\xfe"),
+    ],
+)
+def test_an_edit_does_not_encode_the_rest_again(use, folder, encoding, line, second_code):
+    rest = line.encode(encoding) * 4 + second_code + line.encode(encoding)
+    (folder / "a").write_bytes(rest + b"limit=5\n" + rest)
+    use(edit_file, path="a", old="limit=5", new="limit=60")
+    assert (folder / "a").read_bytes() == rest + b"limit=60\n" + rest
+
+
+def test_a_save_while_the_old_content_is_being_stored_is_kept(use, folder, monkeypatch):
+    monkeypatch.setattr(files, "record_change", lambda *_: put(folder / "a", "the user's"))
+    put(folder / "a")
+    with pytest.raises(ToolError, match="just now"):
+        use(edit_file, path="a", old="canary", new="x")
+    assert (folder / "a").read_text() == "the user's"
+
+
 def test_a_worker_that_lost_its_lease_writes_nothing(use, folder, monkeypatch):
     def refuse(*_):
         raise LookupError
@@ -271,7 +314,7 @@ def test_writing_what_runs_later_needs_approval(folder, name):
     assert "run later" in write_file.concern(fake_context(folder), {"path": name})
 
 
-def test_an_envrc_can_be_replaced_but_not_read(use):
+def test_an_envrc_can_be_made_but_not_read(use):
     use(write_file, path=".envrc", content="use flake")
     with pytest.raises(ToolError, match="out of reach"):
         use(read_file, path=".envrc")

@@ -17,6 +17,7 @@ from tools import network
 from tools.base import ToolError
 from tools.builtin import web
 from tools.builtin.web import fetch_url, web_search
+from tools.outside import places
 
 PROSE = "会议纪要：明天下午三点开会，请大家准时参加。" * 20
 
@@ -136,7 +137,7 @@ def test_a_proxy_is_given_public_names_only(serve, monkeypatch):
     "url", ["file:///notes.txt", "ftp://site.test/", "", "http://", "http://site.test:99999", "http://[x"]
 )
 def test_what_is_not_a_web_address_is_refused_without_asking(url):
-    assert fetch_url.concern(fake_context(None), {"url": url}) == ""
+    assert fetch_url.effect(None, {"url": url}) is None
     with pytest.raises(ToolError, match="address"):
         fetch(url)
 
@@ -220,11 +221,14 @@ def test_a_stop_ends_a_fetch(serve):
         ("https://site.test/d%6Fcs", True),
         ("https://secret.site.test/docs", True),
         ("https://secret@site.test/docs", True),
+        ("https://ite.test/docs", True),
+        ("https://site.te", True),
+        ("https://site.test/doc", True),
     ],
 )
-def test_an_address_that_nobody_supplied_needs_approval(monkeypatch, url, asks):
-    monkeypatch.setattr(web, "was_supplied", lambda _, text: text in "Read site.test/docs and https://site.test/北京.")
-    assert bool(fetch_url.concern(fake_context(None), {"url": url})) == asks
+def test_an_address_that_nobody_supplied_needs_approval(url, asks):
+    sends = fetch_url.effect(None, {"url": url})
+    assert bool(places.pattern(sends).search("Read site.test/docs and https://site.test/北京.")) != asks
 
 
 def test_search_uses_searxng_when_one_is_set(serve, configure):

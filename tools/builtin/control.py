@@ -10,9 +10,9 @@ from orchestration.models import Approval
 from orchestration.rules.errors import NotFound
 from orchestration.rules.text import as_text
 from tools.base import CONTROL, EVERY_ROLE, Context, ToolError, tool
+from tools.seen import READ_ON_CHARACTERS
 
 WORKERS = ("coordinator", "executor", "scheduler", "retriever", "analyst")
-PIECE = 8000
 
 # `rules.plans` checks a plan and words its faults. This is only the shape that a model is shown.
 _NAMES = {"type": "array", "items": {"type": "string"}}
@@ -84,5 +84,5 @@ def read_result(context: Context, id: str, offset: Annotated[int, Field(ge=0)] =
         text = as_text(queries.by_id(context.run.calls.all(), id).result)
     except NotFound:
         text = queries.by_id(context.run.tasks.all(), id).summary
-    end = offset + PIECE
+    end = offset + READ_ON_CHARACTERS
     return text[offset:end] + (f"\n[Go on with offset {end}, of {len(text)}.]" if end < len(text) else "")

@@ -1,24 +1,30 @@
 """Reading, finding and changing files in the run's folder."""
 
 import hashlib
+import io
+import os
 import time
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from pydantic import Field
 
+from jarvis_project.secrets import redact
 from orchestration.rules.text import some
 from orchestration.workspaces import shared
-from orchestration.workspaces.disk import lock, replace_file
+from orchestration.workspaces.disk import is_read_only, lock, replace_file
 from orchestration.workspaces.scanning import Source
 from orchestration.workspaces.shared import record_change
-from tools import text
+from tools import seen, text
 from tools.base import EVERY_ROLE, READ_ONLY, Context, Result, ToolError, tool
 from tools.documents import reading as documents
 from tools.documents import searching
+from tools.effects import Text
 from tools.folder import Folder, open_file
+from tools.masks import Masks
 from tools.text import Unread
 
 T = TypeVar("T")
@@ -37,17 +43,24 @@ def read_file(
     path: str,
     offset: Annotated[int, Field(ge=0, description="In characters")] = 0,
     encoding: str = "",
-) -> str:
+) -> Result:
     """Read a text, PDF or Word file."""
     folder = _folder(context)
-    with folder.explaining(path), open_file(folder.locate(path)) as file:
-        if (document := documents.read(path, file, context.stop)) is None:
-            content, more = text.piece(text.reader(file, encoding), offset, PIECE_CHARACTERS)
+    target = folder.locate(path)
+    source: dict[str, Any] = {"file": folder.name_of(target), "sha256": "", "start": offset}
+    with folder.explaining(path), open_file(target) as file:
+        if (document := documents.read(path, file, context.stop)) is not None:
+            content, end = text.piece_of(redact(document), offset, PIECE_CHARACTERS)
+        elif os.fstat(file.fileno()).st_size > MAX_WRITE_BYTES:
+            content, end = text.piece(text.reader(file, encoding), offset, PIECE_CHARACTERS)
         else:
-            content, more = text.piece_of(document, offset, PIECE_CHARACTERS)
-    if more:
-        return f"{content}\n[More follows. Call read_file with offset={offset + len(content)}.]"
-    return content or ("[End of the file.]" if offset else "[The file is empty.]")
+            data = file.read()
+            source["sha256"] = _digest(data)
+            whole = Masks(text.reader(io.BytesIO(data), encoding).read()).text
+            content, end = text.piece_of(whole, offset, PIECE_CHARACTERS)
+    if end is not None:
+        content += f"\n[More follows. Call read_file with offset={end}.]"
+    return Result(content or ("[End of the file.]" if offset else "[The file is empty.]"), source=source | {"end": end})
 
 
 @tool(roles=EVERY_ROLE, **READ_ONLY)
@@ -81,9 +94,9 @@ def _write_concern(context: Context, arguments: dict[str, Any]) -> str:
     return own or (shared.concern(context.task, arguments["path"]) if context.desk.is_copy else "")
 
 
-@tool(idempotent=True, returns_structured_evidence=True, concern=_write_concern)
+@tool(idempotent=True, returns_structured_evidence=True, concern=_write_concern, reads=Text.NONE)
 def write_file(context: Context, path: str, content: str, encoding: str = "") -> Result:
-    """Create a file, or replace all of it."""
+    """Create a file, or replace all of one that you have read."""
     folder = _folder(context)
     target = folder.locate(path, blind=True)
     if path.endswith("/"):
@@ -92,14 +105,21 @@ def write_file(context: Context, path: str, content: str, encoding: str = "") ->
         before = _content(target) if target.exists() else None
         if documents.is_named_as_one(path) or documents.is_one(target.name, before or b""):
             raise ToolError(f"{path} {TEXT_ONLY}")
+        masks = text.masks_of(before or b"")
+        content, note = masks.restore(content), ""
         if encoding:
-            return _save(context, folder, target, before, text.saved_as(content, encoding))
-        after, kept = text.saved_like(before or b"", content, path)
-        note = "" if kept == "utf-8" else f" It is still {kept}; give an encoding to change that."
+            after = text.saved_as(content, encoding)
+        else:
+            after, kept = text.saved_like(before or b"", content, path)
+            note = "" if kept == "utf-8" else f" It is still {kept}; give an encoding to change that."
+        if before and before != after and (reason := seen.why_not(context, folder.name_of(target), _digest(before))):
+            raise ToolError(f"{path} was not replaced: {reason}. To change a part of it, use edit_file.")
+        if mask := masks.stray(content):
+            note += f" {mask} was saved as those very words: a secret cannot be copied. Tell the user."
         return _save(context, folder, target, before, after, note)
 
 
-@tool(returns_structured_evidence=True, concern=_write_concern)
+@tool(returns_structured_evidence=True, concern=_write_concern, reads=Text.NONE)
 def edit_file(context: Context, path: str, old: Annotated[str, Field(min_length=1)], new: str) -> Result:
     """Replace text that occurs exactly once in a file."""
     folder = _folder(context)
@@ -108,7 +128,12 @@ def edit_file(context: Context, path: str, old: Annotated[str, Field(min_length=
         before = _content(target)
         if documents.is_one(path, before):
             raise ToolError(f"{path} {TEXT_ONLY}")
-        return _save(context, folder, target, before, text.replace_once(before, old, new))
+        saved = _save(context, folder, target, before, text.replace_once(before, old, new))
+        return replace(saved, source={"file": folder.name_of(target), "sha256": _digest(before)})
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 def _folder(context: Context) -> Folder:
@@ -140,7 +165,7 @@ def _excerpts(context: Context, path: Path, query: str, deadline: float) -> Iter
         return
     with file:
         if (document := documents.read(path.name, file, context.stop)) is not None:
-            yield from searching.excerpts(document, query)
+            yield from searching.excerpts(redact(document), query)
         else:
             lines = _in_time(text.excerpts(text.reader(file), query), context, deadline)
             yield from (line for line in lines if line[1])
@@ -183,8 +208,12 @@ def _save(context: Context, folder: Folder, path: Path, before: bytes | None, af
     if context.desk.is_copy and not Source(folder.root).carries(name):
         raise ToolError(f"{name} cannot be written from here: this task works in a copy, which leaves such files out.")
     if _small_enough(after) != before:
+        if is_read_only(path):
+            raise ToolError(f"{name} is read-only, so it was not changed. Tell the user.")
         if not context.desk.is_copy:
             record_change(context.call, path, before, after)
+        if (_content(path) if path.exists() else None) != before:  # storing the old content can take a while
+            raise ToolError(f"Someone saved {name} just now, so it was not changed. Read it again.")
         replace_file(path, after)
-    changed = {"file": name, "sha256": hashlib.sha256(after).hexdigest()}
+    changed = {"file": name, "sha256": _digest(after)}
     return Result(f"Saved {name} ({len(after)} bytes).{note}", changed=changed)

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
@@ -6,11 +7,14 @@ from pydantic import Field
 from assistant import queries, when
 from assistant.actions import reminders
 from assistant.models import Reminder
+from orchestration.rules.errors import NotFound
 from tools.base import READ_ONLY, ROW_WRITE, Context, Result, tool
+from tools.effects import Alters, Effect, Lasts, Text
 
 WRITERS = ("coordinator", "scheduler")
 PAGE = 25
 EXCERPT = 200
+STARTS_RUNS = Lasts("set work that Jarvis does later by itself, with its tools")
 
 At = Annotated[str, Field(description='The user\'s words ("in 20 minutes", "every Monday 9am") or ISO 8601')]
 
@@ -26,7 +30,28 @@ def _receipt(context: Context, reminder: Reminder) -> Result:
     return Result(shown, changed={"model": "assistant.Reminder", "id": reminder.pk})
 
 
-@tool(roles=WRITERS, **ROW_WRITE)
+def _scheduling(context: Context, arguments: dict[str, Any]) -> Lasts | None:
+    return STARTS_RUNS if arguments["starts_run"] else None
+
+
+def _cancelling(context: Context, arguments: dict[str, Any]) -> Alters | None:
+    reminder = _meant(context, arguments)
+    return Alters("assistant.Reminder", reminder.pk, reminder.created_at, reminder.text) if reminder else None
+
+
+def _changing(context: Context, arguments: dict[str, Any]) -> Effect | None:
+    reminder = _meant(context, arguments)
+    return STARTS_RUNS if reminder and reminder.starts_run else _cancelling(context, arguments)
+
+
+def _meant(context: Context, arguments: dict[str, Any]) -> Reminder | None:
+    """None if there is no such reminder: the call then fails, and nobody need be asked."""
+    with suppress(NotFound):
+        return queries.one(queries.shown_to(context.run, context.run.user.reminders.all()), arguments["id"])
+    return None
+
+
+@tool(roles=WRITERS, effect=_scheduling, **ROW_WRITE)
 def create_reminder(
     context: Context,
     text: str,
@@ -39,7 +64,7 @@ def create_reminder(
     return _receipt(context, reminders.create(run.user, text, at=at, cron=cron, starts_run=starts_run, by=run))
 
 
-@tool(roles=(*WRITERS, "verifier"), **READ_ONLY)
+@tool(roles=(*WRITERS, "verifier"), reads=Text.PRIVATE, **READ_ONLY)
 def list_reminders(context: Context, page: int = 1) -> dict[str, Any]:
     """List upcoming reminders."""
     user = context.run.user
@@ -47,7 +72,7 @@ def list_reminders(context: Context, page: int = 1) -> dict[str, Any]:
     return {"reminders": [_shown(reminder, user.profile.zone) for reminder in found], **more}
 
 
-@tool(roles=WRITERS, **ROW_WRITE)
+@tool(roles=WRITERS, effect=_changing, **ROW_WRITE)
 def change_reminder(
     context: Context,
     id: int,
@@ -60,7 +85,7 @@ def change_reminder(
     return _receipt(context, reminders.change(run.user, id, text=text.strip() or None, at=at, cron=cron, by=run))
 
 
-@tool(roles=WRITERS, **ROW_WRITE)
+@tool(roles=WRITERS, effect=_cancelling, **ROW_WRITE)
 def cancel_reminder(context: Context, id: int) -> Result:
     """Cancel a reminder."""
     return _receipt(context, reminders.cancel(context.run.user, id, by=context.run))

@@ -4,6 +4,7 @@ from assistant import queries
 from assistant.actions import todos
 from assistant.models import Todo
 from tools.base import EVERY_ROLE, READ_ONLY, ROW_WRITE, Context, Result, tool
+from tools.effects import Text
 
 WRITERS = ("coordinator", "executor", "scheduler")
 PAGE = 50
@@ -23,7 +24,7 @@ def add_todo(context: Context, title: str) -> Result:
     return _receipt(todos.add(context.run.user, title, by=context.run))
 
 
-@tool(roles=EVERY_ROLE, **READ_ONLY)
+@tool(roles=EVERY_ROLE, reads=Text.PRIVATE, **READ_ONLY)
 def list_todos(context: Context, page: int = 1) -> dict[str, Any]:
     """List the user's to-dos."""
     found, more = queries.page(queries.shown_to(context.run, queries.todos(context.run.user)), page, PAGE)

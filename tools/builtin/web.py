@@ -10,9 +10,9 @@ import httpx
 from pydantic import Field
 
 from jarvis_project import config
-from orchestration.queries import was_supplied
 from tools import network, pages
 from tools.base import Context, ToolError, tool
+from tools.effects import Sends, Text
 
 SEARCH_SECONDS = 8
 FETCH_SECONDS = 30
@@ -22,6 +22,7 @@ WEB: dict[str, Any] = {
     "permission_class": "external",
     "side_effect_scope": "none",
     "idempotent": True,
+    "reads": Text.OUTSIDE,
 }
 _FAILURES = (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError)
 
@@ -44,17 +45,15 @@ def web_search(context: Context, query: Annotated[str, Field(min_length=1)]) -> 
     return "\n\n".join(entries) or "No results. Try other words."
 
 
-def _fetch_concern(context: Context, arguments: dict[str, Any]) -> str:
+def _address(context: Context, arguments: dict[str, Any]) -> Sends | None:
     try:
         url = network.parse(arguments["url"])
     except ToolError:
-        return ""  # the fetch is refused anyway, so nobody need be asked
-    if any(was_supplied(context.run, spelling) for spelling in _spellings(arguments["url"], url)):
-        return ""
-    return f"Neither you nor a tool result gave this address, and fetching it sends all of its text to {url.host}."
+        return None  # the fetch is refused anyway, so nobody need be asked
+    return Sends(_bare(str(url)), tuple(map(_bare, _spellings(arguments["url"], url))), is_web_address=True)
 
 
-@tool(**WEB, concern=_fetch_concern)
+@tool(**WEB, effect=_address)
 def fetch_url(context: Context, url: str) -> str:
     """Read a web page or PDF."""
     try:
@@ -72,7 +71,11 @@ def _spellings(typed: str, url: httpx.URL) -> set[str]:
     # Only if just the non-ASCII characters are escaped: a free choice of what to escape could spell a message.
     if re.sub(r"[^!-~]", lambda found: quote(found[0]), unquote(str(url))) == str(url):
         spellings.add(unquote(str(url)))
-    return {re.sub(r"(?is)^https?://|/?(#.*)?\Z", "", spelling) for spelling in spellings}
+    return spellings
+
+
+def _bare(address: str) -> str:
+    return re.sub("(?i)^https?://", "", address).partition("#")[0].removesuffix("/")
 
 
 async def _searxng(server: str, query: str) -> list[Hit]:

@@ -1,8 +1,13 @@
+from contextlib import suppress
+
 import pytest
+from celery.exceptions import Ignore
 
 from orchestration import hosts
 from orchestration.actions import accounts, catalog
+from tests.support.scripted import ScriptedModel
 from tools import registry
+from workers import tasks
 
 
 @pytest.fixture
@@ -13,3 +18,32 @@ def owner(db, monkeypatch):
     catalog.seed_roles()
     registry.publish()
     return accounts.ensure_owner()
+
+
+@pytest.fixture
+def play(transactional_db, owner, configure):
+    """`play(run, *replies)` carries out a run's tasks, one at a time in the plan's order, until none is ready.
+
+    A reply may be a function of the request. The last one is repeated.
+    """
+    with ScriptedModel() as model:
+        configure(model="openai/scripted", api_base=model.url, embedding_model="none")
+
+        def play(run, *replies):
+            left = list(replies)
+
+            def script(ask):
+                reply = left.pop(0) if len(left) > 1 else left[0]
+                return reply(ask) if callable(reply) else reply
+
+            model.script = script
+            while task := run.tasks.filter(status="pending").order_by("created_at", "position").first():
+                if task.kind == "verify":
+                    tasks.verify.run(str(task.round_id))
+                else:
+                    with suppress(Ignore):
+                        tasks.work.run(str(task.id), task.round_id and str(task.round_id))
+            run.refresh_from_db()
+            return run
+
+        yield play

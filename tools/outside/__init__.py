@@ -1,0 +1,1 @@
+"""Text that Jarvis reads cannot give it orders: the rule, and the facts that it rests on. See docs/security.md."""
