@@ -112,6 +112,8 @@ def supersede(old: Memory, new: Memory) -> None:
 def restore(user: User, id: int) -> Memory:
     """Bring back a superseded memory, under its old id. Its successor stays, and the two are not compared again."""
     _take_turn(user)
+    if back := queries.memories(user).filter(pk=id).first():
+        return back  # so that a retry succeeds
     old = one(queries.superseded(user), id)
     memory = Memory(consolidated=True, **{name: getattr(old, name) for name in Superseded.KEPT})
     Memory.objects.filter(pk=old.successor_id).update(consolidated=True)

@@ -121,11 +121,8 @@ def test_what_consolidation_supersedes_can_be_brought_back(work, owner, other, m
     assert (row["id"], row["successor_id"]) == (old.pk, new.pk)
     assert stranger.get("/api/memories/superseded").json()["results"] == []
 
-    assert [each.post(f"/api/memories/{old.pk}/restore").status_code for each in (stranger, api, api)] == [
-        404,
-        200,
-        404,
-    ]
+    replies = [each.post(f"/api/memories/{old.pk}/restore") for each in (stranger, api, api)]
+    assert [each.status_code for each in replies] == [404, 200, 200]
     back = owner.memories.get(pk=old.pk)
     assert (back.text, back.at, back.source) == (old.text, old.at, "conversation")
     assert found(owner, "Porto") == [old.text] and queries.usage(owner)["count"] == 2 and chore(owner) is None
