@@ -141,9 +141,11 @@ def test_a_snapshot_neither_holds_up_a_writer_nor_sees_its_work(transactional_db
 
 def test_the_old_homes_stores_are_never_used_and_the_new_homes_settings_win(tmp_path):
     (stage := Stage(tmp_path)).files.mkdir(parents=True)
-    (stage.files / "config.toml").write_text('# Mine\nport = 1\nmodel = "x"\ndatabase_url = "postgres://old"\n')
+    (stage.files / "config.toml").write_text(
+        '# Mine\nport = 1\nmodel = "x"\ndatabase_url = "postgres://old"\ntoken = "t"'
+    )
     (tmp_path / "config.toml").write_text("port = 2\n")
-    assert stage.merge_settings() == ["database_url"]
+    assert stage.merge_settings(keep_tokens=False) == ["database_url", "token"]
     assert (stage.files / "config.toml").read_text() == '# Mine\nport = 2\nmodel = "x"\n'
 
 
