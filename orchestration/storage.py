@@ -6,18 +6,28 @@ from django.db.models import QuerySet
 
 from orchestration.models import Blob
 
+PIECE = 4 * 2**20  # bytes in one row, so that no write keeps the others waiting for long
+
 
 class DatabaseStorage(Storage):
-    """Names are FOLDER/NAME, and stand for their content: saving under a name that is taken changes nothing."""
+    """Names are FOLDER/NAME, and stand for their content: saving under a name that is taken changes nothing.
+
+    A large file goes on in NAME#1, NAME#2 and so on, which are listed and deleted as files of their own.
+    """
 
     def _open(self, name: str, mode: str = "rb") -> File:
-        for content in _named(name).values_list("content", flat=True):
-            return ContentFile(bytes(content), name)
-        raise FileNotFoundError(name)
+        pieces = [_piece(name, 0)]
+        while len(pieces[-1]) == PIECE:
+            pieces.append(_piece(name, len(pieces)))
+        return ContentFile(b"".join(pieces), name)
 
     def _save(self, name: str, content: File) -> str:
-        folder, _, leaf = name.rpartition("/")
-        Blob.objects.bulk_create([Blob(folder=folder, name=leaf, content=content.read())], ignore_conflicts=True)
+        """The last piece is never a full one. The first is written last, so a file that exists is whole."""
+        whole = content.read()
+        for number in reversed(range(len(whole) // PIECE + 1)):
+            folder, _, leaf = _piece_name(name, number).rpartition("/")
+            piece = Blob(folder=folder, name=leaf, content=whole[number * PIECE : (number + 1) * PIECE])
+            Blob.objects.bulk_create([piece], ignore_conflicts=True)
         return name
 
     def get_available_name(self, name: str, max_length: int | None = None) -> str:
@@ -33,6 +43,18 @@ class DatabaseStorage(Storage):
         if path:
             return [], list(Blob.objects.filter(folder=path).values_list("name", flat=True))
         return list(Blob.objects.values_list("folder", flat=True).distinct()), []
+
+
+def _piece_name(name: str, number: int) -> str:
+    return f"{name}#{number}" if number else name
+
+
+def _piece(name: str, number: int) -> bytes:
+    for content in _named(_piece_name(name, number)).values_list("content", flat=True):
+        return bytes(content)
+    if number == 1 and _named(name).exists():  # an earlier version stored it whole, at just the size of a piece
+        return b""
+    raise FileNotFoundError(name)
 
 
 def _named(name: str) -> QuerySet[Blob]:

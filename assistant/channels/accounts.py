@@ -35,25 +35,38 @@ def of(owner: User) -> QuerySet[Account]:
     return Account.objects.order_by("id")
 
 
-def add(owner: User, service: str, settings: dict[str, Any], name: str = "", user: str = "") -> Account:
-    """A name that is in use sets that channel up again, and keeps its contacts. An Apprise URL serves `user`."""
+class Checked(NamedTuple):
+    service: str
+    settings: dict[str, Any]
+    name: str
+    user: str
+
+
+def check(owner: User, service: str, settings: dict[str, Any], name: str = "", user: str = "") -> Checked:
+    """This starts a process, so call it before any transaction."""
     contacts.require_owner(owner)
     if name and not re.fullmatch(r"[a-zA-Z][\w-]{0,39}", name, re.ASCII):
         raise Refused("A channel's name is a letter, then up to 39 letters, digits, hyphens and underscores.")
     if user and service != Account.APPRISE:
         raise Refused("Only an Apprise URL is added for a user. On a chat service, pair them by their code.")
     checking.check(service, settings)
-    with transaction.atomic():
-        _take_turns()
-        name = name or _free_name(service)
-        if other := Account.objects.filter(name=name).exclude(service=service).first():
-            raise Conflict(f"{name} is a {other.service} channel. Choose another name.")
-        fresh: dict[str, Any] = {"service": service, "sealed": vault.seal(settings), "cursor": "", "holder": ""}
-        fresh |= {"state": State.CONNECTING, "reason": "", "held_until": timezone.now() + LEASE}
-        account, is_new = Account.objects.update_or_create(name=name, defaults=fresh)
-        if service == Account.APPRISE and (is_new or user):
-            contacts.attach(account, contacts.user_named(user) if user else owner)
-        wanted.mark().touch()
+    return Checked(service, settings, name, user)
+
+
+@transaction.atomic
+def add(owner: User, checked: Checked) -> Account:
+    """A name that is in use sets that channel up again, and keeps its contacts. An Apprise URL serves `user`."""
+    service, settings, name, user = checked
+    _take_turns()
+    name = name or _free_name(service)
+    if other := Account.objects.filter(name=name).exclude(service=service).first():
+        raise Conflict(f"{name} is a {other.service} channel. Choose another name.")
+    fresh: dict[str, Any] = {"service": service, "sealed": vault.seal(settings), "cursor": "", "holder": ""}
+    fresh |= {"state": State.CONNECTING, "reason": "", "held_until": timezone.now() + LEASE}
+    account, is_new = Account.objects.update_or_create(name=name, defaults=fresh)
+    if service == Account.APPRISE and (is_new or user):
+        contacts.attach(account, contacts.user_named(user) if user else owner)
+    wanted.mark().touch()
     return account
 
 

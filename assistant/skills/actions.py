@@ -1,6 +1,6 @@
 """What a person does with skills. Each looks at the folder first, so a change there needs no restart."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -29,13 +29,29 @@ def is_taken(user: User, name: str) -> bool:
     return user.skills.filter(name__iexact=name).exists() or name.lower() in map(str.lower, on_disk)
 
 
-@transaction.atomic
-def add(user: User, files: bundle.Files, name: str = "", **fields: Any) -> Skill:
-    """Nothing of it runs here. The owner's skill gets its folder once the row is committed."""
+class Checked(NamedTuple):
+    name: str
+    files: bundle.Files
+    described: manifest.Manifest
+
+
+def check(user: User, files: bundle.Files, name: str = "") -> Checked:
+    """Reading a manifest can be slow, so call this before any transaction."""
     described = manifest.parse(bundle.checked(files))
     name = manifest.check_name(name or str(manifest.split(files)[0].get("name", "")))
     if (described.scripts or described.server) and not user.is_superuser:
         raise Forbidden("Only the owner may have a skill with code. Leave out its scripts and its server.")
+    return Checked(name, files, described)
+
+
+def add(user: User, files: bundle.Files, name: str = "", **fields: Any) -> Skill:
+    return keep(user, check(user, files, name), **fields)
+
+
+@transaction.atomic
+def keep(user: User, checked: Checked, **fields: Any) -> Skill:
+    """Nothing of it runs here. The owner's skill gets its folder once the row is committed."""
+    name, files, described = checked
     Profile.objects.select_for_update().get(user=user)  # additions take turns
     if is_taken(user, name):
         raise Conflict(f"There is already a skill called {name}. Remove it, or choose another name.")
@@ -43,7 +59,7 @@ def add(user: User, files: bundle.Files, name: str = "", **fields: Any) -> Skill
         raise Refused(f"You have {shelf.MOST_SKILLS} skills, which is the most. Remove one first.")
     skill = Skill.objects.create(user=user, name=name, **fields)
     transaction.on_commit(lambda: shelf.refresh(user, name), robust=True)
-    shelf.store(skill, files)
+    shelf.store(skill, files, described=described)
     return skill
 
 

@@ -82,13 +82,13 @@ def _put_on_disk(skill: Skill) -> None:
     update(skill, on_disk=True)
 
 
-def store(skill: Skill, files: bundle.Files, fault: str = "") -> None:
+def store(skill: Skill, files: bundle.Files, fault: str = "", described: manifest.Manifest | None = None) -> None:
     """Give a skill new files, which sends it back to the start. Call this in a transaction."""
     skill.files.all().delete()
     SkillFile.objects.bulk_create(SkillFile(skill=skill, path=path, content=data) for path, data in files.items())
     update(skill, hash="" if fault else bundle.digest(files))
     try:
-        described = manifest.Manifest() if fault else manifest.parse(files)
+        described = manifest.Manifest() if fault else described or manifest.parse(files)
     except Refused as refusal:
         described, fault = manifest.Manifest(), str(refusal)
     update(skill, **{key: list(value) if type(value) is tuple else value for key, value in asdict(described).items()})

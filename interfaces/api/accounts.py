@@ -15,7 +15,7 @@ from assistant.channels import vitals as channels
 from assistant.heartbeat import vitals
 from interfaces.api.auth import IsOwner, user_of
 from interfaces.api.formats import Strict
-from interfaces.api.idempotency import idempotent
+from interfaces.api.idempotency import idempotent, reply_once
 from jarvis_project import config
 from orchestration import reports
 from orchestration.actions import accounts
@@ -29,6 +29,10 @@ class UserChange(Strict):
     timezone = s.CharField(required=False, allow_blank=True)
     language = s.CharField(required=False, allow_blank=True)
     grants = s.ListField(child=s.CharField(), required=False)
+
+    def validate(self, asked: dict[str, Any]) -> dict[str, Any]:
+        password_hash = accounts.hashed(asked.pop("password", ""))
+        return asked | {"password_hash": password_hash}
 
 
 class NewUser(UserChange):
@@ -52,9 +56,9 @@ class Users(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericVi
     lookup_value_regex = r"[\w.@+-]+"
 
     @extend_schema(request=NewUser, responses={201: UserSerializer})
-    @idempotent
     def create(self, request: Request) -> Response:
-        return Response(UserSerializer(accounts.add_user(**NewUser.read(request.data))).data, 201)
+        asked = NewUser.read(request.data)
+        return reply_once(request, lambda: Response(UserSerializer(accounts.add_user(**asked)).data, 201))
 
     @extend_schema(request=UserChange)
     def partial_update(self, request: Request, username: str) -> Response:

@@ -13,7 +13,7 @@ from assistant.channels import accounts, catalog, contacts, outbox
 from assistant.models.channels import Account, Contact, Delivery
 from interfaces.api.base import OwnRows
 from interfaces.api.formats import Strict
-from interfaces.api.idempotency import idempotent
+from interfaces.api.idempotency import idempotent, reply_once
 
 
 class ChannelSerializer(s.ModelSerializer):
@@ -80,9 +80,9 @@ class ChannelViews(OwnRows):
         return self.shown(queries.one(self.get_queryset(), int(pk)))
 
     @extend_schema(request=NewChannel)
-    @idempotent
     def create(self, request: Request) -> Response:
-        return self.shown(accounts.add(self.user, **NewChannel.read(request.data)), 201)
+        checked = accounts.check(self.user, **NewChannel.read(request.data))
+        return reply_once(request, lambda: self.shown(accounts.add(self.user, checked), 201))
 
     def destroy(self, request: Request, pk: str) -> Response:
         accounts.remove(self.user, int(pk))

@@ -15,7 +15,7 @@ from assistant.models.heartbeat import Discovery, Watch
 from interfaces.api import shapes
 from interfaces.api.base import OwnRows
 from interfaces.api.formats import Strict
-from interfaces.api.idempotency import idempotent
+from interfaces.api.idempotency import repeatable
 
 
 class DiscoverySerializer(s.ModelSerializer):
@@ -115,7 +115,7 @@ class WatchViews(OwnRows):
         return Response(watching.terms(self.user, **WatchQuestion.read(request.query_params.dict()))._asdict())
 
     @extend_schema(request=NewWatch)
-    @idempotent
+    @repeatable
     def create(self, request: Request) -> Response:
         asked = NewWatch.read(request.data)
         terms = watching.terms(self.user, asked["path"], asked.get("local_only"))

@@ -16,7 +16,7 @@ from assistant.projects import actions, queries
 from assistant.queries import one
 from interfaces.api.base import OwnRows
 from interfaces.api.formats import Strict
-from interfaces.api.idempotency import idempotent
+from interfaces.api.idempotency import repeatable
 
 
 class ProjectSerializer(serializers.ModelSerializer):
@@ -66,7 +66,7 @@ class ProjectViews(OwnRows):
         return page
 
     @extend_schema(request=NewProjectSerializer)
-    @idempotent
+    @repeatable
     def create(self, request: Request) -> Response:
         """Track a project: remember it, watch it and draft its skill."""
         return self.shown(actions.confirm(self.user, **self.parsed(NewProjectSerializer, request.data)), 201)

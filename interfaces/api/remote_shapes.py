@@ -9,11 +9,12 @@ from rest_framework import serializers as s
 from interfaces.api.formats import Strict, one_of
 from orchestration.models import RemoteAgent, Task
 from orchestration.rules.remote import Evidence
-from orchestration.rules.text import as_text, clip, preview
+from orchestration.rules.text import as_text, clip, fair_share, preview
 from orchestration.workspaces import Parcel
 
 LONGEST_TEXT = 200_000
 MOST_EVIDENCE = 1000
+ALL_EVIDENCE = 4_000_000  # characters, since it is stored in one transaction
 
 
 class Liberal(Strict):
@@ -53,22 +54,30 @@ class Reported(Liberal):
     ok = s.BooleanField()
     result = s.JSONField(required=False)
 
-    def validate(self, entry: dict[str, Any]) -> Evidence:
-        arguments = preview(entry.get("arguments") or {}, LONGEST_TEXT)
-        if not isinstance(arguments, dict):
-            arguments = {"command" if isinstance(arguments, str) else "values": arguments}
-        return Evidence(entry["tool"], entry["ok"], arguments, preview(entry.get("result"), LONGEST_TEXT))
+
+class Report(Leased):
+    evidence = s.ListField(child=Reported(), default=list, max_length=MOST_EVIDENCE)
+
+    def validate_evidence(self, entries: list[dict[str, Any]]) -> list[Evidence]:
+        sizes = [len(as_text(entry.get(part))) for entry in entries for part in ("arguments", "result")]
+        longest = min(fair_share(sizes, ALL_EVIDENCE), LONGEST_TEXT)
+        return [_evidence(entry, longest) for entry in entries]
 
 
-class Failure(Leased):
+def _evidence(entry: dict[str, Any], longest: int) -> Evidence:
+    arguments = preview(entry.get("arguments") or {}, longest)
+    if not isinstance(arguments, dict):
+        arguments = {"command" if isinstance(arguments, str) else "values": arguments}
+    return Evidence(entry["tool"], entry["ok"], arguments, preview(entry.get("result"), longest))
+
+
+class Failure(Report):
     level = one_of(["retry", "rework", "human", "fatal"])
     reason = Prose(required=False)
-    evidence = s.ListField(child=Reported(), default=list, max_length=MOST_EVIDENCE)
 
 
-class Result(Leased):
+class Result(Report):
     summary = Prose(required=False)
-    evidence = s.ListField(child=Reported(), default=list, max_length=MOST_EVIDENCE)
     files = s.JSONField(default=dict, help_text="{path: text}, or a list as in a claim. Null content deletes.")
 
     def validate(self, body: dict[str, Any]) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from assistant.models.skills import Skill
 from assistant.skills import actions, queries
 from interfaces.api.base import OwnRows
 from interfaces.api.formats import Strict
-from interfaces.api.idempotency import idempotent
+from interfaces.api.idempotency import reply_once
 
 
 class SkillSerializer(serializers.ModelSerializer):
@@ -84,9 +84,9 @@ class SkillViews(OwnRows):
         return actions.listed(self.user)
 
     @extend_schema(request=NewSkillSerializer)
-    @idempotent
     def create(self, request: Request) -> Response:
-        return self.shown(actions.add(self.user, **NewSkillSerializer.read(request.data)), 201)
+        checked = actions.check(self.user, **NewSkillSerializer.read(request.data))
+        return reply_once(request, lambda: self.shown(actions.keep(self.user, checked), 201))
 
     @extend_schema(responses=WholeSkillSerializer)
     def retrieve(self, request: Request, name: str) -> Response:

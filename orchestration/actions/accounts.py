@@ -5,6 +5,7 @@ from datetime import timedelta
 from hashlib import sha256
 from typing import Any
 
+from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
@@ -23,6 +24,17 @@ SIGN_IN_LIFE = timedelta(minutes=15)
 _token = prepared(lambda digest: Token.objects.filter(digest=digest))
 
 
+def hashed(password: str) -> str:
+    """Hashing is slow on purpose, so call this before any transaction. No password gives no hash."""
+    if not password:
+        return ""
+    try:
+        validate_password(password)
+    except ValidationError as error:
+        raise Refused(" ".join(error.messages)) from None
+    return make_password(password)
+
+
 @transaction.atomic
 def add_user(username: str, **details: Any) -> User:
     if User.objects.filter(username=username).exists():
@@ -35,15 +47,10 @@ def add_user(username: str, **details: Any) -> User:
 
 
 @transaction.atomic
-def change_user(user: User, password: str = "", is_active: bool | None = None, **profile: Any) -> User:
+def change_user(user: User, password_hash: str = "", is_active: bool | None = None, **profile: Any) -> User:
     if is_active is False and user.is_superuser:
         raise Refused("The owner cannot be disabled.")
-    if password:
-        try:
-            validate_password(password, user)
-        except ValidationError as error:
-            raise Refused(" ".join(error.messages)) from None
-        user.set_password(password)
+    user.password = password_hash or user.password
     user.is_active = user.is_active if is_active is None else is_active
     vars(user.profile).update(profile)
     _save(user)
@@ -109,9 +116,16 @@ def authenticate(secret: str, *kinds: str) -> User | None:
     return token.user
 
 
+def has_used(user: User, key: str) -> bool:
+    return IdempotencyKey.objects.filter(user=user, key=key).exists()
+
+
 @transaction.atomic
 def once(user: User, key: str, fingerprint: str, act: Callable[[], Any]) -> Any:
-    """Do `act` the first time that the user gives this key, and return the same JSON outcome every time."""
+    """Do `act` the first time that the user gives this key, and return the same JSON outcome every time.
+
+    `act` runs in this transaction, which on SQLite holds up every other writer. Do what is slow beforehand.
+    """
     record, first = IdempotencyKey.objects.get_or_create(user=user, key=key, defaults={"fingerprint": fingerprint})
     if record.fingerprint != fingerprint:
         raise Conflict("This Idempotency-Key was used for a different request. Use a new key.")

@@ -16,7 +16,7 @@ from django.utils import timezone
 from jarvis_project.config import LOCAL_MODEL
 from jarvis_project.secrets import redact
 from orchestration.actions import runs
-from orchestration.models import Profile, Retelling, Run
+from orchestration.models import Conversation, Profile, Retelling, Run
 from orchestration.rows import get, insert, prepared, update
 from orchestration.rules import histories
 from orchestration.rules.states import GOING, RunStatus
@@ -47,6 +47,16 @@ class Told:
         return [*(request for request, _ in self.exchanges), self.message]
 
 
+@dataclass(frozen=True)
+class Placed:
+    """A request, with where its run would go."""
+
+    told: Told
+    conversation: Conversation | None
+    keep_local: bool
+    masked_exchanges: list[list[str]]
+
+
 def of(run: Run) -> Retelling:
     """The request that started a run."""
     return _opening(run.id)[0]
@@ -72,22 +82,29 @@ def mark_answered(retelling_id: UUID) -> None:
     Retelling.objects.filter(pk=retelling_id).update(answered=True)
 
 
-@transaction.atomic(savepoint=False)
-def start(user: User, told: Told) -> Retelling:
-    """A conversation that is known keeps its workspace, and keeps to the local model if it did."""
+def place(user: User, told: Told) -> Placed:
+    """A conversation that is known keeps its workspace, and keeps to the local model if it did.
+
+    This may read every chat of the user's, so call it before any transaction.
+    """
     before = _thread(_digest(user, told.said[:-1][-THREAD:])) if told.exchanges else []
     last = get(Run, before[0].run_id) if before else None
     keep_local = not (last and last.stays_local) and _may_be_private(user, told, is_known=bool(last))
     conversation = last.conversation if last and not keep_local else None
+    return Placed(told, conversation, keep_local, redact([list(exchange) for exchange in told.exchanges]))
+
+
+@transaction.atomic(savepoint=False)
+def start(user: User, placed: Placed) -> Retelling:
+    told, conversation = placed.told, placed.conversation
     if conversation:
         _with_spent_history(conversation.id).update(exchanges=[], instructions="")
     run = runs.submit(
-        user, told.message, mode=told.mode, conversation=conversation, relayed=True, keep_local=keep_local
+        user, told.message, mode=told.mode, conversation=conversation, relayed=True, keep_local=placed.keep_local
     )
     if told.exchanges or told.instructions:
         update(run, retold=True)
-    exchanges = redact([list(exchange) for exchange in told.exchanges])
-    return note(run, told, instructions=redact(told.instructions), exchanges=exchanges)
+    return note(run, told, instructions=redact(told.instructions), exchanges=placed.masked_exchanges)
 
 
 def note(run: Run, told: Told, **fields: Any) -> Retelling:

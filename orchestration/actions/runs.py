@@ -93,9 +93,13 @@ def _begin(c: Change, tasks: list[Any] | None) -> None:
 
 
 def new_conversation(user: User, goal: str, folder: str = "", *, chore: str = "") -> Conversation:
+    insert([conversation := unsaved_conversation(user, goal, folder, chore=chore)])
+    return conversation
+
+
+def unsaved_conversation(user: User, goal: str, folder: str = "", *, chore: str = "") -> Conversation:
     conversation = Conversation(user=user, title=redact(goal).partition("\n")[0][:100], chore=chore)
     conversation.folder = folder or str(hosts.server_home() / "workspaces" / str(user.pk) / str(conversation.id))
-    insert([conversation])
     return conversation
 
 

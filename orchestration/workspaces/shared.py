@@ -93,8 +93,9 @@ class Delivery:
                 edit = FileChange(call=call, path=str(self.folder.root / name), after_sha256=after.sha if after else "")
                 edit.before, edit.before_mode = (old, now.mode) if now else (None, None)
                 edits.append(edit)
-        with holding(holder):
-            insert(edits)
+        for batch in list(trees.batches(edits, lambda edit: len(edit.before or b""))) or [[]]:
+            with holding(holder):  # even with no edit, since this is what refuses a stale lease
+                insert(batch)
 
     def make(self) -> list[str]:
         """Returns the names that were left alone, as when a file has changed meanwhile."""

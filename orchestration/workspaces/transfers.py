@@ -26,9 +26,13 @@ def attached(root: str, files: Iterable[tuple[str, bytes]]) -> Iterator[list[str
             names.append(_attach(folder, name, content))
         yield names
     except BaseException:
-        for name in names:
-            disk.put(folder.root, name, None, b"")
+        detach(root, names)
         raise
+
+
+def detach(root: str, names: list[str]) -> None:
+    for name in names:
+        disk.put(Source(Path(root)).root, name, None, b"")
 
 
 def _attach(folder: Source, name: str, content: bytes) -> str:

@@ -1,8 +1,8 @@
 """A tree is the state of a folder as a value. Trees and the content of their files are stored by SHA-256."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext, suppress
 from hashlib import sha256
 from typing import NamedTuple, TypeVar
 from uuid import UUID
@@ -12,11 +12,13 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from orchestration.rules.errors import Refused
+from orchestration.storage import PIECE
 
 T = TypeVar("T")
 
 PLAIN, EXECUTABLE, LINK = 0o100644, 0o100755, 0o120000  # as git has them
 MAX_FILES, MAX_BYTES = 20_000, 200 * 2**20
+BATCH_ROWS = 100
 PREFIX = "run-"
 
 
@@ -69,9 +71,18 @@ def check_size(files: int, size: int) -> None:
         )
 
 
-def batches(items: Sequence[T], size: int = 100) -> Iterator[Sequence[T]]:
-    """A commit for each blob would be slow, and one for them all would keep other writers waiting."""
-    return (items[at : at + size] for at in range(0, len(items), size))
+def batches(items: Iterable[T], size: Callable[[T], int] = lambda _: 0) -> Iterator[list[T]]:
+    """A commit for each row would be slow, and one for them all would keep other writers waiting."""
+    batch: list[T] = []
+    total = 0
+    for item in items:
+        if batch and (len(batch) == BATCH_ROWS or total + size(item) > PIECE):
+            yield batch
+            batch, total = [], 0
+        batch.append(item)
+        total += size(item)
+    if batch:
+        yield batch
 
 
 class Store:
@@ -88,8 +99,8 @@ class Store:
 
     def put_all(self, contents: Sequence[bytes]) -> None:
         # In one order everywhere, so that two hosts that store the same files cannot deadlock.
-        for batch in batches(sorted(contents)):
-            with transaction.atomic():
+        for batch in batches(sorted(contents), len):
+            with transaction.atomic() if len(batch) > 1 else nullcontext():  # a large file is committed piece by piece
                 for content in batch:
                     self.put(content)
 

@@ -11,6 +11,7 @@ from interfaces.api.handler import Later
 from interfaces.api.idempotency import once
 from interfaces.api.openai import asking, hangups, waiting
 from interfaces.api.openai.replies import Completion
+from orchestration.actions import retellings
 
 
 class OpenAIView(ForeignView):
@@ -34,10 +35,11 @@ class Models(OpenAIView):
 class Completions(OpenAIView):
     def post(self, request: Request) -> HttpResponseBase:
         asked = asking.read(request.data)
-        told, is_retry = asked.told(), request.headers.get("X-Stainless-Retry-Count", "0") != "0"
+        placed = retellings.place(user_of(request), asked.told())
+        is_retry = request.headers.get("X-Stainless-Retry-Count", "0") != "0"
 
         def act() -> list[Any]:
-            taken = waiting.take(user_of(request), told, is_retry=is_retry)
+            taken = waiting.take(user_of(request), placed, is_retry=is_retry)
             return [taken.id.hex, taken.run_id.hex, taken.after_seq, int(taken.created_at.timestamp())]
 
         request_id, run_id, after_seq, created = once(request, act)

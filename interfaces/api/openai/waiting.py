@@ -11,7 +11,7 @@ from assistant.text import is_chinese
 from interfaces.api.openai import wording
 from jarvis_project import config
 from orchestration.actions import approvals, retellings, steering
-from orchestration.actions.retellings import Told
+from orchestration.actions.retellings import Placed, Told
 from orchestration.models import Approval, Retelling, Run
 from orchestration.rules.errors import Conflict, Refused
 from orchestration.rules.states import RunStatus
@@ -61,11 +61,12 @@ def _wants_words(approval: Approval) -> bool:
 
 
 @transaction.atomic
-def take(user: User, told: Told, *, is_retry: bool) -> Retelling:
+def take(user: User, placed: Placed, *, is_retry: bool) -> Retelling:
     """Find the run that serves a request: one that already does, one that waits for it, or a new one."""
+    told = placed.told
     if not told.message.strip():
         raise Refused("The last message is empty. Say what you want done.")
-    return retellings.repeated(user, told, is_retry=is_retry) or _carry_on(user, told) or retellings.start(user, told)
+    return retellings.repeated(user, told, is_retry=is_retry) or _carry_on(user, told) or retellings.start(user, placed)
 
 
 def _carry_on(user: User, told: Told) -> Retelling | None:

@@ -5,7 +5,6 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
@@ -83,14 +82,28 @@ def send(request: HttpRequest, id: str = "") -> HttpResponse | None:
         raise Refused(_("Attach at most %(count)s files, of %(megabytes)s MB in all.") % limits)
     if files and asked["runtime"] == Runtime.HERMES:
         raise Refused(_("Hermes cannot read attachments. Remove them, or choose the Jarvis runtime."))
-    started = accounts.once(user, f"console:{asked.pop('once')}", "", lambda: _say(user, conversation, files, **asked))
+    started = _say(user, conversation, files, **asked)
     return None if conversation else go(request, f"/chat/{started}")
 
 
-@transaction.atomic  # so that no worker sees the run before its files are there
-def _say(user: User, known: Conversation | None, files: list[tuple[str, bytes]], message: str, **options: Any) -> str:
-    conversation = known or runs.new_conversation(user, message)
-    with transfers.attached(conversation.folder, files) as names:
+def _say(
+    user: User, known: Conversation | None, files: list[tuple[str, bytes]], message: str, once: str, **options: Any
+) -> str:
+    """The files are written before the transaction: no worker sees the run without them, and no writer waits."""
+    conversation, key = known or runs.unsaved_conversation(user, message), f"console:{once}"
+    is_repeat = True
+
+    def start() -> str:
+        nonlocal is_repeat
+        is_repeat = False
+        if not known:
+            conversation.save(force_insert=True)
         listed = "\n\n" + _("Attached files: %s") % ", ".join(names) if names else ""
         runs.chat(user, message + listed, conversation, **options)
-    return str(conversation.id)
+        return str(conversation.id)
+
+    with transfers.attached(conversation.folder, [] if files and accounts.has_used(user, key) else files) as names:
+        started = accounts.once(user, key, "", start)
+    if is_repeat:  # its first sending may have overtaken it while the files were being written
+        transfers.detach(conversation.folder, names)
+    return started

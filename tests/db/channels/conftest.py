@@ -58,7 +58,7 @@ class App:
     def __init__(self, owner, name):  # noqa: F811
         self.owner, self.written, self.taken, self.faults, self.outages = owner, [], [], [], []
         Memory.apps[name], self.downloads = self, []
-        self.account = accounts.add(owner, "telegram", {"token": TOKEN, "app": name}, name)
+        self.account = accounts.add(owner, accounts.check(owner, "telegram", {"token": TOKEN, "app": name}, name))
 
     def take(self, message):
         if self.faults and (fault := self.faults.pop(0)):

@@ -126,7 +126,7 @@ def test_apprise_is_given_text_as_text_and_is_tried_again(owner, connect, caplog
         await until(lambda: Delivery.objects.get().status == "sent")
         await server.cleanup()
 
-    accounts.add(owner, "apprise", {"url": f"json://me:{TOKEN}@127.0.0.1:{port}/hook"})
+    accounts.add(owner, accounts.check(owner, "apprise", {"url": f"json://me:{TOKEN}@127.0.0.1:{port}/hook"}))
     outbox.notify([Notification(user=owner, kind="discovery", text=(text := "<b>a</b> *b* \\n :smile:"))])
     serve(scene)
     assert [body["message"] for body in bodies] == [text, text] and TOKEN not in caplog.text
@@ -135,4 +135,4 @@ def test_apprise_is_given_text_as_text_and_is_tried_again(owner, connect, caplog
 def test_settings_are_checked_without_loading_the_service_here(owner, monkeypatch):
     monkeypatch.setattr("assistant.channels.catalog.load", None)
     with pytest.raises(Refused, match="Apprise cannot use it"):
-        accounts.add(owner, "apprise", {"url": f"nonsense://127.0.0.1/{TOKEN}"})
+        accounts.add(owner, accounts.check(owner, "apprise", {"url": f"nonsense://127.0.0.1/{TOKEN}"}))

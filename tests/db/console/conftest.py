@@ -17,7 +17,7 @@ def browser(client, owner, configure):  # noqa: F811
 
 @pytest.fixture
 def guest(owner):  # noqa: F811
-    return accounts.add_user("guest", password="a long phrase")
+    return accounts.add_user("guest", password_hash=accounts.hashed("a long phrase"))
 
 
 def claim(run, key):

@@ -16,8 +16,12 @@ def told(message, *exchanges):
     return Told(message, list(exchanges), "", "auto")
 
 
+def start(user, request):
+    return retellings.start(user, retellings.place(user, request))
+
+
 def answered(user, request, answer, ago=timedelta()):
-    retelling = retellings.start(user, request)
+    retelling = start(user, request)
     Run.objects.filter(pk=retelling.run_id).update(status="completed", answer=answer, ended_at=timezone.now() - ago)
     return retelling
 
@@ -48,11 +52,11 @@ def moved(owner, configure):
     ],
 )
 def test_a_local_chat_stays_local_however_it_is_retold(moved, history, stays_local):
-    assert retellings.start(moved, told("And now?", *history)).run.stays_local == stays_local
+    assert start(moved, told("And now?", *history)).run.stays_local == stays_local
 
 
 def test_a_user_with_no_local_chat_is_never_kept_local(moved):
-    assert not retellings.start(accounts.add_user("ada"), told("And now?", (SECRET, ADVICE))).run.stays_local
+    assert not start(accounts.add_user("ada"), told("And now?", (SECRET, ADVICE))).run.stays_local
 
 
 @pytest.mark.parametrize(
