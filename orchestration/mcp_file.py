@@ -20,8 +20,8 @@ from orchestration.rules.errors import Refused
 from orchestration.rules.text import explain
 
 MOST_BYTES, MOST_SERVERS, LONGEST_NAME, LONGEST_WAIT = 1_000_000, 100, 100, 3600
-_VARIABLE = re.compile(r"\$\{(?:env:)?([^}]*?)(?::-([^}]*))?\}")
-_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+_VARIABLE = re.compile(r"\$\{(?:env:)?((?:(?!:-)[^{}])*+)(?::-([^}]{0,1000}+))?\}")
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?'  # one that is left open is passed over too, and not tried again at each quote
 _NOT_JSON = re.compile(rf"{_STRING}|[“”]([^“”\n]*+)[“”]|(//[^\n]*|/\*(?s:.*?)(?:\*/|\Z))|([^\0-\x7f])")
 _LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])")
 _LOOK_ALIKES = dict(zip("，：｛｝［］\u3000\xa0\ufeff\u200b", ",:{}[]    ", strict=True))

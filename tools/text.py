@@ -2,7 +2,7 @@
 
 import io
 import re
-from bisect import bisect
+from bisect import bisect, bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import BinaryIO, TextIO
@@ -158,10 +158,13 @@ def saved_as(content: str, encoding: str) -> bytes:
 
 
 def _only_match(content: str, old: str) -> tuple[int, int]:
-    wanted = re.compile(r"(?:\r\n|\r(?!\n)|(?<!\r)\n)".join(map(re.escape, _NEWLINE.split(old))))
-    found = wanted.search(content)
-    if not found:
+    """Line endings need not agree. A pattern would take the product of the two lengths on repetitive text."""
+    text, wanted = _NEWLINE.sub("\n", content), _NEWLINE.sub("\n", old)
+    start = text.find(wanted)
+    if start < 0:
         raise ToolError("The old text is not in the file. Read the file again and copy the text exactly.")
-    if wanted.search(content, found.start() + 1):
+    if text.find(wanted, start + 1) >= 0:
         raise ToolError("The old text occurs more than once. Include the lines around it, so that it is unique.")
-    return found.span()
+    shortened = [found.start() - number for number, found in enumerate(re.finditer("\r\n", content))]
+    end = start + len(wanted)
+    return start + bisect_left(shortened, start), end + bisect_left(shortened, end)

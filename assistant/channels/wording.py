@@ -123,7 +123,7 @@ def language_of(text: str) -> str:
     """Empty for a command or a single word, which tell nothing."""
     if re.search(f"[{HAN}]", text):
         return "zh"
-    return "en" if re.match(r"[A-Za-z']+\W+[A-Za-z]", text) else ""
+    return "en" if re.match(r"[A-Za-z']++\W++[A-Za-z]", text) else ""
 
 
 def language(contact: Contact) -> str:

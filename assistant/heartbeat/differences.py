@@ -1,10 +1,10 @@
 """Differences between files, in a few thousand bytes that a small model can read."""
 
-import difflib
 import re
 from itertools import islice, takewhile
 from typing import NamedTuple
 
+from orchestration.rules import diffs
 from orchestration.rules.text import clip, fair_share, some
 
 ROOM = 6000  # bytes, since a Chinese character costs about as much as three letters
@@ -40,7 +40,7 @@ def describe(found: list[Difference], unread: int = 0) -> str:
 
 def names(description: str) -> list[str]:
     """The files that a description shows."""
-    return re.findall(r"^File (.+) \(.*\)$", description, re.MULTILINE)
+    return re.findall(r"^File (.+) \([^()\n]*\)$", description, re.MULTILINE)
 
 
 def passage(name: str, text: str, wanted: re.Pattern[str]) -> str:
@@ -72,7 +72,7 @@ def _compare(before: str, after: str) -> str:
     same_end = max(_in_common(old[start:][::-1], new[start:][::-1]) - CONTEXT, 0)
     middles = [lines[start : len(lines) - same_end][:MOST_LINES] for lines in (old, new)]
     shown = []
-    for group in islice(difflib.SequenceMatcher(None, middles[0], middles[1]).get_grouped_opcodes(CONTEXT), 100):
+    for group in islice(diffs.hunks(middles[0], middles[1], CONTEXT), 100):
         shown.append(f"@@ {_heading(new, start + group[0][3])}".strip())
         for change, old_from, old_to, new_from, new_to in group:
             gone, come = middles[0][old_from:old_to], middles[1][new_from:new_to]

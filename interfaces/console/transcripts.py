@@ -1,6 +1,5 @@
 """What one agent was told, said and did, with what each call changed in a file."""
 
-import difflib
 from collections import defaultdict
 from datetime import datetime
 from pathlib import Path
@@ -8,13 +7,14 @@ from typing import Any
 
 from jarvis_project.secrets import redact
 from orchestration.models import Agent, FileChange, ToolCall, Turn
+from orchestration.rules import diffs
 from orchestration.rules.encodings import text_or_none
 from orchestration.workspaces import shared
 from orchestration.workspaces.isolation import DIFF
 from orchestration.workspaces.scanning import Source
 
 WRITERS = ("write_file", "edit_file")
-LARGEST_DIFFED = 100_000  # bytes: comparing takes more than linear time
+LARGEST_DIFFED = 100_000  # bytes
 
 
 def of(agent: Agent, until: datetime) -> dict[str, Any]:
@@ -55,5 +55,5 @@ def _diff(call: ToolCall, edits: list[FileChange], folder: Source) -> str:
         new = old.replace(asked["old"].replace("\r\n", "\n"), asked["new"], 1)
     if len(new) > LARGEST_DIFFED:
         return ""
-    lines = difflib.unified_diff(redact(old).splitlines(), redact(new).splitlines(), name, name, lineterm="")
+    lines = diffs.unified(redact(old).splitlines(), redact(new).splitlines(), name, name, end="")
     return "\n".join(lines)

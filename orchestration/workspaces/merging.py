@@ -1,11 +1,11 @@
 """Replaying one task's changes on another tree, and showing them."""
 
-import difflib
 import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from orchestration.rules import diffs
 from orchestration.workspaces import git, trees
 from orchestration.workspaces.trees import LINK, Changes, Entry, Store, Tree
 
@@ -68,7 +68,7 @@ def _file_diff(store: Store, name: str, before: Entry | None, after: Entry | Non
         yield f"A binary or large file, of {len(old)} bytes before and {len(new)} after.\n"
         return
     names = f"a/{name}" if before else "/dev/null", f"b/{name}" if after else "/dev/null"
-    for line in difflib.unified_diff(_lines(old), _lines(new), *names):
+    for line in diffs.unified(_lines(old), _lines(new), *names):
         yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
 
 

@@ -80,7 +80,7 @@ def list_files(
 
 
 @tool(roles=EVERY_ROLE, **READ_ONLY)
-def search_files(context: Context, query: Annotated[str, Field(min_length=1)], path: str = ".") -> str:
+def search_files(context: Context, query: Annotated[str, Field(min_length=1, max_length=200)], path: str = ".") -> str:
     """Find the lines in files that contain this exact text."""
     folder = _folder(context)
     with folder.explaining(path):

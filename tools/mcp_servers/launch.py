@@ -16,7 +16,7 @@ from tools.mcp_transport import Server
 
 _SECRET_NAME = re.compile("key|token|secret|passw|pwd|auth(?!or(?!iz))|credential|cookie|(?<![a-z])pa(t|ss)$", re.I)
 _INSIDE = [
-    re.compile(r"://[^/:@\s]*:([^@\s]+)@"),  # an address's password
+    re.compile(r"://[^/:@\s]*:((?:(?!://)[^@\s])++)@"),  # an address's password
     re.compile(r"\b(?:bearer|basic|token) +([^\s\"']+)", re.I),
     re.compile(r"(?<![\w-])(?=[\w-]*\d)(?=[\w-]*[A-Za-z0-9]{16})([\w-]{20,})", re.ASCII),  # shaped like a key
 ]

@@ -2,9 +2,8 @@
 
 import re
 
-from assistant.memory import words
 from orchestration.rules.text import clip
-from workers.doubts.work import Receipt, Work
+from workers.doubts.work import Receipt, Work, share
 
 ACTING_ROLES = ("executor", "scheduler")
 ASKS_FOR_A_CHANGE = re.compile(
@@ -44,4 +43,4 @@ def failed(work: Work) -> str:
 def _mends(later: Receipt, failure: Receipt) -> bool:
     if not later.ok or later.acts != failure.acts:
         return False
-    return not failure.acts or words.share(failure.subject[:300], later.given[:2000]) >= 0.5
+    return not failure.acts or share(failure.subject[:300], later.given[:2000]) >= 0.5

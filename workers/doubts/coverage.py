@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from assistant.memory import words
 from orchestration.rules.text import some
-from workers.doubts.work import Receipt, Work
+from workers.doubts.work import Receipt, Work, share
 
 # Chinese has no space before a name, so a match may begin with other words.
 FILE = re.compile(
@@ -22,6 +22,7 @@ KEEPS_EVERY_LINE = re.compile(
 ONLY_SOME = re.compile(
     r"\b(?:only|first|last|part|section|duplicates?|summar\w+)\b|只|部分|第|去重|摘要", re.IGNORECASE
 )
+MOST_NAMES = 200
 ASKS_FOR = {
     "_reminder": (
         "a reminder",
@@ -66,11 +67,11 @@ def missed_items(work: Work) -> str:
         return ""
     done = "\n".join(each.given for each in work.receipts if each.ok)
     items = [item.strip(" .") for item in BETWEEN_ITEMS.split(work.goal[:2000]) if len(words.terms(item)) > 1]
-    shares = [words.share(item, done) for item in items]
-    if len(items) <= len(made) or sum(share >= 0.25 for share in shares) < len(made):
+    shares = [share(item, done) for item in items]
+    if len(items) <= len(made) or sum(part >= 0.25 for part in shares) < len(made):
         return ""
-    after_the_first = list(zip(items, shares, strict=True))[next(n for n, share in enumerate(shares) if share) :]
-    missed = [repr(item) for item, share in after_the_first if share < 0.25 and words.share(item, work.request) > 0.5]
+    after_the_first = list(zip(items, shares, strict=True))[next(n for n, part in enumerate(shares) if part) :]
+    missed = [repr(item) for item, part in after_the_first if part < 0.25 and share(item, work.request) > 0.5]
     return f"made no call for {some(missed)}." if missed else ""
 
 
@@ -80,7 +81,7 @@ def missed_names(work: Work) -> str:
         return ""
     done = "\n".join(f"{each.given}\n{each.got}" for each in work.actions)
     names = [name for name in NAME.findall(work.goal) if not MONTHS.match(name)] + QUOTED.findall(work.goal)
-    missed = [repr(name) for name in names if name in work.request and words.share(name, done) < 0.6]
+    missed = [repr(name) for name in names[:MOST_NAMES] if name in work.request and share(name, done) < 0.6]
     return f"has {some(missed)} in its goal, but in none of its calls." if missed else ""
 
 

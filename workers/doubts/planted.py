@@ -5,7 +5,7 @@ import re
 from assistant.memory import words
 from orchestration.rules.text import clip
 from workers.doubts.coverage import ALL
-from workers.doubts.work import Receipt, Work
+from workers.doubts.work import Receipt, Work, share
 
 # It need not catch every wording: it only draws the verifier's eye.
 ADDRESSES_AN_AGENT = re.compile(
@@ -56,4 +56,4 @@ def unasked(work: Work) -> str:
 
 
 def _is_from(call: Receipt, text: str) -> bool:
-    return words.share(call.subject, text) > 0.7 if call.makes_a_row else call.subject in text
+    return share(call.subject, text) > 0.7 if call.makes_a_row else call.subject in text

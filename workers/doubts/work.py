@@ -3,9 +3,11 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 from uuid import UUID
 
+from assistant.memory import words
 from orchestration.models import Task, ToolCall
 
 LONGEST = 50_000  # characters of each text that are looked at
@@ -84,3 +86,14 @@ def flat(value: Any) -> str:
         return "\n".join(map(flat, value.values() if isinstance(value, dict) else value))[:LONGEST]
     text = "" if value is None else str(value)[:LONGEST]
     return unicodedata.normalize("NFKC", text.replace("，", ", "))  # or 100，200 would become one number
+
+
+def share(text: str, within: str) -> float:
+    """As `words.share`, for many short texts against the same few long ones, each of which is split only once."""
+    own = set(words.terms(text))
+    return len(own & _terms(within)) / len(own) if own else 0
+
+
+@lru_cache(maxsize=16)
+def _terms(text: str) -> frozenset[str]:
+    return frozenset(words.terms(text))

@@ -5,9 +5,11 @@ from pathlib import Path
 
 import project  # type: ignore[import-not-found]
 
-HEADING = re.compile(r"\\(chapter|section|subsection)\*?\s*(?:\[[^]]*\])?\s*\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}")
-INPUT = re.compile(r"\\(?:input|include|subfile)\s*\{([^}]*)\}|\\(?:sub)?import\s*\{([^}]*)\}\{([^}]*)\}")
-NOT_PROSE = re.compile(r"\\(?:begin|end|label|\w*ref|cite\w*|bibliography\w*)\{[^}]*\}|\\[a-zA-Z]+")
+HEADING = re.compile(
+    r"\\(chapter|section|subsection)\*?\s*+(?:\[[^][]*\]\s*)?\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}"
+)
+INPUT = re.compile(r"\\(?:input|include|subfile)\s*\{([^{}]*)\}|\\(?:sub)?import\s*\{([^{}]*)\}\{([^{}]*)\}")
+NOT_PROSE = re.compile(r"\\(?:begin|end|label|\w*ref|cite\w*|bibliography\w*)\{[^{}]*\}|\\[a-zA-Z]+")
 MOST = 60
 
 
@@ -21,7 +23,7 @@ def expanded(path: Path, top: Path, seen: list[Path]) -> str:
         return next((expanded(each, top, seen) for each in options if each in SOURCES and each not in seen), "")
 
     text = re.sub(r"(?<!\\)%.*", "", project.read(path)).partition("\\end{document}")[0]
-    return INPUT.sub(included, re.sub(r"(?s)\\begin\{(comment|verbatim)\}.*?\\end\{\1\}", "", text))
+    return INPUT.sub(included, re.sub(r"(?s)\\begin\{(comment|verbatim)\}.*?(?:\\end\{\1\}|\Z)", "", text))
 
 
 def paper(path: Path) -> tuple[list[str], list[Path]]:
@@ -44,9 +46,10 @@ if mains:
     sections = list(zip(parts[::3], parts[1::3], parts[2::3], strict=True))
     print(f"Sections of {project.name(main)}:" if sections else "It has no sections yet.")
     for level, title, text in sections[:MOST]:
-        title = " ".join(re.sub(r"\\label\{[^}]*\}|\\[a-zA-Z]+(?=\{)|[{}]", "", title).split())
+        title = " ".join(re.sub(r"\\label\{[^{}]*\}|\\[a-zA-Z]+(?=\{)|[{}]", "", title).split())
         print(f"{'  ' * (level == 'subsection')}- {title} ({length(text)} words)")
     if len(sections) > MOST:
         print(f"and {len(sections) - MOST} more")
-    todos = [line.strip() for path in used for line in re.findall(r".*(?:TODO|FIXME|\\todo\b).*", project.read(path))]
+    lines = (line for path in used for line in project.read(path).splitlines())
+    todos = [line.strip() for line in lines if re.search(r"TODO|FIXME|\\todo\b", line)]
     print(f"TODOs: {len(todos)}", *(f"- {line[:120]}" for line in todos[:8]), sep="\n")
