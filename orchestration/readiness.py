@@ -1,7 +1,6 @@
 """Whether work is being done. Beat sends the tick and a worker runs it, so one recent tick shows that both live."""
 
 from contextlib import suppress
-from typing import cast
 
 from redis import RedisError
 
@@ -18,7 +17,7 @@ def note_tick() -> None:
 
 def has_ticked() -> bool:
     """Raises RedisError if Redis is away."""
-    left = cast(int, events.client().pttl(KEY))
+    left = events.client().pttl(KEY)
     if left > LIFE_MS:  # Redis expires keys by the wall clock, which was set back, so this one's age is unknown
         events.client().delete(KEY)
     return 0 < left <= LIFE_MS

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 from typing import BinaryIO
 
@@ -21,7 +21,11 @@ from orchestration.models import Agent, Approval
 from orchestration.workspaces import transfers, undo
 
 PIECE = 2**18
-STEER = {"cancel": steering.cancel, "interrupt": steering.interrupt, "resume": steering.resume}
+STEER: dict[str, Callable[..., None]] = {
+    "cancel": steering.cancel,
+    "interrupt": steering.interrupt,
+    "resume": steering.resume,
+}
 
 
 class Decision(forms.Form):

@@ -27,7 +27,7 @@ def furnish(user, owner, folder):
     user.notifications.create(kind="reminder", text=text)
     watch = user.watches.create(path=place, agreed_to=consent.viewer(False))
     skill = skills.add(user, {"SKILL.md": SKILL.format(name=text, text=text).encode()})
-    channel = channels.add(owner, "telegram", {"token": "1:" + "a" * 35}, f"bot-{user.pk}")
+    channel = channels.add(owner, channels.check(owner, "telegram", {"token": "1:" + "a" * 35}, f"bot-{user.pk}"))
     contact = Contact.objects.create(account=channel, sender=text, user=user)
     rows = {
         "reminders": reminder,
