@@ -70,6 +70,7 @@ class ModelSettings(Section):
     context_window: int | None = Field(None, ge=2048)
     max_output_tokens: int | None = Field(None, ge=64)
     tool_calls: Literal["auto", "native", "json"] = "auto"
+    think_tags: Literal["auto", "closing", "off"] = "auto"
 
 
 class Budget(Section):

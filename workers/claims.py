@@ -12,7 +12,7 @@ from django.utils.functional import cached_property
 from orchestration.actions import steps
 from orchestration.models import Task
 from tools import registry
-from workers import notes
+from workers import llm, notes
 from workers.notes import Notes
 from workers.prompt import Prompt
 from workers.transcript import Transcript
@@ -28,6 +28,7 @@ class Claim:
     task: Task
     stop: threading.Event = field(default_factory=threading.Event)
     notes: Notes = field(default_factory=Notes)
+    tried: dict[str, llm.Tries] = field(default_factory=dict)  # for the model call that is being paid for again
 
     @cached_property
     def transcript(self) -> Transcript:

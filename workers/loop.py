@@ -3,16 +3,17 @@
 So each reply and each result is stored before the next model call, and before any effect outside the database.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
 from jarvis_project.secrets import redact
 from orchestration import events, queries
 from orchestration.actions import calls, failures, messages, steps, verdicts
-from orchestration.actions.change import holding, persist
+from orchestration.actions.change import LeaseLost, holding, persist
 from orchestration.actions.spending import Spend
-from orchestration.models import ToolCall
+from orchestration.models import Task, ToolCall
 from orchestration.rules.states import Verification
 from orchestration.workspaces.desks import desk_for
 from tools import gate
@@ -31,7 +32,9 @@ def converse(claim: Claim, brief: Brief, *, must_call: str = "") -> str | None:
     claim.prepare()
     reply = None
     while True:
-        match persist(partial(_advance, claim, reply, brief, must_call), before_retry=claim.forget):
+        with _counting(claim.task, reply.spend if reply else None):
+            step = persist(partial(_advance, claim, reply, brief, must_call), before_retry=claim.forget)
+        match step:
             case llm.Request() as request:
                 reply = _ask_model(claim, request, must_call)
             case list() as slow_calls:
@@ -67,7 +70,7 @@ def _advance(
             else:
                 request, quote = claim.prompt.build(transcript, must_call=bool(must_call))
                 if allowed := steps.begin(task, quote):
-                    return replace(request, max_output_tokens=allowed)
+                    return replace(request, max_output_tokens=min(allowed, quote.output_tokens), allowance=allowed)
     return None
 
 
@@ -89,16 +92,32 @@ def _bring_news(claim: Claim, brief: Brief) -> None:
         claim.transcript.add(steps.tell(task, "\n\n".join(news)), [])
 
 
+@contextmanager
+def _counting(task: Task, spend: Spend | None) -> Iterator[None]:
+    """Count what a model call used even if the task was taken away while it ran."""
+    try:
+        yield
+    except LeaseLost:
+        if spend:
+            steps.record_late(task, spend)
+        raise
+
+
 def _ask_model(claim: Claim, request: llm.Request, must_call: str) -> steps.Reply | None:
     task = claim.task
     queries.release_connection()
     may_answer = task.is_root and not must_call and task.run.verification_status != Verification.PENDING
     on_text = partial(events.stream_text, task.run_id) if may_answer else None
+    request, claim.tried = replace(request, tried=claim.tried), {}
     try:
         return replies.as_rows(task, llm.complete(request, stop=claim.stop, on_text=on_text), must_call)
     except llm.ModelError as error:
-        steps.record_miss(task, Spend(**vars(error.usage)))
-        if isinstance(error, llm.RetryLater):
+        spend = Spend(**vars(error.usage))
+        with _counting(task, spend):
+            persist(partial(steps.record_miss, task, spend))
+        if isinstance(error, llm.TryAgain):
+            claim.tried = error.tried
+        elif isinstance(error, llm.RetryLater):
             steps.wait_for_model(task, redact(str(error)), error.seconds)
         elif not (isinstance(error, llm.Stopped) or (isinstance(error, llm.ContextOverflow) and claim.prompt.shrink())):
             failures.fail(task, redact(str(error)))

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from jarvis_project import config
 from workers.llm import ModelError, Request, Stopped, gateway, models
+from workers.llm.visible import THINK_END
 
 PATIENCE_SECONDS = 90
 REPORT_READY = {
@@ -41,6 +42,9 @@ def probe(choice: dict[str, str]) -> tuple[bool, str]:
         return False, f"{model.name} did not answer within {PATIENCE_SECONDS} seconds. Check its address."
     except (ModelError, config.ConfigError) as error:
         return False, str(error)
+    if THINK_END in reply.text:  # nothing in the request invites the tag, so here it does end reasoning
+        advice = f'To hide it, set think_tags = "closing" under [models."{model.name}"].'
+        return True, f"{model.name} answered, but its reasoning is mixed with its answer. {advice}"
     if any(call.name == REPORT_READY["name"] and not call.fault for call in reply.calls):
         return True, f"{model.name} answered and called a tool."
     advice = f'If tasks fail, set tool_calls = "json" under [models."{model.name}"] or choose another model.'

@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from assistant.persona import briefing as persona
 from assistant.skills import briefing as skills
+from jarvis_project import config
 from orchestration import queries
 from orchestration.actions import agents, mcp
 from orchestration.models import Role, Task
@@ -72,6 +73,12 @@ def _described(role: Role) -> str:
     online = list(queries.online_agents([role.name]).values("name", "description").distinct()[:AGENTS_SHOWN])
     who = f"Online, in their own words: {as_text(online)}" if online else "Nobody is online, so a task would wait."
     return f"{line} It has its own tools, so leave expected_evidence empty. {who}"
+
+
+def _quote(request: Request, prompt_tokens: int) -> Quote:
+    input_price, output_price = llm.prices(request.model, prompt_tokens, fall_back=request.fall_back)
+    prices, model = (input_price or 0, output_price or 0), request.model or config.current().model
+    return Quote(prompt_tokens, request.max_output_tokens, *prices, input_price is not None, model)
 
 
 def _just_told(transcript: Transcript) -> bool:
@@ -174,9 +181,8 @@ class Prompt:
             headers={f"X-Jarvis-{name}": value for name, value in headers.items()},
             not_yet=self._not_yet(transcript),
         )
-        prices = limits.input_price or 0, limits.output_price or 0
         self.last_size = llm.estimate_tokens(messages) + _tokens(offer)
-        return request, Quote(self.last_size, limits.max_output_tokens, *prices, limits.input_price is not None)
+        return request, _quote(request, self.last_size + llm.digit_surplus(messages))
 
     def shrink(self) -> bool:
         """The provider found the last prompt too long. Aim for half of it, unless that leaves too little."""

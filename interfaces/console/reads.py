@@ -1,17 +1,16 @@
 """The console's queries. Each starts from a user, or from a row that was found through one."""
 
-from collections import Counter
-from datetime import datetime, time, timedelta
+from collections import Counter, defaultdict
+from datetime import timedelta
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import Count, Q, QuerySet, Sum
-from django.db.models.functions import TruncDate
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from assistant.queries import notifications
 from orchestration import queries
-from orchestration.models import Approval, DailySpend, Run, Tool, Turn
+from orchestration.models import Approval, DailySpend, Run, Tool
 from orchestration.rules.replay import Happening, story_of
 from orchestration.rules.story import Story
 
@@ -51,18 +50,15 @@ def unread(user: User, seen: int) -> int:
 
 
 def spending(user: User) -> dict[str, Any]:
-    """A day's total is what its cap counts. That includes calls which left no reply, and so name no model."""
     today = timezone.localdate()
-    days = [today - timedelta(days=back) for back in reversed(range(DAYS))]
-    spent = {row.day: row for row in DailySpend.objects.filter(user=user, day__gte=days[0])}
-    since = timezone.make_aware(datetime.combine(days[0], time()))
-    ids = user.runs.values("pk")
-    recent = ids.filter(ended_at=None).union(ids.filter(ended_at__gte=since))  # given an OR, SQLite reads every run
-    replies = Turn.objects.filter(task__run__in=recent, created_at__gte=since).exclude(model="")
-    sums = {"calls": Count("id"), "used": Sum("tokens"), "cost": Sum("cost_usd")}
-    rows = list(replies.values("model", day=TruncDate("created_at")).annotate(**sums).order_by("-day", "model"))
-    models: dict[str, Counter[str]] = {}
-    for row in rows:
-        models.setdefault(row["model"], Counter()).update({name: row[name] for name in sums if row[name] is not None})
-    by_model = [{"model": model, "cost": None, **totals} for model, totals in sorted(models.items())]
-    return {"days": [spent.get(day) or DailySpend(day=day) for day in days], "by_day": rows, "by_model": by_model}
+    dates = [today - timedelta(days=back) for back in reversed(range(DAYS))]
+    spent = {row.day: row for row in DailySpend.objects.filter(user=user, day__gte=dates[0])}
+    days = [spent.get(date) or DailySpend(day=date) for date in dates]
+    by_day: list[dict[str, Any]] = []
+    models: dict[str, Counter[str]] = defaultdict(Counter)
+    for day in reversed(days):
+        for model, share in sorted(day.by_model.items()):
+            by_day.append({"day": day.day, "model": model, "cost_usd": None, **share})
+            models[model].update(share)
+    by_model = [{"model": model, "cost_usd": None, **totals} for model, totals in sorted(models.items())]
+    return {"days": days, "by_day": by_day, "by_model": by_model}

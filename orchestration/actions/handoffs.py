@@ -99,9 +99,8 @@ def _charge(c: Change, handoff: Handoff, usage: dict[str, Any]) -> None:
     totals = before | {name: max(total, before.get(name, 0)) for name, total in usage.items()}
     if totals != before:
         more = {name: total - before.get(name, 0) for name, total in totals.items()}
-        spending.charge(c, Spend(more["input_tokens"], more["output_tokens"], more["cost_usd"]))
-        c.run.model_calls += more["model_calls"]
-        c.run.cost_known &= totals["cost_usd"] > 0 or not totals["model_calls"]
+        cost = more["cost_usd"] if totals["cost_usd"] > 0 or not totals["model_calls"] else None
+        spending.charge(c, Spend(more["input_tokens"], more["output_tokens"], cost, c.run.runtime), more["model_calls"])
         update(handoff, counted=totals)
 
 

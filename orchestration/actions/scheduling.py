@@ -7,7 +7,7 @@ from orchestration.actions import spending
 from orchestration.actions.change import Change
 from orchestration.models import Task
 from orchestration.rows import prepared, update
-from orchestration.rules.states import Status, Wait, may_move
+from orchestration.rules.states import UNFINISHED, Status, Wait, may_move
 
 RESEND_AFTER = timedelta(seconds=10)
 
@@ -17,7 +17,7 @@ _next_for_a_slot = prepared(lambda run: Task.objects.filter(run=run, waiting_for
 def move(c: Change, task: Task, status: Status, *, why: str = "", **fields: Any) -> None:
     """The only way that a task's status changes, so the slot counts and reservations stay true."""
     assert may_move(task.status, status), f"{task} cannot go from {task.status} to {status}"
-    spending.settle(c, task)
+    spending.write_off(c, task, run_ends=task.is_root and status not in UNFINISHED)
     c.run.slots_used -= task.holds_slot
     c.run.slot_waiters -= task.waiting_for == Wait.SLOT
     update(task, **{"status": status, "waiting_for": "", "wake_at": None, "worker_id": None} | fields)

@@ -96,8 +96,7 @@ def record_reply(task: Task, reply: Reply) -> list[ToolCall] | None:
     with holding(task) as c:
         if task.turn_count > reply.turn.position:
             return None
-        spending.settle(c, task, reply.spend)
-        c.run.model_calls += 1
+        spending.settle(c, task, reply.spend, replied=True)
         stored = [copy(call) for call in reply.calls]  # the reply stays as it came, in case this try fails
         insert([reply.turn])
         insert(stored)
@@ -112,6 +111,12 @@ def record_miss(task: Task, spend: Spend) -> None:
     """A model call gave no reply."""
     with holding(task) as c:
         spending.settle(c, task, spend)
+
+
+def record_late(task: Task, spend: Spend) -> None:
+    """A worker that has lost its task says what its last model call used."""
+    with change(task.run_id) as c:
+        spending.top_up(c, rows.get(Task, task.pk), task.lease, spend)
 
 
 def wait_for_model(task: Task, reason: str, seconds: float) -> None:

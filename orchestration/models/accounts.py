@@ -71,6 +71,7 @@ class DailySpend(models.Model):
     cost_usd = models.FloatField(default=0)
     held_tokens = models.BigIntegerField(default=0)
     held_usd = models.FloatField(default=0)
+    by_model = models.JSONField(default=dict, help_text="Each model's `calls`, `cut` calls, `tokens` and `cost_usd`.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["user", "day"], name="one_spend_a_day")]

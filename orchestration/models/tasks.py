@@ -98,6 +98,7 @@ class Task(Record):
     worker_id = models.UUIDField(null=True, blank=True, help_text="Set only while in progress.")
     lease = models.IntegerField(default=0, help_text="The fencing token: each claim takes the next.")
     reservation = models.JSONField(null=True, blank=True, help_text="Budget held for the model call in flight.")
+    lost_call = models.JSONField(null=True, blank=True, help_text="The charge for a call whose real use is not known.")
 
     attempt = models.IntegerField(default=1)
     turn_count = models.IntegerField(default=0)

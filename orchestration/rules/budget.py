@@ -1,8 +1,9 @@
 """How much of a model call a budget can pay for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 MIN_OUTPUT_TOKENS = 128  # with less room than this, a reply would be cut off and its prompt wasted
+MARGIN_SHARE = 4  # a margin takes at most one part in so many of what the budget has to spare
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,7 @@ class Quote:
     input_price: float = 0
     output_price: float = 0
     priced: bool = True
+    model: str = ""
 
     def cost(self, output_tokens: int) -> float:
         return self.prompt_tokens * self.input_price + output_tokens * self.output_price
@@ -30,6 +32,15 @@ def affordable(quote: Quote, tokens: int, dollars: float) -> int:
     if quote.cost(output) > max(dollars, 0):
         output = int(spare / quote.output_price) if spare > 0 else 0
     return output if output >= quote.least_output else 0
+
+
+def margin(quote: Quote, output: int, tokens: int, dollars: float) -> int:
+    """The tokens to hold beyond `output`, at most as many again.
+
+    A reply is measured without a tokenizer as it arrives. Without a margin, one near its limit could be hung up on.
+    """
+    most = affordable(replace(quote, output_tokens=output * (1 + MARGIN_SHARE)), tokens, dollars)
+    return max(most - output, 0) // MARGIN_SHARE
 
 
 def how_to_raise(limit: str) -> str:

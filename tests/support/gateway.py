@@ -1,6 +1,7 @@
 """Fixtures and shorthand for the model gateway's tests."""
 
 import threading
+from dataclasses import replace
 
 import pytest
 
@@ -42,7 +43,7 @@ def model(configure, pauses):
 
 
 def ask(messages=HELLO, tools=TOOLS, *, stream=False, stop=None, on_text=None, name="", **fields):
-    """One call. When streamed, also checks that the last attempt's pieces add up to the reply's text."""
+    """One call, paid for again whenever it asks. If streamed, the last attempt's pieces must add up to its text."""
     shown = ""
 
     def show(offset, piece):
@@ -51,7 +52,12 @@ def ask(messages=HELLO, tools=TOOLS, *, stream=False, stop=None, on_text=None, n
         shown = shown[:offset] + piece
 
     request = llm.Request(name, messages, tools, 1000, **fields)
-    reply = llm.complete(request, stop=stop or threading.Event(), on_text=show if stream else on_text)
+    while True:
+        try:
+            reply = llm.complete(request, stop=stop or threading.Event(), on_text=show if stream else on_text)
+            break
+        except llm.TryAgain as again:
+            request = replace(request, tried=again.tried)
     assert not stream or shown == reply.text
     return reply
 

@@ -81,13 +81,6 @@ def test_a_server_that_is_down_parks(model, configure):
             ask()
 
 
-def test_cut_streams_are_paid_for_even_when_nothing_answers(model):
-    model.script = lambda _: [chunk("Some words")]
-    with pytest.raises(llm.RetryLater) as caught:
-        ask(stream=True)
-    assert caught.value.usage.output_tokens == 4 * 4
-
-
 @pytest.mark.parametrize("refusal", [refuse(401, "No"), refuse(404, "No"), refuse(500, "Oops")])
 def test_the_fallback_answers_without_the_first_models_key(model, spare, refusal):
     model.script = lambda _: refusal

@@ -73,7 +73,7 @@ def test_claude_gets_its_signed_thinking_back_with_cache_marks(serve, stream):
     server = serve(CLAUDE, claude(THINKING, USE, stop="tool_use"), claude(TEXT))
     first = ask(stream=stream, headers={"X-Jarvis-Role": "analyst"})
     assert (made(first), first.text) == (MILK, "")
-    assert first.usage == llm.Usage(1100, 10, pytest.approx(100 * 3e-6 + 1000 * 3e-7 + 10 * 1.5e-5))
+    assert first.usage == llm.Usage(1100, 10, pytest.approx(100 * 3e-6 + 1000 * 3e-7 + 10 * 1.5e-5), first.model)
     history = json.loads(json.dumps(after(first)))
     assert ask(history, stream=stream).text == TEXT["text"]
     sent = server.asks[1]

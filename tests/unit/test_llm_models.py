@@ -94,7 +94,7 @@ def test_cost_follows_the_price_list_and_is_unknown_without_one(model):
     model.script = lambda _: say("Hi.", usage=usage)
     cached_price = catalog.describe("gpt-4o-mini")["cache_read_input_token_cost"]
     assert ask(name="openai/gpt-4o-mini").usage.cost_usd == pytest.approx(200 * 1.5e-7 + 800 * cached_price + 6e-6)
-    assert ask().usage == llm.Usage(1000, 10, None)
+    assert ask().usage == llm.Usage(1000, 10, None, "openai/scripted")
 
 
 def test_the_estimate_weighs_chinese_more_than_english():

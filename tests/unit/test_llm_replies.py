@@ -115,7 +115,7 @@ def test_a_call_that_may_have_been_cut_never_runs(model, stream, arguments):
         (say("Some", finish="content_filter"), "filter"),
         (say(None), "empty"),
         (say(" \n"), "empty"),
-        (say("<think>never closed"), "empty"),
+        (say("<think>never closed", finish="length"), "cut off"),
     ],
 )
 def test_a_reply_that_is_no_answer_says_why(model, stream, answer, fault):
@@ -125,13 +125,12 @@ def test_a_reply_that_is_no_answer_says_why(model, stream, answer, fault):
 
 
 @pytest.mark.parametrize("ending", [[], ["[DONE]"], ["{not json"], [{"error": {"message": "Overloaded"}}]])
-def test_a_stream_that_just_ends_is_retried_and_paid_for(model, ending):
+def test_a_stream_that_just_ends_is_retried(model, ending):
     model.script = in_turn([chunk("One "), chunk("two "), *ending], say("One two three."))
     pieces = []
     reply = ask(on_text=lambda *piece: pieces.append(piece))
     assert reply.text == "One two three."
     assert [offset for offset, _ in pieces].count(0) == 2
-    assert reply.usage.output_tokens > 20
 
 
 def test_a_server_that_will_not_stream_is_still_read(model):
@@ -146,8 +145,13 @@ def test_a_server_that_will_not_stream_is_still_read(model):
     [
         ("<think>plan</think>\n\nAnswer.", "Answer."),
         ("\n<thinking>a</thinking><think>b</think>Answer.", "Answer."),
-        ("Answer.\n<think>second thoughts", "Answer."),
-        ("One.<think>plan</think> Two.", "One. Two."),
+        ("Answer.\n<think>second thoughts", None),
+        ("Reason first, and close that part with:\n</reasoning>\nThen give the result.", None),
+        ("It ends with\n</think>\n\nand no more.", None),
+        ("Use this form:\n<thinking>\nSteps\n</thinking>\n<answer>42</answer>", None),
+        ("<think>plan</think>Close it with\n</think>\nlike so.", "Close it with\n</think>\nlike so."),
+        ("<think> opens the block.", None),
+        ("<thi", None),
         ("Some models use <think> and </think> tags.", None),
         ("Good question. <think> opens the block.", None),
         ("Like so:\n```\n<think>plan</think>\n```", None),
@@ -159,12 +163,31 @@ def test_reasoning_is_hidden_and_a_mention_is_kept(model, text, shown):
     assert ask(stream=True).text == ask().text == (shown or text)
 
 
-def test_a_model_whose_reasoning_has_no_opening_tag_is_no_longer_streamed(model):
+def test_an_answer_may_begin_with_a_block_that_was_asked_for(model):
+    model.script = lambda _: say("<reasoning>Two and two.</reasoning>\nFour.")
+    asked = [{"role": "user", "content": "Add them, and show your steps in <reasoning> tags."}]
+    assert ask(asked, stream=True).text == "<reasoning>Two and two.</reasoning>\nFour."
+    assert ask(stream=True).text == "Four."
+
+
+def test_a_closing_tag_in_one_reply_leaves_later_ones_streamed(model):
     model.script = lambda _: say("Let me see.\n</think>\n\nAnswer.")
-    assert ask(stream=True).text == "Answer."
-    pieces = []
-    ask(on_text=lambda _, piece: pieces.append(piece))
-    assert pieces == ["Answer."]
+    ask(stream=True), ask(stream=True)
+    assert model.asks[1].body["stream"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "text", "shown"),
+    [
+        ("closing", "Let me see.\n</think>\n\nIt ends with </think>.", "It ends with </think>."),
+        ("closing", "No thought at all.", "No thought at all."),
+        ("off", "<think>Mine.</think> Yours.", "<think>Mine.</think> Yours."),
+    ],
+)
+def test_the_owner_can_say_how_a_model_marks_its_reasoning(model, configure, setting, text, shown):
+    configure(f'[models."openai/scripted"]\nthink_tags = "{setting}"')
+    model.script, pieces = lambda _: letter_by_letter(text), []
+    assert ask(on_text=lambda _, piece: pieces.append(piece)).text == "".join(pieces) == shown
 
 
 @both_ways
@@ -236,11 +259,14 @@ TOKENS = ["<think>", "</think>", "<tool_call>", "</tool_call>", MILK, "```", "js
 @given(st.lists(st.sampled_from([*TOKENS, "add_todo(", ")"]), max_size=10).map("".join), st.integers(1, 9))
 def test_what_is_shown_does_not_depend_on_where_chunks_break(text, size):
     def shown(pieces, on_text):
-        thoughts, answer = Unthinker(), Answer({"add_todo": gateway.TOOLS[0]["function"]["parameters"]}, on_text)
+        thoughts, answer = (
+            Unthinker("auto", []),
+            Answer({"add_todo": gateway.TOOLS[0]["function"]["parameters"]}, on_text),
+        )
         for piece in pieces:
             answer.feed(thoughts.feed(piece))
-        answer.feed(thoughts.feed("", last=True))
-        return None if thoughts.began_inside else (answer.finish(), answer.shown)
+        answer.feed(thoughts.finish(answered=True))
+        return answer.finish(), answer.shown
 
     assert shown([text[at : at + size] for at in range(0, len(text), size)], lambda *_: None) == shown([text], None)
 

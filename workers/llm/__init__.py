@@ -1,8 +1,8 @@
 """The model gateway: every chat model call goes through `complete`. Nothing here imports Django."""
 
 from workers.llm.gateway import complete
-from workers.llm.models import limits
-from workers.llm.tokens import estimate_tokens
+from workers.llm.models import limits, prices
+from workers.llm.tokens import digit_surplus, estimate_tokens
 from workers.llm.types import (
     Call,
     ContextOverflow,
@@ -13,6 +13,8 @@ from workers.llm.types import (
     Request,
     RetryLater,
     Stopped,
+    Tries,
+    TryAgain,
     Usage,
 )
 
@@ -26,8 +28,12 @@ __all__ = [
     "Request",
     "RetryLater",
     "Stopped",
+    "Tries",
+    "TryAgain",
     "Usage",
     "complete",
+    "digit_surplus",
     "estimate_tokens",
     "limits",
+    "prices",
 ]

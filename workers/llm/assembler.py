@@ -6,7 +6,6 @@ from workers.llm import calls, json_mode
 from workers.llm.failures import Failure
 from workers.llm.history import ORIGIN, REASONING_FIELDS
 from workers.llm.models import Model
-from workers.llm.tokens import estimate_tokens, text_tokens
 from workers.llm.types import Call, Message, Reply, Request, Usage
 from workers.llm.visible import Answer, OnText, Unthinker
 
@@ -18,24 +17,16 @@ _FAILED = ("error", "abort", "network_error", "insufficient_system_resource")
 
 
 class Assembler:
-    def __init__(
-        self, request: Request, model: Model, body: dict[str, Any], on_text: OnText | None, *, json_actions: bool
-    ) -> None:
-        self.started = False
-        self.thoughts = Unthinker()
-        self._model, self._body, self._on_text = model, body, on_text
+    def __init__(self, request: Request, model: Model, on_text: OnText | None, *, json_actions: bool) -> None:
+        self._model = model
         self._offered = {tool["function"]["name"]: tool["function"].get("parameters") or {} for tool in request.tools}
-        self._json_actions = json_actions and bool(request.tools)
-        self._open_answer()
+        self._action = json_mode.ActionReader() if json_actions and request.tools else None
+        # An action's answer is inside its JSON, so a block before that cannot be part of the answer.
+        self._thoughts = Unthinker(model.think_tags, [] if self._action else request.messages)
+        self._answer = Answer(self._offered, on_text)
         self._drafts: list[calls.Draft] = []
         self._reasoning: dict[str, Any] = {}
-        self._content: list[str] = []
         self._finish = ""
-        self._reported: dict[str, Any] = {}
-
-    def _open_answer(self) -> None:
-        self._answer = Answer(self._offered, self._on_text)
-        self._action = json_mode.ActionReader() if self._json_actions else None
 
     def add(self, event: Any) -> None:
         try:
@@ -46,9 +37,7 @@ class Assembler:
     def _add(self, event: dict[str, Any]) -> None:
         if error := event.get("error"):
             raise Failure.in_band(error)
-        self._reported = event.get("usage") or self._reported
         for choice in (event.get("choices") or [])[:1]:
-            self.started = True
             self._finish = choice.get("finish_reason") or self._finish
             if choice.get("delta") is None and "message" in choice:
                 self._add_whole(choice["message"] or {})
@@ -70,36 +59,20 @@ class Assembler:
         if text := _text_of(delta):
             self._add_text(text)
 
-    def _add_text(self, text: str, *, last: bool = False) -> None:
-        self._content.append(text)
-        began_inside = self.thoughts.began_inside
-        text = self.thoughts.feed(text, last=last)
-        if self.thoughts.began_inside != began_inside:  # everything so far was reasoning
-            self._open_answer()
+    def _add_text(self, text: str) -> None:
+        self._add_answer(self._thoughts.feed(text))
+
+    def _add_answer(self, text: str) -> None:
         self._answer.feed(self._action.feed(text) if self._action else text)
 
-    def usage(self) -> Usage:
-        """As the provider reported it, or else estimated."""
-        reported, details = self._reported, self._reported.get("prompt_tokens_details") or {}
-        usage = self._model.charge(
-            _count(reported, "prompt_tokens") or estimate_tokens(self._body["messages"], self._body.get("tools", ())),
-            _count(reported, "completion_tokens") or text_tokens(self._everything_written()),
-            _count(details, "cached_tokens"),
-            _count(reported, "cache_creation_input_tokens"),
-        )
-        billed = reported.get("cost")  # routers such as OpenRouter say what they charged
-        if usage.cost_usd is None and isinstance(billed, float) and billed > 0:
-            return Usage(usage.input_tokens, usage.output_tokens, billed)
-        return usage
+    def cut_short(self, usage: Usage) -> Reply:
+        """The reply so far, as if the provider had kept to the output limit."""
+        self._finish = "length"
+        return self.reply(usage)
 
-    def _everything_written(self) -> str:
-        reasoning = self._reasoning.get("reasoning_content") or self._reasoning.get("reasoning") or ""
-        return "".join([str(reasoning), *self._content, *(draft.name + draft.arguments for draft in self._drafts)])
-
-    def reply(self) -> Reply:
+    def reply(self, usage: Usage) -> Reply:
         if not self._finish or self._finish in _FAILED:
-            raise Failure("the reply ended before it was finished")
-        usage = self.usage()
+            raise Failure("the reply ended before it was finished", cut=True)
         functions, fault = self._finish_text()
         drafts = self._drafts or [calls.Draft.of({"function": function}) for function in functions]
         made = calls.finish(drafts, cut=self._finish in _CUT_BY)
@@ -109,7 +82,7 @@ class Assembler:
 
     def _finish_text(self) -> tuple[list[dict[str, Any]], str]:
         """The calls that the text holds, or what is wrong with it."""
-        self._add_text("", last=True)
+        self._add_answer(self._thoughts.finish(answered=self._finish not in _CUT_BY and not self._drafts))
         action = self._action
         if action:
             self._answer.feed(action.finish())
@@ -135,11 +108,6 @@ def _text_of(message: Message) -> str:
     if isinstance(content, list):
         return "".join(part["text"] for part in content if part.get("type") == "text")
     return content if isinstance(content, str) else str(content)
-
-
-def _count(usage: Any, key: str) -> int:
-    count = usage.get(key) if isinstance(usage, dict) else None
-    return count if isinstance(count, int) and count > 0 else 0
 
 
 def _joined(known: Any, more: Any) -> Any:

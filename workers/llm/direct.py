@@ -4,7 +4,7 @@ import asyncio
 import atexit
 import json
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -15,9 +15,9 @@ from pydantic_core import to_json
 
 from jarvis_project import proxies
 from workers.llm.failures import Failure
+from workers.llm.meter import Overrun
 from workers.llm.models import OPENAI_API
 
-LONGEST_LINE = 2**24
 LINGER_SECONDS = 0.1
 
 
@@ -31,30 +31,38 @@ def _session(api_base: str) -> aiohttp.ClientSession:
 
 
 async def post(
-    api_base: str, api_key: str, body: dict[str, Any], headers: dict[str, str], timeouts: tuple[float, float]
-) -> AsyncIterator[Any]:
-    """A stream's chunks, or the one whole response. `timeouts` are for connecting, and for silence."""
+    api_base: str,
+    api_key: str,
+    body: dict[str, Any],
+    headers: dict[str, str],
+    timeouts: tuple[float, float],
+    largest: int,
+) -> AsyncGenerator[Any]:
+    """A stream's chunks, or the one whole response.
+
+    `timeouts` are for connecting, and for silence. A chunk or a response of over `largest` bytes is an Overrun.
+    """
     request = _session(api_base).post(
         f"{api_base}/chat/completions",
         data=to_json(body),
         headers={"Content-Type": "application/json", **_credentials(api_base, api_key), **headers},
         timeout=aiohttp.ClientTimeout(sock_connect=timeouts[0], sock_read=timeouts[1]),
-        read_bufsize=LONGEST_LINE,
         allow_redirects=False,  # the key would not follow, and would seem to be refused
     )
     async with request as response:
         if moved := 300 <= response.status < 400 and response.headers.get("Location"):
             raise Failure(f"it redirects to {moved}. Give that address as api_base", lasting=True)
         if response.status >= 300:
-            raise Failure.of_response(response.status, await _json_or_text(response), response.headers)
+            raise Failure.of_response(response.status, _json_or_text(await _read(response, largest)), response.headers)
         kind = response.content_type
         if "event-stream" in kind or (body.get("stream") and "json" not in kind and "html" not in kind):
-            async for data in _events(response):
-                yield json.loads(data)
-        elif isinstance(whole := await _json_or_text(response), str):
-            raise Failure(f"the response is not a chat completion: {whole[:2000]}")
+            async for data in _events(response, largest):
+                yield _parsed(data)
         else:
-            yield whole
+            data = await _read(response, largest)
+            if len(data) > largest:
+                raise Overrun(len(data))
+            yield _parsed(data)
 
 
 def _credentials(api_base: str, api_key: str) -> dict[str, str]:
@@ -66,25 +74,49 @@ def _credentials(api_base: str, api_key: str) -> dict[str, str]:
     return {name: value for name, value in found.items() if value}
 
 
-async def _json_or_text(response: aiohttp.ClientResponse) -> Any:
-    text = await response.text("utf-8", errors="replace")
+async def _read(response: aiohttp.ClientResponse, largest: int) -> bytes:
+    """The body, or as much as shows that it is longer than `largest`."""
+    data = bytearray()
+    while len(data) <= largest and (piece := await response.content.readany()):
+        data += piece
+    return bytes(data)
+
+
+def _json_or_text(data: bytes) -> Any:
+    text = data.decode(errors="replace")
     with suppress(ValueError):
         return json.loads(text)
     return text
 
 
-async def _events(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
+def _parsed(data: bytes) -> Any:
+    value = _json_or_text(data)
+    if isinstance(value, str):
+        # Half an object is a reply that broke off. Anything else, such as a sign-in page, is from no model.
+        raise Failure(f"the response is not a chat completion: {value[:2000]}", cut=value.lstrip().startswith("{"))
+    return value
+
+
+async def _events(response: aiohttp.ClientResponse, largest: int) -> AsyncIterator[bytes]:
     """The data of each server-sent event, up to the one that says the stream is done."""
-    data = b""
-    async for line in response.content:
-        if line.startswith(b"data:"):
-            data += line[5:]
-        elif not line.strip() and data.strip():
-            yield data
-            data = b""
-        if data.strip() == b"[DONE]":
-            # A body that is read to its end leaves the connection fit for another call. But the reply is whole anyway.
-            with suppress(aiohttp.ClientError, TimeoutError):
-                async with asyncio.timeout(LINGER_SECONDS):
-                    await response.content.read()
-            return
+    data = unfinished = b""
+    async for piece in response.content.iter_any():
+        *lines, unfinished = (unfinished + piece).split(b"\n")
+        for line in lines:
+            if line.startswith(b"data:"):
+                data += line[5:] + b"\n"
+            elif not line.strip() and data.strip():
+                yield data
+                data = b""
+            if data.strip() == b"[DONE]":
+                await _linger(response)
+                return
+        if len(data) + len(unfinished) > largest:
+            raise Overrun(len(data) + len(unfinished))
+
+
+async def _linger(response: aiohttp.ClientResponse) -> None:
+    """A body that is read to its end leaves the connection fit for another call. But the reply is whole anyway."""
+    with suppress(aiohttp.ClientError, TimeoutError):
+        async with asyncio.timeout(LINGER_SECONDS):
+            await response.content.read()

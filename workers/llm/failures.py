@@ -4,7 +4,7 @@ import math
 import re
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
@@ -22,6 +22,8 @@ _OVERFLOW = re.compile(
 _BAD_KEY = re.compile(r"api.?key (is )?(not valid|invalid)|(invalid|incorrect|missing).{0,20}api.?key", re.I)
 _NO_CREDIT = re.compile(r"insufficient.(quota|balance|credit)|credit balance", re.I)
 _LITELLM_PREFIX = re.compile(r"^(litellm\.\w+: |\w+Error: )+")
+_NEVER_SENT = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)
+_BROKEN_OFF = (TimeoutError, aiohttp.ClientConnectionError, aiohttp.ClientPayloadError)
 
 
 @dataclass(eq=False)
@@ -33,12 +35,17 @@ class Failure(Exception):
     retry_after: float | None = None
     timed_out: bool = False
     lasting: bool = False  # known to need a person, whatever the status
+    cut: bool = False  # the request went out and was not refused, so the provider may bill for it
 
     @classmethod
     def of(cls, error: Exception) -> "Failure":
         """From one of LiteLLM's exceptions, or the network's."""
         if isinstance(error, Failure):
             return error
+        return replace(cls._explaining(error), cut=_was_cut(error))
+
+    @classmethod
+    def _explaining(cls, error: Exception) -> "Failure":
         if isinstance(error, TimeoutError) or type(error).__name__ == "Timeout":
             return cls("timed out", timed_out=True)
         if isinstance(error, aiohttp.ClientHttpProxyError):  # its text has the proxy's password
@@ -98,6 +105,16 @@ class Failure(Exception):
         detail = " ".join(secrets.redact(detail).split())[:300].rstrip(".")
         status = f" (HTTP {self.status})" if self.status else ""
         return f"{model} failed{status}: {detail}."
+
+
+def _was_cut(error: BaseException) -> bool:
+    """Whether an open connection broke or fell silent. LiteLLM wraps the network's error in several of its own."""
+    causes = [error]
+    while (cause := causes[-1].__cause__ or causes[-1].__context__) and cause not in causes:
+        causes.append(cause)
+    if any(isinstance(cause, _NEVER_SENT) for cause in causes):
+        return False
+    return any(isinstance(cause, _BROKEN_OFF) for cause in causes)
 
 
 def _words(error: Any) -> str:

@@ -1,4 +1,8 @@
-"""The one retry layer: attempts on a model, then its fallbacks."""
+"""The one retry layer: attempts on a model, then its fallbacks.
+
+A request is paid for once, so it goes on only while its attempts cost nothing. After one that the provider will bill,
+it returns to the caller, who must pay for the next.
+"""
 
 import logging
 import random
@@ -11,8 +15,9 @@ from typing import Any
 from workers.llm import background, body, features, models, transport
 from workers.llm.assembler import Assembler
 from workers.llm.failures import Failure
+from workers.llm.meter import Meter, Overrun
 from workers.llm.models import Model
-from workers.llm.types import ContextOverflow, ModelError, Reply, Request, RetryLater, Stopped, Usage
+from workers.llm.types import ContextOverflow, ModelError, Reply, Request, RetryLater, Stopped, Tries, TryAgain, Usage
 from workers.llm.visible import OnText
 
 QUICK_RETRIES = (0.25, 0.75, 2.0)  # seconds before each
@@ -23,7 +28,7 @@ log = logging.getLogger(__name__)
 
 
 def complete(request: Request, *, stop: threading.Event, on_text: OnText | None = None) -> Reply:
-    """Ask the request's model, then each fallback. Raises a ModelError, with the usage of the failed attempts.
+    """Ask the request's model, then each fallback. Raises a ModelError, with the usage of the failed attempt.
 
     `on_text(offset, piece)` is called in this thread with the visible answer. A retry starts again at offset 0.
     """
@@ -35,7 +40,9 @@ class Exchange:
 
     def __init__(self, request: Request, stop: threading.Event, on_text: OnText | None = None) -> None:
         self._request, self._stop, self._on_text = request, stop, on_text
+        self._tried = dict(request.tried)
         self._spent = Usage()
+        self._cut_by = ""  # why the attempt that was billed failed
 
     def run(self, chain: list[Model]) -> Reply:
         try:
@@ -45,53 +52,65 @@ class Exchange:
             raise
 
     def _first_answer(self, chain: list[Model]) -> Reply:
-        reasons, waits = [], []
         for model in sorted(chain, key=lambda model: model.resting_until > time.monotonic()):
-            try:
-                return self._ask(model)
-            except Failure as failure:
-                reasons.append(failure.describe(model.name, model.api_key))
-                log.warning("%s", reasons[-1])
-                if failure.is_overflow:
-                    raise ContextOverflow(reasons[-1]) from None
-                if failure.is_transient:
-                    waits.append(failure.retry_after or DEFAULT_PARK)
-                    model.resting_until = time.monotonic() + (failure.retry_after or 0)
-        raise RetryLater(" ".join(reasons), min(waits)) if waits else ModelError(" ".join(reasons))
+            while not self._tried.setdefault(model.name, Tries()).failure:
+                if reply := self._ask(model):
+                    return reply
+        reasons = " ".join(tries.failure for tries in self._tried.values() if tries.failure)
+        waits = [tries.wait for tries in self._tried.values() if tries.wait]
+        raise RetryLater(reasons, min(waits)) if waits else ModelError(reasons)
 
-    def _ask(self, model: Model) -> Reply:
-        refused, delays = model.refused, list(QUICK_RETRIES)
-        while True:
-            sent = body.build(self._request, model, refused, stream=self._on_text is not None)
-            try:
-                reply = self._attempt(model, sent, json_actions=body.uses_json_mode(model, refused))
-            except Failure as failure:
-                if feature := _refused_feature(failure, model, sent, refused):
-                    refused |= {feature}
-                elif delays and _is_worth_a_pause(failure):
-                    delay = delays.pop(0) * random.uniform(0.8, 1.2)
-                    background.pause(max(delay, failure.retry_after or 0), self._stop)
-                else:
-                    raise
+    def _ask(self, model: Model) -> Reply | None:
+        """Make one attempt. If it fails, note what is to be tried next."""
+        if self._cut_by:
+            raise TryAgain(self._cut_by, self._tried)
+        tries = self._tried[model.name]
+        refused = model.refused | tries.refused
+        sent = body.build(self._request, model, refused, stream=self._on_text is not None)
+        try:
+            reply = self._attempt(model, sent, json_actions=body.uses_json_mode(model, refused))
+        except Failure as failure:
+            if feature := _refused_feature(failure, model, sent, refused):
+                self._tried[model.name] = replace(tries, refused=refused | {feature})
+            elif tries.retries < len(QUICK_RETRIES) and _is_worth_a_pause(failure):
+                delay = QUICK_RETRIES[tries.retries] * random.uniform(0.8, 1.2)
+                background.pause(max(delay, failure.retry_after or 0), self._stop)
+                self._tried[model.name] = replace(tries, retries=tries.retries + 1)
             else:
-                model.refused |= refused  # only now is it proven that those features were the trouble
-                return reply
+                self._tried[model.name] = _give_up(model, failure)
+            return None
+        model.refused |= refused  # only now is it proven that those features were the trouble
+        return reply
 
     def _attempt(self, model: Model, sent: dict[str, Any], *, json_actions: bool) -> Reply:
         background.pause(0, self._stop)
-        assembler = Assembler(self._request, model, sent, self._on_text, json_actions=json_actions)
+        meter = Meter(model, sent, self._request.allowance)
+        assembler = Assembler(self._request, model, self._on_text, json_actions=json_actions)
         try:
-            with closing(transport.send(model, sent, self._request.headers, self._stop)) as events:
+            with closing(transport.send(model, sent, self._request.headers, meter, self._stop)) as events:
                 for event in events:
                     assembler.add(event)
-            reply = assembler.reply()
-        except (Failure, Stopped) as error:
-            if assembler.started or isinstance(error, Stopped):  # a provider bills for a request that was abandoned
-                self._spent += assembler.usage()
+            return assembler.reply(meter.of_reply())
+        except Overrun as overrun:
+            return assembler.cut_short(meter.of_overrun(overrun))
+        except Stopped:
+            self._spent = meter.of_cut()  # a provider bills for a request that was abandoned
             raise
-        if assembler.thoughts.began_inside:
-            model.refused |= {"stream"}  # its reasoning looks like an answer until it ends
-        return replace(reply, usage=self._spent + reply.usage)
+        except Failure as failure:
+            if meter.started or failure.cut:
+                self._spent, self._cut_by = meter.of_cut(), failure.describe(model.name, model.api_key)
+            raise
+
+
+def _give_up(model: Model, failure: Failure) -> Tries:
+    reason = failure.describe(model.name, model.api_key)
+    log.warning("%s", reason)
+    if failure.is_overflow:
+        raise ContextOverflow(reason) from None
+    if not failure.is_transient:
+        return Tries(failure=reason)
+    model.resting_until = time.monotonic() + (failure.retry_after or 0)
+    return Tries(failure=reason, wait=failure.retry_after or DEFAULT_PARK)
 
 
 def _refused_feature(failure: Failure, model: Model, sent: dict[str, Any], refused: frozenset[str]) -> str | None:

@@ -13,6 +13,12 @@ def estimate_tokens(messages: Sequence[Message], tools: Sequence[dict[str, Any]]
     return text_tokens(json.dumps([messages, tools], ensure_ascii=False))
 
 
+def digit_surplus(messages: Sequence[Message]) -> int:
+    """What figures may add to the estimate: many tokenizers take a token for each digit. A budget must allow for it."""
+    text = "".join(str(message.get("content")) for message in messages).encode("ascii", "ignore")
+    return len(text) - len(text.translate(None, b"0123456789"))
+
+
 def text_tokens(text: str) -> int:
     plain = len(text.encode("ascii", "ignore"))
     return math.ceil(plain / 3 + (len(text) - plain) * 1.3)

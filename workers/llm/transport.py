@@ -3,7 +3,7 @@
 import os
 import threading
 import urllib.request
-from collections.abc import AsyncIterator, Generator
+from collections.abc import AsyncGenerator, Generator
 from functools import cache
 from types import ModuleType
 from typing import Any
@@ -12,6 +12,7 @@ from jarvis_project.proxies import is_loopback
 from workers import local
 from workers.llm import background, direct
 from workers.llm.failures import Failure
+from workers.llm.meter import Meter, Overrun
 from workers.llm.models import Model
 from workers.llm.types import ModelError
 
@@ -24,18 +25,22 @@ LITELLM_SWITCHES = {  # without these it fetches files as it is imported, and lo
 }
 
 
-def send(model: Model, body: dict[str, Any], headers: dict[str, str], stop: threading.Event) -> Generator[Any]:
-    """Raises Failure, or Stopped. Closing the generator abandons the request."""
+def send(
+    model: Model, body: dict[str, Any], headers: dict[str, str], meter: Meter, stop: threading.Event
+) -> Generator[Any]:
+    """Raises Failure, Overrun or Stopped. Closing the generator abandons the request."""
     timeouts = CONNECT_SECONDS, _silence_allowed(model, body)
     try:
         if model.is_local:
-            source = direct.post(*background.call(local.endpoint, stop), body, headers, timeouts)
+            source = direct.post(
+                *background.call(local.endpoint, stop), body, headers, timeouts, meter.largest_response
+            )
         elif model.direct:
-            source = direct.post(model.api_base, model.api_key, body, headers, timeouts)
+            source = direct.post(model.api_base, model.api_key, body, headers, timeouts, meter.largest_response)
         else:
             source = _through_litellm(background.call(load_litellm, stop), model, body, headers)
-        yield from background.iterate(source, stop)
-    except ModelError:
+        yield from background.iterate(meter.watch(source), stop)
+    except (ModelError, Overrun):
         raise
     except local.LocalModelError as error:
         raise Failure(str(error), lasting=True) from error
@@ -66,7 +71,7 @@ def load_litellm() -> ModuleType:
 
 async def _through_litellm(
     litellm: ModuleType, model: Model, body: dict[str, Any], headers: dict[str, str]
-) -> AsyncIterator[Any]:
+) -> AsyncGenerator[Any]:
     response = await litellm.acompletion(
         **body | _provider_options(model),
         api_base=model.api_base or None,
@@ -85,7 +90,7 @@ async def _through_litellm(
         await response.aclose()
     # When a stream just ends, LiteLLM makes up a last chunk that says "stop".
     if not (response.received_finish_reason or response.intermittent_finish_reason):
-        raise Failure("the reply ended before it was finished")
+        raise Failure("the reply ended before it was finished", cut=True)
 
 
 def _provider_options(model: Model) -> dict[str, Any]:

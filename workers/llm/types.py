@@ -7,7 +7,19 @@ Message = dict[str, Any]  # an OpenAI chat message
 
 
 @dataclass(frozen=True)
+class Tries:
+    """How far a request has got with one model."""
+
+    refused: frozenset[str] = frozenset()  # the features that it objected to
+    retries: int = 0
+    failure: str = ""  # why it was given up, if it was
+    wait: float = 0  # seconds after which it may work again; 0 if it will not
+
+
+@dataclass(frozen=True)
 class Request:
+    """The caller has paid for one prompt, and for `max_output_tokens` or `allowance`, whichever is more."""
+
     model: str  # empty for the configured one
     messages: list[Message]
     tools: list[dict[str, Any]]  # OpenAI function tools
@@ -16,6 +28,8 @@ class Request:
     fall_back: bool = True
     headers: dict[str, str] = field(default_factory=dict)
     not_yet: tuple[str, ...] = ()  # tools that JSON actions leave out this time. They stay in the cached prompt.
+    allowance: int = 0  # output tokens, beyond which the reply is hung up on
+    tried: dict[str, Tries] = field(default_factory=dict)  # by model, from a `TryAgain`
 
 
 @dataclass(frozen=True)
@@ -33,10 +47,7 @@ class Usage:
     input_tokens: int = 0
     output_tokens: int = 0
     cost_usd: float | None = 0.0  # None when the price is unknown
-
-    def __add__(self, other: "Usage") -> "Usage":
-        cost = None if self.cost_usd is None or other.cost_usd is None else self.cost_usd + other.cost_usd
-        return Usage(self.input_tokens + other.input_tokens, self.output_tokens + other.output_tokens, cost)
+    model: str = ""  # empty when nothing was billed
 
 
 @dataclass(frozen=True)
@@ -60,7 +71,15 @@ class Reply:
 class ModelError(Exception):
     """No model could answer, and trying again will not help. The message names the cause and the fix."""
 
-    usage = Usage()  # what the failed attempts cost
+    usage = Usage()  # what the failed attempt cost
+
+
+class TryAgain(ModelError):
+    """A failed attempt has used what was paid for. Pay for another, and ask again with `tried` in the request."""
+
+    def __init__(self, message: str, tried: dict[str, Tries]) -> None:
+        super().__init__(message)
+        self.tried = tried
 
 
 class RetryLater(ModelError):

@@ -1,72 +1,69 @@
 """Which part of a model's text a person may see, decided as it streams and the same wherever the chunks break."""
 
-import re
 import string
 from collections.abc import Callable
 
 from jarvis_project import secrets
 from workers.llm import written
+from workers.llm.types import Message
 
 OnText = Callable[[int, str], None]
 
-_TAG = re.compile(r"<(/?)(think|thinking|thought|reasoning)>")
-_UNFINISHED_TAG = re.compile(r"</?[a-z]{0,9}>?\Z")
-_SENTENCE_ENDS = tuple(".!?。！？")
+_OPENERS = ("<think>", "<thinking>", "<thought>", "<reasoning>")
+THINK_END = "</think>"
 _WORD = string.ascii_letters + string.digits + string.punctuation
 
 
 class Unthinker:
-    """Removes reasoning blocks. A tag inside a sentence, code or JSON is only a mention, and stays."""
+    """Removes the reasoning that comes before an answer. Once the answer has begun, every tag is a part of it.
 
-    def __init__(self) -> None:
-        self.text = ""
-        self.began_inside = False  # the chat template had opened the block, so only its end was seen
-        self._pending = ""
-        self._closer = ""
+    A closing tag alone proves nothing, since an answer may show one. It ends reasoning only where `think_tags` says
+    that the chat template opens the block.
+    """
 
-    def feed(self, piece: str, *, last: bool = False) -> str:
-        before, began_inside = len(self.text), self.began_inside
-        self._pending += piece
-        while self._leave_block() and self._take_text(last):
-            pass
-        return self.text[before if began_inside == self.began_inside else 0 :]
+    def __init__(self, think_tags: str, conversation: list[Message]) -> None:
+        self._conversation = conversation
+        self._answering = think_tags == "off"
+        self._closer = THINK_END if think_tags == "closing" else ""
+        self._held = ""
+        self._searched = 0  # how much of what is held is known not to begin the closing tag
+
+    def feed(self, piece: str) -> str:
+        if self._answering:
+            return piece
+        self._held += piece
+        while self._leave_block():
+            start = self._held.lstrip()
+            opener = next((tag for tag in _OPENERS if start.startswith(tag)), "")
+            if opener and not self._is_under_discussion(opener):
+                self._closer = opener.replace("<", "</")
+            elif not opener and any(tag.startswith(start) for tag in _OPENERS):
+                break
+            else:
+                self._answering = True
+                return self._release()
+        return ""
+
+    def finish(self, *, answered: bool) -> str:
+        """What is left. If the model has `answered`, and was not cut off, a block that it never closed was no block."""
+        return self._release() if answered or not self._closer else ""
+
+    def _release(self) -> str:
+        text, self._held = self._held, ""
+        return text
 
     def _leave_block(self) -> bool:
         if self._closer:
-            _, closed, rest = self._pending.partition(self._closer)
-            self._pending = rest if closed else self._pending[-len(self._closer) :]
-            self._closer = "" if closed else self._closer
-        return not self._closer
+            end = self._held.find(self._closer, self._searched)
+            if end < 0:
+                self._searched = max(len(self._held) - len(self._closer), 0)
+                return False
+            self._held, self._closer, self._searched = self._held[end + len(self._closer) :], "", 0
+        return True
 
-    def _take_text(self, last: bool) -> bool:
-        """Take text up to and including the next tag; False when there is none yet."""
-        unfinished = None if last else _UNFINISHED_TAG.search(self._pending)
-        known = unfinished.start() if unfinished else len(self._pending)
-        tag = _TAG.search(self._pending, 0, known)
-        self.text += self._pending[: tag.start() if tag else known]
-        self._pending = self._pending[tag.end() if tag else known :]
-        if tag:
-            self._meet(tag)
-        return bool(tag)
-
-    def _meet(self, tag: re.Match[str]) -> None:
-        if not self._is_markup(closing=bool(tag[1])):
-            self.text += tag[0]
-        elif not tag[1]:
-            self._closer = f"</{tag[2]}>"
-        elif self.began_inside or f"<{tag[2]}>" in self.text:
-            self.text += tag[0]
-        else:
-            self.text, self.began_inside = "", True
-
-    def _is_markup(self, *, closing: bool) -> bool:
-        line = self.text.rpartition("\n")[2].rstrip()
-        in_code = self.text.count("```") % 2 or line.count("`") % 2
-        if in_code or self.text.lstrip().startswith(("{", "[{", "<tool_call>")):
-            return False
-        if closing and self.text[-1:].isalnum():
-            return True
-        return not line or (line.endswith(_SENTENCE_ENDS) and not self._pending.startswith(" "))
+    def _is_under_discussion(self, tag: str) -> bool:
+        """A model that was shown a tag, by a person or in a file, may well begin its answer with it."""
+        return any(tag in str(said.get("content")) for said in self._conversation if said["role"] != "assistant")
 
 
 class Answer:

@@ -13,8 +13,9 @@ FAULT = (
 _MARKUP = r"<tool_call>|<tool_use>|<function_calls?>|<function=|<invoke |\[TOOL_CALLS\]|<\|python_tag\|>|<｜tool▁call"
 _MARKUP_LINE = re.compile(rf"(?:\A|\n)[ \t]*(?:{_MARKUP})")
 _DATA_OPENING = re.compile(r"\{|\[(?:\s|\{|$)|```(?:json|xml|tool\w*)?(?![\w+#-])")
-_FENCED = re.compile(r"```(?:json|xml|tool\w*)?\s*(.*?)\s*```", re.S)
-_TAGGED = re.compile(r"<tool_call>(.*?)</tool_call>\s*(?=<tool_call>|\Z)", re.S)
+_FENCED = re.compile(r"```(?:json|xml|tool\w*+)?(.*)```", re.S)
+_TAGGED = re.compile(r"<tool_call>(.*)</tool_call>", re.S)
+_BETWEEN_TAGGED = re.compile(r"</tool_call>\s*<tool_call>")
 _NAME_KEYS = ("name", "tool", "tool_name", "function", "action")
 _ARGUMENT_KEYS = ("arguments", "parameters", "args", "input", "action_input")
 _NAMED = re.compile(rf'"(?:{"|".join(_NAME_KEYS)})"\s*:\s*"([^"]+)"')
@@ -41,7 +42,7 @@ def markup_at(text: str) -> int | None:
 
 def unfenced(text: str) -> str:
     fenced = _FENCED.fullmatch(text.strip())
-    return fenced[1] if fenced else text.strip()
+    return fenced[1].strip() if fenced else text.strip()
 
 
 def read(text: str, offered: Offered) -> Reading:
@@ -59,7 +60,8 @@ def read(text: str, offered: Offered) -> Reading:
 
 def _calls(body: str) -> list[dict[str, Any]]:
     """The calls, if the body holds nothing else."""
-    tagged = _TAGGED.findall(body) if body.startswith("<tool_call>") and not _TAGGED.sub("", body) else []
+    inside = _TAGGED.fullmatch(body)
+    tagged = _BETWEEN_TAGGED.split(inside[1]) if inside else []
     value = [parse(each) for each in tagged] or parse(body.removeprefix("[TOOL_CALLS]").removeprefix("<|python_tag|>"))
     if isinstance(value, dict):
         value = value["tool_calls"] if value.keys() == {"tool_calls"} else [value]

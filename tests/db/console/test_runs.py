@@ -1,10 +1,7 @@
 import pytest
 
 from interfaces.console import reads
-from orchestration.actions import calls, failures, plans, pruning, runs, steps, verdicts
-from orchestration.actions.spending import Spend
-from orchestration.models import Turn
-from orchestration.rules.budget import Quote
+from orchestration.actions import calls, failures, plans, pruning, runs, verdicts
 from tests.db.console.conftest import claim, use
 from tests.support.stage import task
 
@@ -122,18 +119,6 @@ def test_runs_are_found_by_words_status_or_id(browser, owner, reworked):
     assert found(q="比较 100%") == found(status="queued") == found(q=other.id.hex[:8]) == [other]
     assert found(verification_status="passed") == [reworked] and found(q="%", status="completed") == []
     assert browser.get("/runs", {"page": "x"}).status_code == 400
-
-
-def test_spending_adds_up_by_model_and_tells_no_price_from_no_cost(browser, owner):
-    root = claim(runs.submit(owner, "Work."), "root")
-    for position, (model, cost) in enumerate([("priced", 0.25), ("priced", 0.5), ("free", 0.0), ("unpriced", None)]):
-        steps.begin(root, Quote(10, 200))
-        turn = Turn(task=root, position=position, message={}, model=model, tokens=15, cost_usd=cost)
-        steps.record_reply(root, steps.Reply(turn, [], [], Spend(10, 5, cost)))
-    shown = browser.get("/spending").context
-    assert (shown["tokens"], shown["cost"]) == (60, 0.75)
-    by_model = {row["model"]: (row["used"], row["cost"]) for row in shown["by_model"]}
-    assert by_model == {"priced": (30, 0.75), "free": (15, 0), "unpriced": (15, None)}
 
 
 def test_an_approval_shows_every_argument_whatever_it_is_called(browser, owner):

@@ -1,9 +1,10 @@
 import json
-from itertools import count
+import threading
+from itertools import count, repeat
 
 import pytest
 
-from tests.support.scripted import call, refuse, say, together
+from tests.support.scripted import call, chunk, refuse, say, together
 from tests.support.service import until
 from tests.support.stage import DONE, Held, actions, echo, plan, result, statuses, task, tasks_of
 
@@ -41,6 +42,44 @@ def test_parallel_tasks_cannot_outspend_the_run_between_them(jarvis, limit, used
     billed = [busy(ask).usage for ask in jarvis.asks(run)]
     prices = (1, 1) if limit == "max_tokens" else (10e-6, 100e-6)
     assert sum(each["prompt_tokens"] * prices[0] + each["completion_tokens"] * prices[1] for each in billed) <= cap
+
+
+def test_cut_streams_are_retried_only_while_the_budget_can_pay(jarvis):
+    def cut(ask):
+        return [chunk("word" * ask.body["max_tokens"])]
+
+    jarvis.cast(root=cut)
+    run = jarvis.run(budget={"max_tokens": 20_000})
+    assert "max_tokens" in run["error"] and len(jarvis.asks(run)) > 1 and run["usage"]["total_tokens"] <= 20_000
+    assert run["usage"]["output_tokens"] == sum(ask.body["max_tokens"] for ask in jarvis.asks(run))
+
+
+def test_a_server_that_never_stops_writing_stays_inside_the_budget(jarvis):
+    jarvis.cast(root=lambda _: repeat(chunk("word " * 20)))
+    run = jarvis.run(budget={"max_tokens": 12_000})
+    assert "max_tokens" in run["error"] and 8192 < run["usage"]["total_tokens"] <= 12_000
+
+
+def test_what_a_cancelled_call_had_written_is_counted(jarvis):
+    sent, released = threading.Event(), threading.Event()
+
+    def stalls(_):
+        yield chunk("word" * 1000)
+        sent.set()
+        released.wait(60)
+
+    jarvis.cast(root=stalls)
+    run = jarvis.submit()
+    assert sent.wait(30)
+    jarvis.post(f"/api/runs/{run}/cancel")
+    until(lambda: 1000 <= jarvis.show(run)["usage"]["output_tokens"] < 2000)
+    released.set()
+
+
+def test_a_prompt_full_of_figures_is_reserved_at_a_token_a_digit(jarvis):
+    jarvis.cast()
+    run = jarvis.run("1234567890" * 1500, budget={"max_tokens": 15_000})
+    assert "max_tokens" in run["error"] and not jarvis.asks(run)
 
 
 def test_tasks_wait_for_each_others_reservations_and_then_finish(jarvis):
