@@ -122,6 +122,12 @@ def test_the_probe_tries_exactly_what_it_is_given(model):
         assert "Authorization" not in other.asks[0].headers and not model.asks
 
 
+def test_the_probe_names_the_setting_for_reasoning_that_has_no_opening_tag(model):
+    model.script = lambda _: say("I should report.\n</think>\n\nReady.")
+    ok, message = prober.probe({})
+    assert ok and 'think_tags = "closing"' in message
+
+
 def test_the_probe_reports_a_refused_key_without_quoting_it(model, configure):
     configure(fallback_models="openai/spare")
     model.script = lambda _: refuse(401, "Incorrect API key: sk-being-tried")
