@@ -40,9 +40,13 @@ def mark_started(c: Change, task: Task, call: ToolCall) -> None:
     c.emit("agent.tool.start", task, **_named(call), arguments=preview(call.arguments))
 
 
-def mark_link(task: Task, call: ToolCall) -> None:
-    with holding(task):
+def take_link(task: Task, call: ToolCall, most: int) -> bool:
+    """Count the call among those that follow a page's link, unless the run has so many already."""
+    with holding(task) as c:
+        if c.run.calls.filter(follows_link=True).exclude(pk=call.pk).count() >= most:
+            return False
         update(call, follows_link=True)
+    return True
 
 
 def _named(call: ToolCall) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from orchestration.rules.text import as_text
 from tools.effects import Sends
 
 PAGE, SEARCH, FILE, LINES = "fetch_url", "web_search", "read_file", "search_files"
+LONGEST_PLACE = 2048  # looking for a longer one would be slow, so it always needs approval
 _PLACE = re.compile(r"(.*?):(?:\d+| page \d+, offset \d+| offset \d+): ")  # how a found line begins
 
 
@@ -34,7 +35,8 @@ def giver(run: Run, sends: Sends) -> Giver | None:
 
 def pattern(sends: Sends) -> re.Pattern[str]:
     """A piece of a given address is another address: `ample.com` is not given by `example.com`."""
-    choices = "|".join(map(re.escape, filter(None, (sends.place, *sends.spellings)))) or "(?!)"
+    spellings = (each for each in (sends.place, *sends.spellings) if 0 < len(each) <= LONGEST_PLACE)
+    choices = "|".join(map(re.escape, spellings)) or "(?!)"
     return re.compile(rf"(?:(?<![\w@.-])|(?<=\bwww\.)|(?<=\.\.\.)|(?<=\\n))(?:{choices})(?![\w@-]|\.\w)", re.ASCII)
 
 

@@ -31,12 +31,10 @@ def has_outside_text(task: Task, call: ToolCall) -> bool:
     )
 
 
-def private_since(run: Run) -> datetime | None:
-    """When the run first read something private, if it has."""
-    has_history = run.retold or Run.objects.filter(conversation=run.conversation_id, created_at__lt=run.created_at)[:1]
-    if has_history or run.tasks.get(kind=Task.Kind.ROOT).briefed_on & Text.PRIVATE:
-        return run.created_at
-    return min((ended for _, ended in _bringing(Text.PRIVATE, run.calls.all())), default=None)
+def has_read_private(run: Run) -> bool:
+    earlier = Run.objects.filter(conversation=run.conversation_id, created_at__lt=run.created_at)
+    was_briefed = run.tasks.get(kind=Task.Kind.ROOT).briefed_on & Text.PRIVATE
+    return bool(run.retold or was_briefed or earlier.exists() or _bringing(Text.PRIVATE, run.calls.all()))
 
 
 def _bringing(kind: Text, calls: QuerySet[ToolCall]) -> list[tuple[UUID, datetime]]:

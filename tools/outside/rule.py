@@ -59,10 +59,9 @@ def _about_address(context: Context, sends: Sends) -> str:
     if giver is None:
         host = sends.place.partition("/")[0]
         return f"Neither you, a search nor a page gave this address, and fetching it sends all of its text to {host}."
-    if giver is not Giver.PAGE or not (since := reading.private_since(run)):
+    if giver is not Giver.PAGE or not reading.has_read_private(run):
         return ""
-    if run.calls.filter(follows_link=True, started_at__gte=since).exclude(pk=context.call.pk).count() < FREE_LINKS:
-        calls.mark_link(context.task, context.call)
+    if calls.take_link(context.task, context.call, FREE_LINKS):
         return ""
     answers = set(run.approvals.filter(reason=MANY_LINKS).values_list("status", flat=True))
     if Approval.Status.DENIED in answers:

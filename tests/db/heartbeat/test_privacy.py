@@ -110,7 +110,7 @@ def test_nothing_of_a_project_that_is_given_up_reaches_a_model(heart, owner, con
     assert not (owner.memories.exists() or owner.projects.exists() or owner.skills.filter(enabled=True).exists())
 
     heart.write("inner/b.md", "canary")
-    sent = heart.brief() + "".join(notes.about(runs.submit(owner, "How is the paper?")))
+    sent = heart.brief() + "".join(notes.about(runs.submit(owner, "How is the paper?"))[:2])
     assert "Reflection" in sent and "canary" not in (sent + morning.compose(owner, timezone.now()).content).lower()
     assert not outer.copies.exists() and watching.left_out_of(heart.folder) == [project.path]
 

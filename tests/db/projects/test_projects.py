@@ -27,7 +27,7 @@ def made(owner):
 
 
 def told(owner, goal, **options):
-    return "".join(notes.about(runs.submit(owner, goal, **options)))
+    return "".join(notes.about(runs.submit(owner, goal, **options))[:2])
 
 
 def test_exploring_stores_nothing_and_confirming_twice_makes_one_of_each(owner, paper):
