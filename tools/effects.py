@@ -27,6 +27,7 @@ class Alters:
     id: int
     created_at: datetime
     label: str  # the words by which the user knows it
+    verb: str = "change"
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from itertools import count
 
 from jarvis_project import secrets
 from jarvis_project.secrets import MASK
+from orchestration.rules.text import some
 from tools.base import ToolError
 
 ANY_MASK = re.compile(r"\[redacted(?: \d+)?\]")
@@ -56,8 +57,10 @@ class Masks:
         return _LINE.sub(restored, new)
 
     def stray(self, saved: str) -> str:
-        """A mask that the saved text newly holds as plain text, or ""."""
-        return next((mask for mask in ANY_MASK.findall(saved) if mask not in self._taken), "")
+        """What to tell the agent if the saved text newly holds a mask as plain text; or ""."""
+        if masks := sorted(set(ANY_MASK.findall(saved)) - self._taken):
+            return f" It now holds the very words {some(masks)}, since a secret cannot be copied. Tell the user."
+        return ""
 
     def _in(self, line: str) -> list[str]:
         return [mask for mask in ANY_MASK.findall(line) if mask in self._by_mask]

@@ -1,10 +1,13 @@
 """A downloaded page as text that a model can read."""
 
 import codecs
+import re
 import tempfile
 import threading
 from contextlib import suppress
+from typing import Any
 
+import httpx
 from charset_normalizer.utils import any_specified_encoding
 
 from orchestration.rules.encodings import BOM, NotText, decode
@@ -13,6 +16,8 @@ from tools.documents import reading as documents
 from tools.network import Page
 
 MAX_CHARACTERS = 100_000
+MOST_LINKS = 40
+_LINK = re.compile(r"\]\((https?://[^\s()\]]{1,2000})\)")
 _TEXT_TYPES = ("text/", "json", "xml", "javascript", "yaml", "toml", "octet-stream")
 # Pages that name these charsets use the larger ones, and browsers read them so.
 _SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "iso8859-1": "cp1252", "ascii": "cp1252"}
@@ -56,4 +61,22 @@ def _main_text(page: Page) -> str:
     html = _decode(page.body, page.response.charset_encoding or any_specified_encoding(page.body))
     # Links are kept so that the model can follow them without an approval.
     main = trafilatura.extract(html, url=str(page.url), output_format="markdown", include_links=True, fast=True)
-    return main or trafilatura.html2txt(html)
+    main = main or trafilatura.html2txt(html)
+    tree = trafilatura.load_html(html)
+    return main + ("" if tree is None else _other_links(tree, page.url, main))
+
+
+def _other_links(tree: Any, base: httpx.URL, shown: str) -> str:
+    """The extractor takes a list of links for a menu, though on an index page it is the content."""
+    listed: dict[str, str] = {}
+    known = set(_LINK.findall(shown))
+    for link in tree.xpath("//a[@href][not(ancestor::nav or ancestor::header or ancestor::footer)]"):
+        with suppress(httpx.InvalidURL):
+            address, words = str(base.join(link.get("href").strip())), " ".join(link.text_content().split())
+            if words and address.startswith("http") and address not in known and link.get("href")[:1] != "#":
+                listed.setdefault(address, words[:100])
+        if len(listed) > MOST_LINKS:
+            break
+    lines = [f"- [{words}]({address})" for address, words in list(listed.items())[:MOST_LINKS]]
+    heading = f"[The first {MOST_LINKS} of its other links:]" if len(listed) > MOST_LINKS else "[Its other links:]"
+    return "\n".join(["\n", heading, *lines]) if lines else ""

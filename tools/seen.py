@@ -33,11 +33,11 @@ def why_not(context: Context, name: str, sha256: str) -> str:
     if sha256 in _with_writes(whole, [*earlier.defer("arguments").order_by("ended_at"), *own]):
         return ""
     if sha256 in spans:
-        return f"you have read only a part of it. Read on to its end, from offset={_reach(spans[sha256])}"
+        return f"you have read only a part of this version. Read the rest, from offset={_reach(spans[sha256])}"
     if any(read.source["sha256"] == sha256 for read in reads):
         return f"its text was cut short before you saw it all. Go on with {READ_ON}, as the result said"
     if reads or any(each.changed for each in own):
-        return "it has changed since you saw it. Read it again, and keep what is new"
+        return "it has changed since you saw it. Read all of it again, and keep what is new"
     return "it exists, and you have not read it. Read it first, or choose another name"
 
 

@@ -89,8 +89,8 @@ def excerpts(text: TextIO, query: str) -> Iterator[tuple[int, str]]:
         number, carried = (number + 1, "") if part.endswith("\n") else (number, line[len(line) - len(query) + 1 :])
 
 
-def replace_once(data: bytes, old: str, new: str) -> bytes:
-    """Replace the one occurrence of `old` in the text as a model sees it. No other byte changes."""
+def replace_once(data: bytes, old: str, new: str) -> tuple[bytes, str]:
+    """Replace the one occurrence of `old` in the text as a model sees it, and no other byte. Also gives a note."""
     encoding = encoding_of(io.BytesIO(data))
     stray = "surrogatepass" if encoding.startswith(("utf-16", "utf-32")) else "surrogateescape"
     try:
@@ -105,7 +105,7 @@ def replace_once(data: bytes, old: str, new: str) -> bytes:
         first, last = (len(before[:place].encode(encoding, stray)) for place in (head, len(before) - tail))
         edited = data[:first] + after[head : len(after) - tail].encode(encoding, stray) + data[last:]
         if edited.decode(encoding, stray) == after:
-            return edited
+            return edited, masks.stray(after)
     except UnicodeError:
         pass
     raise ToolError(

@@ -42,6 +42,8 @@ def test_a_mask_turns_back_in_no_other_file_and_no_other_place(use, app):
     mask = shown.splitlines()[1].removeprefix("key: ")
     assert "cannot be copied" in use(write_file, path="copy.yaml", content=shown)
     assert (app.parent / "copy.yaml").read_text() == shown
+    (app.parent / "README").write_text("Keys:")
+    assert "cannot be copied" in use(edit_file, path="README", old="Keys:", new=f"Keys: {mask}")
 
     use(write_file, path="app.yaml", content=f"{shown}url: https://site.test/?{mask}\n")
     assert app.read_text() == f"{APP}url: https://site.test/?{mask}\n"

@@ -262,3 +262,13 @@ def test_the_public_engines_get_the_proxy_and_their_failure_names_the_setting(mo
     assert search("a") == "a\nhttps://site.test/\nhttp://proxy.test:3128"
     with pytest.raises(ToolError, match="JARVIS_SEARCH_URL"):
         search("unreachable")
+
+
+def test_a_list_of_links_is_kept_and_a_menu_is_not(serve):
+    prose = "<p>We ran each of these heat pumps for a full winter, and measured its noise and its running cost.</p>" * 3
+    items = "".join(f'<li><a href="/{name}.html">{name}</a></li>' for name in ("aero", "brio", "cirro"))
+    html = f'<html><body><nav><a href="/about">About</a></nav><article>{prose}<ul>{items}</ul></article></body></html>'
+    server = serve(html.encode(), content_type="text/html")
+    shown = fetch(server.url)
+    assert all(f"[{name}]({server.url}/{name}.html)" in shown for name in ("aero", "brio", "cirro"))
+    assert "/about" not in shown

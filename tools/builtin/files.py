@@ -113,10 +113,8 @@ def write_file(context: Context, path: str, content: str, encoding: str = "") ->
             after, kept = text.saved_like(before or b"", content, path)
             note = "" if kept == "utf-8" else f" It is still {kept}; give an encoding to change that."
         if before and before != after and (reason := seen.why_not(context, folder.name_of(target), _digest(before))):
-            raise ToolError(f"{path} was not replaced: {reason}. To change a part of it, use edit_file.")
-        if mask := masks.stray(content):
-            note += f" {mask} was saved as those very words: a secret cannot be copied. Tell the user."
-        return _save(context, folder, target, before, after, note)
+            raise ToolError(f"{path} was not replaced: {reason}. Or change just a part, with edit_file.")
+        return _save(context, folder, target, before, after, note + masks.stray(content))
 
 
 @tool(returns_structured_evidence=True, concern=_write_concern, reads=Text.NONE)
@@ -128,7 +126,8 @@ def edit_file(context: Context, path: str, old: Annotated[str, Field(min_length=
         before = _content(target)
         if documents.is_one(path, before):
             raise ToolError(f"{path} {TEXT_ONLY}")
-        saved = _save(context, folder, target, before, text.replace_once(before, old, new))
+        after, note = text.replace_once(before, old, new)
+        saved = _save(context, folder, target, before, after, note)
         return replace(saved, source={"file": folder.name_of(target), "sha256": _digest(before)})
 
 

@@ -34,14 +34,14 @@ def _scheduling(context: Context, arguments: dict[str, Any]) -> Lasts | None:
     return STARTS_RUNS if arguments["starts_run"] else None
 
 
-def _cancelling(context: Context, arguments: dict[str, Any]) -> Alters | None:
+def _cancelling(context: Context, arguments: dict[str, Any], verb: str = "cancel") -> Alters | None:
     reminder = _meant(context, arguments)
-    return Alters("assistant.Reminder", reminder.pk, reminder.created_at, reminder.text) if reminder else None
+    return Alters("assistant.Reminder", reminder.pk, reminder.created_at, reminder.text, verb) if reminder else None
 
 
 def _changing(context: Context, arguments: dict[str, Any]) -> Effect | None:
     reminder = _meant(context, arguments)
-    return STARTS_RUNS if reminder and reminder.starts_run else _cancelling(context, arguments)
+    return STARTS_RUNS if reminder and reminder.starts_run else _cancelling(context, arguments, "change")
 
 
 def _meant(context: Context, arguments: dict[str, Any]) -> Reminder | None:

@@ -32,7 +32,7 @@ def concern(context: Context, effect: Effect | None) -> str:
         case Lasts(what):
             return f"This would {what}. {BECAUSE}"
         case Alters() if not (_made_here(context, effect) or _is_named(context, effect)):
-            return f"This would change or cancel “{headline(effect.label)}”, which you did not name. {BECAUSE}"
+            return f"This would {effect.verb} “{headline(effect.label)}”, which you did not name. {BECAUSE}"
         case Sends(place) if not places.giver(context.run, effect):
             return f"This would send data to {headline(place)}, which you did not give. {BECAUSE}"
     return ""
@@ -58,7 +58,7 @@ def _about_address(context: Context, sends: Sends) -> str:
     run, giver = context.run, places.giver(context.run, sends)
     if giver is None:
         host = sends.place.partition("/")[0]
-        return f"Neither you, a search nor a page gave this address, and fetching it sends all of its text to {host}."
+        return f"Neither you, a search nor a page gave this address. Fetching it tells {host} all that it spells out."
     if giver is not Giver.PAGE or not reading.has_read_private(run):
         return ""
     if calls.take_link(context.task, context.call, FREE_LINKS):
