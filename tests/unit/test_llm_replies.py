@@ -150,7 +150,6 @@ def test_a_server_that_will_not_stream_is_still_read(model):
         ("It ends with\n</think>\n\nand no more.", None),
         ("Use this form:\n<thinking>\nSteps\n</thinking>\n<answer>42</answer>", None),
         ("<think>plan</think>Close it with\n</think>\nlike so.", "Close it with\n</think>\nlike so."),
-        ("<think> opens the block.", None),
         ("<thi", None),
         ("Some models use <think> and </think> tags.", None),
         ("Good question. <think> opens the block.", None),

@@ -45,8 +45,9 @@ class Unthinker:
         return ""
 
     def finish(self, *, answered: bool) -> str:
-        """What is left. If the model has `answered`, and was not cut off, a block that it never closed was no block."""
-        return self._release() if answered or not self._closer else ""
+        """What is left. If the model has `answered`, and was not cut off, text with neither tag was no reasoning."""
+        is_reasoning = self._closer and (not answered or self._held.lstrip().startswith(_OPENERS))
+        return "" if is_reasoning else self._release()
 
     def _release(self) -> str:
         text, self._held = self._held, ""

@@ -70,7 +70,9 @@ def test_a_history_that_a_client_sends_is_cleaned_too(owner, other):
     actions.forget(owner, keep(owner, "My dog is called Rex.").pk)
     told = retellings.Told("Hi", [("My dog is called Rex. I like tea.", "Hello, Rex!")], "", "auto")
     with transaction.atomic():
-        own, others = (history.load(retellings.start(user, told).run)[0] for user in (owner, other))
+        own, others = (
+            history.load(retellings.start(user, retellings.place(user, told)).run)[0] for user in (owner, other)
+        )
     assert (own.request, own.reply, others.reply) == ("[forgotten] I like tea.", "[forgotten]", "Hello, Rex!")
 
 

@@ -32,7 +32,7 @@ def last_result(jarvis, run, key):
 def test_work_is_seen_downstream_and_by_the_verifier_and_merged_only_once_accepted(jarvis, kind):
     folder, verdict = jarvis.folder, Held(ACCEPT)
     head = repository(folder)
-    jarvis.cast(a=[write(str(folder / "code"), "new\n"), DONE], verifier=[read("sub/copy"), verdict])
+    jarvis.cast(a=[read("code"), write(str(folder / "code"), "new\n"), DONE], verifier=[read("sub/copy"), verdict])
     first = coder("a", kind, check="grep new code && touch litter")
     run_id = jarvis.submit(tasks=[first, shell("b", "mkdir sub && cp code sub/copy && chmod +x sub/copy", "a")])
     verdict.reached()
@@ -90,7 +90,9 @@ def test_a_conflict_between_siblings_goes_back_to_one_of_them_before_a_dependent
     elsewhere = call("edit_file", path="code", old="line 9", new="c")
     mine = {key: call("edit_file", path="code", old="line 1", new=key) for key in "ab"}
     resolved = LINES.replace("line 1", "a and b")
-    jarvis.cast(a=[mine["a"], DONE], b=[mine["b"], DONE, DONE, write("code", resolved), DONE], c=[elsewhere, DONE])
+    jarvis.cast(
+        a=[mine["a"], DONE], b=[mine["b"], DONE, DONE, read("code"), write("code", resolved), DONE], c=[elsewhere, DONE]
+    )
     run = jarvis.run(tasks=[*(coder(key, kind) for key in "abc"), shell("d", "cp code seen", "a b c")])
     assert run["status"] == "completed", run["error"]
     told = jarvis.asks(run, "b")[-1].text
@@ -101,13 +103,14 @@ def test_a_conflict_between_siblings_goes_back_to_one_of_them_before_a_dependent
 def test_a_conflict_with_a_commit_made_after_the_verdict_was_asked_for_goes_back(jarvis):
     repository(jarvis.folder)
     verdict = Held(ACCEPT)
-    jarvis.cast(a=[write("code", "mine\n"), DONE, read("code"), write("code", "both\n"), DONE], verifier=verdict)
+    twice = [reply for text in ("mine\n", "both\n") for reply in (read("code"), write("code", text), DONE)]
+    jarvis.cast(a=twice, verifier=verdict)
     run_id = jarvis.submit(tasks=[coder("a", "worktree")])
     verdict.reached()
     newer = commit(jarvis.folder, code="the user's\n")
     verdict.release()
     jarvis.wait(run_id, "completed")
-    seen = jarvis.asks(run_id, "a")[-1].results[1]["content"]
+    seen = jarvis.asks(run_id, "a")[-1].results[2]["content"]
     assert seen == "<<<<<<< their work\nthe user's\n=======\nmine\n>>>>>>> your work\n"
     assert git(jarvis.folder, "rev-parse", "HEAD^") == newer and git(jarvis.folder, "show", "HEAD:code") == "both"
 
@@ -142,7 +145,7 @@ def test_an_agent_that_an_isolated_task_puts_to_work_works_for_that_tree(jarvis)
 def test_work_that_uncommitted_changes_stand_in_the_way_of_is_left_on_a_branch_and_the_answer_says_so(jarvis):
     head = repository(jarvis.folder)
     (jarvis.folder / "code").write_text("unsaved")
-    jarvis.cast(a=[write("code", "new"), DONE], root=say("All merged!"))
+    jarvis.cast(a=[read("code"), write("code", "new"), DONE], root=say("All merged!"))
     run = jarvis.run(tasks=[coder("a", "worktree")])
     [branch] = git(jarvis.folder, "branch", "--list", "jarvis/*").split()
     assert "not merged. Your uncommitted changes to code" in run["answer"] and f"git merge {branch}" in run["answer"]

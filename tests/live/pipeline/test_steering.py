@@ -70,7 +70,8 @@ def test_cancel_shows_before_the_first_token_and_the_late_reply_runs_no_tool(jar
     root.release()
     jarvis.cast()
     jarvis.run()
-    assert cancelled["status"] == "cancelled" and jarvis.post(f"/api/runs/{run}/cancel") == cancelled
+    again = jarvis.post(f"/api/runs/{run}/cancel") | {"usage": cancelled["usage"]}  # the late reply is counted
+    assert cancelled["status"] == "cancelled" and again == cancelled
     assert not (jarvis.folder / "lines").exists()
 
 
@@ -177,7 +178,7 @@ def test_undo_puts_files_back_but_never_over_a_later_edit(jarvis):
     writes = [
         call("write_file", path=path.name, content=f"by run {n}") for n, path in enumerate([old, new, edited, old])
     ]
-    jarvis.cast(root=[together(*writes), root := Held()])
+    jarvis.cast(root=[call("read_file", path="old"), together(*writes), root := Held()])
     run = jarvis.submit()
     root.reached()
     assert jarvis.refusal(f"/api/runs/{run}/undo")[0] == 409
