@@ -23,3 +23,12 @@ def following(cron: str, after: datetime, zone: ZoneInfo) -> datetime:
         raise Refused(f"{error} in the cron expression: {SHAPE}.") from None
     except StopIteration:
         raise Refused(f'The cron expression "{cron}" never comes round: check its day and month.') from None
+
+
+def is_interval(cron: str) -> bool:
+    """Does it come round every so many minutes or hours, and not at fixed times of day?"""
+    return any(field.startswith("*") for field in cron.split()[:2])
+
+
+def skips_short_months(cron: str) -> bool:
+    return cron.split()[2:4] in (["29", "*"], ["30", "*"], ["31", "*"])

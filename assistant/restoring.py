@@ -4,7 +4,6 @@ from datetime import datetime
 
 from django.utils import timezone
 
-from assistant import cron
 from assistant.channels import sending, wording
 from assistant.models import Reminder
 from assistant.models.channels import Account, Delivery, Received
@@ -22,9 +21,9 @@ def hold_back() -> dict[str, object]:
 def _skip_requests(now: datetime) -> list[int]:
     """An overdue reminder that only says something is left to say it, since missing one is worse than a repeat."""
     overdue = Reminder.objects.filter(status=Reminder.Status.ACTIVE, starts_run=True, at__lte=now)
-    for reminder in overdue.exclude(cron="").select_related("user__profile"):
-        if following := cron.following(reminder.cron, now, reminder.user.profile.zone):
-            overdue.filter(pk=reminder.pk).update(at=following)
+    for reminder in overdue.exclude(cron="", rule="").select_related("user__profile"):
+        following = reminder.timing.following(now, reminder.user.profile.zone)
+        overdue.filter(pk=reminder.pk).update(at=following, counted_from=now)
     paused = list(overdue.values_list("pk", flat=True))
     overdue.update(status=Reminder.Status.PAUSED)
     return paused

@@ -59,5 +59,5 @@ app.conf.update(
     worker_hijack_root_logger=False,
     worker_redirect_stdouts=False,
     beat_scheduler="celery.beat:Scheduler",
-    beat_schedule={"tick": {"task": "jarvis.tick", "schedule": 1.0, "options": {"expires": 5}}},
+    beat_schedule={"tick": {"task": "jarvis.tick", "schedule": 1.0}},
 )

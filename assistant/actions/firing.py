@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 from functools import cache
 
 from django.db import InterfaceError, OperationalError, transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
-from assistant import cron, notices, when
-from assistant.actions import scheduled_runs
+from assistant import notices, when
+from assistant.actions import rescheduling, scheduled_runs
 from assistant.channels import outbox
 from assistant.models import Notification, Reminder
 from jarvis_project.secrets import redact
@@ -57,7 +57,13 @@ def _fire_or_set_aside(ids: list[int], now: datetime) -> None:
 def _fire(ids: list[int], now: datetime) -> None:
     # Read again as the writer: another tick may have been here first. Locking in order of id cannot deadlock.
     due = _due(now).filter(pk__in=ids).order_by("pk")
-    reminders = list(due.select_related("user__profile").select_for_update(of=["self"]))
+    reminders = []
+    for reminder in due.select_related("user__profile").select_for_update(of=["self"]):
+        if _is_late(reminder, now) and rescheduling.was_dealt_with(reminder, now):
+            rescheduling.undo_rewind(reminder)
+        else:
+            reminders.append(reminder)
+    _release_occurrences(reminders)
     _advance(reminders, now)
     wanted = [reminder for reminder in reminders if reminder.user.is_active]
     outbox.notify([_notification(each, now) for each in wanted if not each.starts_run])
@@ -68,16 +74,36 @@ def _fire(ids: list[int], now: datetime) -> None:
 
 def _advance(reminders: list[Reminder], now: datetime) -> None:
     """Counting from now, and not from the occurrence, is what collapses missed repeats into one."""
-    following = cache(cron.following)
-    moves: dict[datetime | None, list[int]] = defaultdict(list)
+    following = cache(when.When.following)
+    moves: dict[tuple[tuple[str, object], ...], list[int]] = defaultdict(list)
     for reminder in reminders:
-        moves[following(reminder.cron, now, reminder.user.profile.zone) if reminder.cron else None].append(reminder.pk)
-    for at, ids in moves.items():
-        _due(now).filter(pk__in=ids).update(**({"at": at} if at else {"status": Reminder.Status.DONE}))
+        late, zone = _is_late(reminder, now), reminder.user.profile.zone
+        fields: dict[str, object]
+        if reminder.timing.repeats:
+            at = following(reminder.timing, now, zone)
+            fields = {"at": at, "zone": zone.key, "counted_from": now, "fired_at": now, "fired_late": late}
+        else:
+            # It may only seem late because the clock is ahead. If that is put right, its text is owed again.
+            counted_from = now if late and not reminder.starts_run else None
+            fields = {"status": Reminder.Status.DONE, "delay": None, "counted_from": counted_from}
+        moves[tuple(fields.items())].append(reminder.pk)
+    for move, ids in moves.items():
+        _due(now).filter(pk__in=ids).update(**dict(move))
+
+
+def _is_late(reminder: Reminder, now: datetime) -> bool:
+    return now - reminder.at > LATE_AFTER
+
+
+def _release_occurrences(reminders: list[Reminder]) -> None:
+    """Since the clock went back, an occurrence may come round that a notification already stands for."""
+    rewound = [reminder.pk for reminder in reminders if reminder.rewound_from]
+    if rewound:
+        Notification.objects.filter(reminder__in=rewound, due_at=F("reminder__at")).update(due_at=None)
 
 
 def _notification(reminder: Reminder, now: datetime) -> Notification:
-    late = now - reminder.at > LATE_AFTER
+    late = _is_late(reminder, now)
     text = reminder.text
     if late:
         text = notices.word("late", reminder, due=when.describe(reminder.at, reminder.user.profile.zone))

@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
 from assistant import queries, when
-from assistant.actions import firing, scheduled_runs
+from assistant.actions import firing, rescheduling, scheduled_runs
 from assistant.models import Reminder
 from assistant.text import storable
 from jarvis_project.secrets import redact
@@ -16,6 +18,8 @@ Status = Reminder.Status
 def tick() -> None:
     """Deliver what has come due. Any number of workers may call this at once; when idle it only reads."""
     scheduled_runs.report()
+    rescheduling.follow_clock(timezone.now)
+    rescheduling.follow_zones()
     firing.fire_due(timezone.now())
 
 
@@ -28,15 +32,10 @@ def create(
     time = _time(user, at, cron)
     if time is None:
         raise Refused('Say when: give at, such as "tomorrow 9am", or cron.')
-    return Reminder.objects.create(
-        user=user,
-        text=text,
-        at=time.at,
-        cron=time.cron,
-        starts_run=starts_run,
-        local_only=queries.is_private(by),
-        author=by,
-    )
+    reminder = Reminder(user=user, text=text, starts_run=starts_run, local_only=queries.is_private(by), author=by)
+    _schedule(reminder, time)
+    reminder.save()
+    return reminder
 
 
 @transaction.atomic
@@ -55,7 +54,7 @@ def change(
     reminder = _locked(user, id, by)
     if reminder.status == Status.CANCELLED:
         raise Conflict(f"Reminder {id} was cancelled: create a new one.")
-    moving = None if reminder.status == Status.DONE else when.When(reminder.at, reminder.cron)
+    moving = None if reminder.status == Status.DONE else reminder.timing
     time = _time(user, at, cron, moving)
     if (text, time, starts_run, status) == (None, None, None, None):
         raise Refused("Nothing to change: give text, at or cron.")
@@ -66,7 +65,8 @@ def change(
     if starts_run is not None:
         reminder.starts_run = starts_run
     if time:
-        reminder.at, reminder.cron, reminder.status, reminder.failures = time.at, time.cron, Status.ACTIVE, 0
+        _schedule(reminder, time)
+        reminder.status, reminder.failures = Status.ACTIVE, 0
     if status and status != reminder.status:
         _switch(reminder, status)
     reminder.save()
@@ -100,9 +100,20 @@ def _time(user: User, at: str, cron: str, moving: when.When | None = None) -> wh
     return when.parse(at, timezone.now(), user.profile.zone, moving) if at else None
 
 
+def _schedule(reminder: Reminder, time: when.When) -> None:
+    now = timezone.now()
+    reminder.at, reminder.cron, reminder.rule, reminder.delay = time.at, time.cron, time.rule, time.delay
+    reminder.zone = reminder.user.profile.zone.key if time.repeats else ""
+    reminder.counted_from = now if time.repeats or time.delay else None
+    reminder.fired_at = None
+    if reminder.rewound_from:  # the new time is owed, whatever was dealt with before the clock went back
+        reminder.rewound_from = min(reminder.rewound_from, now)
+
+
 def _switch(reminder: Reminder, status: str) -> None:
     if reminder.status == Status.DONE:
         raise Conflict(f"Reminder {reminder.pk} has already fired: give it a new time.")
-    if status == Status.ACTIVE and reminder.cron:  # repeats that fell in the pause were not wanted
-        reminder.at = when.from_cron(reminder.cron, timezone.now(), reminder.user.profile.zone).at
+    if status == Status.ACTIVE and reminder.timing.repeats:  # repeats that fell in the pause were not wanted
+        at = reminder.timing.following(timezone.now(), reminder.user.profile.zone)
+        _schedule(reminder, replace(reminder.timing, at=at))
     reminder.status, reminder.failures = status, 0

@@ -7,7 +7,7 @@ from assistant.models import Notification, Post, Reminder, Todo
 
 @admin.register(Reminder)
 class ReminderAdmin(Rows):
-    list_display = ["id", "__str__", "user", "status", "at", "cron", "starts_run", "failures"]
+    list_display = ["id", "__str__", "user", "status", "at", "cron", "rule", "starts_run", "failures"]
     list_filter = ["status", "starts_run", ("cron", admin.EmptyFieldListFilter), "user"]
     search_fields = ["text", "user__username"]
     actions = [

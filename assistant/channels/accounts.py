@@ -109,7 +109,8 @@ def health(account: Account) -> Health:
 
 def hold(holder: str) -> list[Account]:
     """Take or renew every lease that can be had. The clock is the database's, which all hosts share."""
-    free = Account.objects.filter(Q(holder__in=["", holder]) | Q(held_until__lt=Now())).exclude(state=State.SIGNED_OUT)
+    lapsed = Q(held_until__lt=Now()) | Q(held_until__gt=Now() + 2 * LEASE)  # or was taken before the clock went back
+    free = Account.objects.filter(Q(holder__in=["", holder]) | lapsed).exclude(state=State.SIGNED_OUT)
     free.filter(pk__in=[each.pk for each in free if vault.can_open(each)]).update(
         holder=holder, held_until=Now() + LEASE
     )

@@ -72,7 +72,9 @@ def _drafts(news: Notification, contacts: list[Contact], private: bool) -> list[
     if news.run and news.run.status == RunStatus.WAITING and not private:
         contacts = contacts[1:]  # the first is shown the approval itself
     kind = Kind.REMINDER if news.due_at else Kind.NOTIFICATION
-    key = f"reminder {news.reminder_id} {news.due_at.timestamp()}" if news.due_at else f"notification {uuid4()}"
+    key = f"notification {uuid4()}"
+    if news.due_at and not (news.reminder and news.reminder.rewound_from):  # or the occurrence may come round twice
+        key = f"reminder {news.reminder_id} {news.due_at.timestamp()}"
     due_at = None if news.late else news.due_at
     return [
         draft(each, kind, key, wording.say(each, "private") if private else news.text, due_at=due_at)

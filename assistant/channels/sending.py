@@ -25,6 +25,7 @@ FALLBACK_AFTER = timedelta(minutes=1)
 PATIENCE = {Status.PENDING: timedelta(days=1), Status.HELD: timedelta(days=7)}
 MOST_ATTEMPTS = 12  # about half an hour
 LONGEST_PAUSE = 300
+LONGEST_ASKED = timedelta(days=1)
 BATCH = 200
 
 
@@ -123,7 +124,7 @@ def failed(part: Part, error: ChannelError) -> None:
     elif isinstance(error, Rejected | SignedOut) or attempts >= MOST_ATTEMPTS:
         rows.update(status=Status.FAILED, error=reason, attempts=attempts)
     else:
-        pause = timedelta(seconds=min(asked, 86_400) or min(2**attempts, LONGEST_PAUSE))
+        pause = timedelta(seconds=min(asked, LONGEST_ASKED.total_seconds()) or min(2**attempts, LONGEST_PAUSE))
         rows.update(error=reason, attempts=attempts, next_try_at=timezone.now() + pause)
 
 
@@ -132,6 +133,9 @@ def review() -> None:
     now, paired = timezone.now(), Contact.objects.exclude(user=None)
     owed = Delivery.objects.filter(status__in=Delivery.OWED)
     if owed.filter(contact__in=paired).exists():
+        # Only a clock that has since been set back gives such dates, and one would hold up its contact's whole queue.
+        ahead = Q(queued_at__gt=now + LATE_AFTER) | Q(next_try_at__gt=now + LONGEST_ASKED + LATE_AFTER)
+        _change(owed.filter(ahead), queued_at=now, next_try_at=now)
         closed = owed.filter(status=Status.PENDING, contact__in=paired.filter(closed=True))
         _change(closed, status=Status.HELD, missed=True, error="The service takes nothing until you write to it again.")
         for contacts, reason in (

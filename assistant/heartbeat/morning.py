@@ -70,5 +70,8 @@ def greet(rhythm: Rhythm) -> None:
     user = rhythm.user
     now = timezone.localtime(timezone=user.profile.zone)
     due, key = datetime.combine(now.date(), rhythm.briefing_at, now.tzinfo), f"briefing {now.date()}"
+    # One that was given while the clock was ahead must not stand for that day's, when the day comes.
+    for early in discoveries.of(user).filter(kind=Discovery.Kind.BRIEFING, created_at__gt=now + STALE):
+        discoveries.of(user).filter(pk=early.pk).update(key=discoveries.digest(f"early {early.pk}"), created_at=now)
     if due <= now < due + STALE and not discoveries.is_recorded(user, key) and (said := compose(user, due)).content:
         discoveries.record(user, key=key, importance=IMPORTANCE, kind=Discovery.Kind.BRIEFING, **said._asdict())

@@ -3,7 +3,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from assistant import cron
+from assistant import cron, recurrence, when
 
 
 class Reminder(models.Model):
@@ -18,7 +18,14 @@ class Reminder(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="reminders", db_index=False)
     text = models.TextField(max_length=LONGEST_TEXT)
     at = models.DateTimeField(help_text="The next occurrence; once done, the last.")
-    cron = models.CharField(max_length=cron.LONGEST, blank=True, help_text="Empty for a one-off.")
+    cron = models.CharField(max_length=cron.LONGEST, blank=True, help_text="Empty for a one-off, or with a rule.")
+    rule = models.CharField(
+        max_length=recurrence.LONGEST,
+        blank=True,
+        db_default="",
+        default="",
+        help_text="A repeat that cron cannot keep.",
+    )
     status = models.CharField(max_length=16, choices=Status, default=Status.ACTIVE)
     starts_run = models.BooleanField(default=False, help_text="The text is a request for the agents.")
     local_only = models.BooleanField(db_default=False, default=False, help_text="No other model may see it.")
@@ -44,20 +51,34 @@ class Reminder(models.Model):
     failures = models.PositiveSmallIntegerField(default=0, help_text="Failed runs in a row.")
     created_at = models.DateTimeField(default=timezone.now)
 
+    # What `at` was worked out from, so that it can be worked out again when the zone changes or the clock is set back.
+    zone = models.CharField(max_length=64, blank=True, db_default="", default="", help_text="Empty for a one-off.")
+    delay = models.DurationField(null=True, blank=True, help_text='For a one-off such as "in 20 minutes".')
+    counted_from = models.DateTimeField(null=True, blank=True, help_text="The clock's reading then, if it mattered.")
+    rewound_from = models.DateTimeField(null=True, blank=True, help_text="That reading, before the clock went back.")
+    fired_at = models.DateTimeField(null=True, blank=True, help_text="When a repeat last fired, by its zone's clocks.")
+    fired_late = models.BooleanField(db_default=False, default=False)
+
     class Meta:
         indexes = [
             models.Index(fields=["user", "status", "id"], name="reminder_listed"),
             models.Index(
                 fields=["user", "at", "id"], condition=Q(status="active") | Q(status="paused"), name="reminder_upcoming"
             ),
-            # The tick's two questions: what is due, and whose run is under way.
+            # The tick's questions: what is due, whose run is under way, and whether the clock or a zone has changed.
             models.Index(fields=["status", "at"], name="reminder_due"),
             models.Index(fields=["run"], condition=Q(run__isnull=False), name="reminder_running"),
+            models.Index(fields=["counted_from"], name="reminder_counted"),
+            models.Index(fields=["user", "status", "zone"], name="reminder_zone"),
         ]
         constraints = [models.CheckConstraint(condition=~Q(text=""), name="reminder_has_text")]
 
     def __str__(self) -> str:
         return self.text[:80]
+
+    @property
+    def timing(self) -> when.When:
+        return when.When(self.at, self.cron, self.rule)
 
 
 class Notification(models.Model):

@@ -1,25 +1,38 @@
 """Times as people type them, in English or Chinese. Pure: the text, the present moment and a zone go in."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from assistant import cron
+from assistant import cron, recurrence
 from assistant.when import clock, once, repeating
-from assistant.when.phrase import Phrase, Unreadable, read
+from assistant.when.phrase import LONGEST, Phrase, Unreadable, read
 from orchestration.rules.errors import Refused
 
-LONGEST = 200
 HORIZON = timedelta(days=36_525)
 ISO = re.compile(r"\d{4}-?\d\d-?\d\d(T\d\d|[T ]\d\d:?\d\d)(:?\d\d([.,]\d+)?)? ?(Z|[+-]\d\d(:?\d\d)?)?", re.IGNORECASE)
-CRON = re.compile(r"([\d*,/-]+ +){2}\S+ +(\S+ +\S*\*\S*|\S*\*\S* +\S+)")
+CRON = re.compile(r"([\d*,/-]+ +){2}\S+ +(\S+ +\S*\*\S*|\S*\*\S* +\S+|[\d,/-]+ +[\d,/#Ll-]+)")
 
 
 @dataclass(frozen=True)
 class When:
     at: datetime  # the next occurrence, in UTC
     cron: str = ""
+    rule: str = ""  # a repeat that cron cannot keep: see `recurrence`
+    delay: timedelta | None = field(default=None, compare=False)  # if it was given as elapsed time
+
+    @property
+    def repeats(self) -> str:
+        """How it repeats; empty if it does not."""
+        return self.cron or self.rule.partition("RRULE:")[2]
+
+    @property
+    def is_interval(self) -> bool:
+        return recurrence.is_elapsed(self.rule) if self.rule else cron.is_interval(self.cron)
+
+    def following(self, after: datetime, zone: ZoneInfo) -> datetime:
+        return recurrence.following(self.rule, after, zone) if self.rule else cron.following(self.cron, after, zone)
 
 
 def parse(text: str, now: datetime, zone: ZoneInfo, moving: When | None = None) -> When:
@@ -58,11 +71,26 @@ def _parse(text: str, now: datetime, zone: ZoneInfo, moving: When | None) -> Whe
     old = moving.at.astimezone(zone) if moving else None
     near = once.since_midnight(old) if old else None
     if phrase.repeats:
-        return from_cron(repeating.to_cron(_at_old_time(phrase, old), near), now, zone)
-    if moving and moving.cron and _is_bare_time(phrase):
-        time = clock.likeliest(clock.readings(phrase), near)
+        return _repeat(_at_old_time(phrase, old), now, zone, old)
+    if moving and moving.repeats and _is_bare_time(phrase):
+        return _at_new_time(moving, clock.likeliest(clock.readings(phrase), near), now, zone)
+    at = once.to_moment(phrase, now.astimezone(zone), old)
+    return When(at, delay=at - now if phrase.is_duration else None)
+
+
+def _repeat(phrase: Phrase, now: datetime, zone: ZoneInfo, old: datetime | None) -> When:
+    repeat = repeating.to_repeat(phrase, now.astimezone(zone), old)
+    timing = When(now, repeat.cron, repeat.rule)
+    return replace(timing, at=timing.following(now, zone))
+
+
+def _at_new_time(moving: When, time: timedelta, now: datetime, zone: ZoneInfo) -> When:
+    if moving.cron:
         return from_cron(" ".join([repeating.time_fields(time), *moving.cron.split()[2:]]), now, zone)
-    return When(once.to_moment(phrase, now.astimezone(zone), old))
+    if moving.is_interval:
+        raise Refused('It has no time of day to move: say the whole repeat, such as "every 5 hours starting 5pm".')
+    rule = recurrence.at_time(moving.rule, time)
+    return When(recurrence.following(rule, now, zone), rule=rule)
 
 
 def _at_old_time(phrase: Phrase, old: datetime | None) -> Phrase:

@@ -1,7 +1,10 @@
 """A phrase that names one moment, placed on the calendar."""
 
 from calendar import monthrange
+from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
+
+from dateutil.relativedelta import relativedelta, weekday
 
 from assistant.when import clock
 from assistant.when.phrase import DAY, Phrase, Unreadable
@@ -10,13 +13,15 @@ from orchestration.rules.errors import Refused
 
 def to_moment(phrase: Phrase, now: datetime, old: datetime | None = None) -> datetime:
     """The first reading still to come, or else a past one. `now` and `old`, a time being moved, are local."""
-    if phrase.elapsed is not None and phrase == Phrase(elapsed=phrase.elapsed):
-        return now.astimezone(UTC) + timedelta(seconds=phrase.elapsed)
+    if phrase.is_duration:
+        return now.astimezone(UTC) + timedelta(seconds=phrase.elapsed or 0)
     if phrase.utc:
         now, old = now.astimezone(UTC), None
     days = _days(phrase, now.date())
     if days is None and not clock.is_given(phrase):
         raise Unreadable("That names no time")
+    if phrase.could_be_day and phrase.hour and _is_also_a_date(phrase, now.date()):
+        raise Refused(f'{phrase.hour} could be the day or the hour: add "the" or "at" before it.')
     if days is None:
         days = [old.date()] if old else [now.date() + timedelta(days=n) for n in (-1, 0, 1)]
     elif phrase.days_on == 0 and phrase.period in ("night", "midnight"):
@@ -30,8 +35,21 @@ def to_moment(phrase: Phrase, now: datetime, old: datetime | None = None) -> dat
     return moment
 
 
+def first_day(phrase: Phrase, today: date) -> date:
+    """The first day that it could mean, from today on."""
+    for day in _days(phrase, today) or [today]:
+        if day >= today:
+            return day
+    raise Refused("That day has passed: give a later one.")
+
+
 def since_midnight(moment: datetime) -> timedelta:
     return timedelta(hours=moment.hour, minutes=moment.minute)
+
+
+def _is_also_a_date(phrase: Phrase, today: date) -> bool:
+    """Is the coming 8th a Friday, for "Friday 8"?"""
+    return first_day(Phrase(day=phrase.hour), today).weekday() in phrase.weekdays
 
 
 def _times(phrase: Phrase, day: date, now: datetime, old: datetime | None) -> list[timedelta]:
@@ -50,6 +68,10 @@ def _days(phrase: Phrase, today: date) -> list[date] | None:
     counted = [phrase.elapsed, phrase.days_on, phrase.weeks_on, phrase.months_on, phrase.years_on]
     if len(counted) - counted.count(None) > 1 or (phrase.elapsed or 0) % DAY:
         raise Unreadable("That names more than one time")
+    if phrase.nth is not None:
+        return _nth_weekdays(phrase, today)
+    if phrase.month is not None and phrase.day is None:
+        raise Refused("That names a month: add the day.")
     days = _dated(phrase, today) if phrase.day is not None else _counted(phrase, today)
     if days is None or not phrase.weekdays:
         return days
@@ -74,7 +96,16 @@ def _counted(phrase: Phrase, today: date) -> list[date] | None:
     if phrase.weeks_on is not None:
         monday = today + timedelta(weeks=phrase.weeks_on, days=-today.weekday())
         return [monday + timedelta(days=day) for day in phrase.weekdays or [today.weekday()]]
-    return [today + timedelta(days=n) for n in range(8)] if phrase.weekdays else None
+    return [today + timedelta(days=n) for n in range(int(phrase.not_today), 8)] if phrase.weekdays else None
+
+
+def _nth_weekdays(phrase: Phrase, today: date) -> list[date]:
+    if len(phrase.weekdays) != 1 or (phrase.day, phrase.elapsed, phrase.days_on, phrase.weeks_on) != (None,) * 4:
+        raise Unreadable("That names more than one time")
+    nth = weekday(phrase.weekdays[0], phrase.nth)
+    # Counted forwards from the 1st, or backwards from the last day.
+    ends = _dated(replace(phrase, day=-1 if phrase.nth == -1 else 1), today)
+    return [end + relativedelta(weekday=nth) for end in ends]
 
 
 def _dated(phrase: Phrase, today: date) -> list[date]:

@@ -11,6 +11,7 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from assistant.actions import rescheduling
 from assistant.channels import vitals as channels
 from assistant.heartbeat import vitals
 from interfaces.api.auth import IsOwner, user_of
@@ -62,7 +63,9 @@ class Users(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericVi
 
     @extend_schema(request=UserChange)
     def partial_update(self, request: Request, username: str) -> Response:
-        return Response(UserSerializer(accounts.change_user(self.get_object(), **UserChange.read(request.data))).data)
+        user = accounts.change_user(self.get_object(), **UserChange.read(request.data))
+        rescheduling.follow_zones()  # the tick would too, but the caller's next request may come first
+        return Response(UserSerializer(user).data)
 
 
 class NewToken(Strict):

@@ -24,7 +24,7 @@ class ReminderSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Reminder
-        fields = ["id", "text", "at", "cron", "due", "status", "starts_run", "local_only"]
+        fields = ["id", "text", "at", "cron", "rule", "due", "status", "starts_run", "local_only"]
 
     def get_due(self, reminder: Reminder) -> str:
         return when.describe(reminder.at, self.context["request"].user.profile.zone)

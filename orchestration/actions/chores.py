@@ -5,7 +5,7 @@ a chore reads nothing else, reaches no network and changes no file. A user's cho
 """
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -46,7 +46,9 @@ def midnight(user: User) -> datetime:
 def left_today(user: User) -> Allowance:
     """A chore that is under way counts for all that it may yet spend."""
     settings = config.current()
-    today = of(user).filter(created_at__gte=midnight(user)).defer("goal", "subject")
+    start = midnight(user)
+    # The day has an end too, since a clock that was ahead leaves chores dated in the future.
+    today = of(user).filter(created_at__gte=start, created_at__lt=start + timedelta(days=1)).defer("goal", "subject")
     return Allowance(
         settings.background_daily_tokens - sum(run.tokens if run.ended else run.limits.max_tokens for run in today),
         settings.background_daily_cost_usd

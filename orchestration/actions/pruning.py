@@ -49,9 +49,9 @@ class Pruner:
             days = settings.prune_events_after_days, settings.prune_workspaces_after_days
             if days != self._days:  # the pass under way may be deleting what is now to be kept
                 self._days, self._steps, self._next_pass = days, iter(()), 0.0
-            if next(self._steps, "ended") and time.time() >= self._next_pass:
+            if next(self._steps, "ended") and time.monotonic() >= self._next_pass:
                 self._steps = chain(one_pass(*days), *map(_delete, self._outlived()))
-                self._next_pass = time.time() + SECONDS_BETWEEN_PASSES
+                self._next_pass = time.monotonic() + SECONDS_BETWEEN_PASSES
         finally:
             self._busy.release()
 

@@ -15,7 +15,7 @@ from orchestration import jobs, queries
 from orchestration.actions.change import DATABASE_AWAY, LEASE, change, downtime
 from orchestration.actions.endings import end_run, end_task
 from orchestration.actions.scheduling import RESEND_AFTER, requeue, wake
-from orchestration.models import Run, Task, Worker
+from orchestration.models import RemoteAgent, Run, Task, Worker
 from orchestration.rows import prepared, update
 from orchestration.rules.budget import how_to_raise
 from orchestration.rules.states import RunStatus, Status
@@ -33,15 +33,32 @@ _out_of_time = prepared(lambda now: Run.objects.filter(deadline__lt=now).values_
 def heartbeat(worker: Worker) -> None:
     """Show that this worker is alive. Usually that is one statement, so a worker that freezes holds no lock."""
     own, news = Worker.objects.filter(pk=worker.pk), {"alive": worker.alive, "queues": worker.queues}
-    if own.filter(seen_at__gt=Now() - LEASE).update(seen_at=Now(), **news):
+    if own.filter(seen_at__range=(Now() - LEASE, Now() + LEASE)).update(seen_at=Now(), **news):
         return
     with transaction.atomic():
         list(Worker.objects.select_for_update().order_by("id"))  # the first one back gives the time back, once
-        if lost := downtime():
+        ahead = Worker.objects.aggregate(most=Max(F("seen_at") - Now()))["most"]
+        if ahead and ahead > LEASE:
+            _set_back(ahead)
+        elif lost := downtime():
             _give_back(lost)
         if not own.update(seen_at=Now(), **news):
             worker.seen_at = Now()
             worker.save(force_insert=True)
+
+
+def _set_back(step: timedelta) -> None:
+    """The clock has gone back by that much, and what is measured against it follows."""
+    now = timezone.now()
+    for run in Run.objects.filter(deadline__isnull=False).select_for_update(no_key=True).order_by("id"):
+        assert run.deadline
+        latest = now + timedelta(seconds=run.seconds_left)
+        if run.deadline > latest:  # any other may have been set since
+            update(run, deadline=min(run.deadline - step, latest))
+    alarms = Task.objects.filter(wake_at__isnull=False).select_for_update(skip_locked=True)
+    Task.objects.filter(pk__in=alarms.values("pk")).update(wake_at=F("wake_at") - step)
+    for model in Worker, RemoteAgent:
+        model.objects.filter(seen_at__gt=Now()).update(seen_at=Now())
 
 
 def _give_back(lost: timedelta) -> None:

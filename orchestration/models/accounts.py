@@ -17,6 +17,10 @@ def validate_zone(name: str) -> None:
         raise ValidationError(str(error)) from None
 
 
+def default_zone() -> str:
+    return config.current().timezone or settings.TIME_ZONE
+
+
 class Profile(models.Model):
     user = models.OneToOneField(User, models.CASCADE, primary_key=True)
     timezone = models.CharField(max_length=64, blank=True, validators=[validate_zone], help_text="Blank: the server's.")
@@ -33,7 +37,7 @@ class Profile(models.Model):
 
     @property
     def zone(self) -> ZoneInfo:
-        return ZoneInfo(self.timezone or config.current().timezone or settings.TIME_ZONE)
+        return ZoneInfo(self.timezone or default_zone())
 
     @property
     def prefers_chinese(self) -> bool:

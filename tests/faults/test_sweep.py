@@ -46,6 +46,20 @@ def test_downtime_is_given_back_once_and_only_to_the_runs_that_lost_it(worker):
     assert (after.deadline - timezone.now()).total_seconds() == pytest.approx(100, abs=15)
 
 
+def test_deadlines_and_alarms_follow_a_clock_that_is_set_back_once(worker):
+    before, after = running(worker, started=timedelta(seconds=40) - NIGHT), running(worker)
+    before.tasks.update(wake_at=timezone.now() + NIGHT + timedelta(seconds=60))
+    another = Worker.objects.create(name="another", host="there", pid=2, seen_at=timezone.now())
+    Worker.objects.update(seen_at=timezone.now() + NIGHT)
+
+    recovery.heartbeat(worker)
+    assert recovery.peers(worker.id)[0].silence > -timedelta(seconds=1)
+    recovery.heartbeat(another)
+
+    assert [seconds_left(before), seconds_left(after)] == pytest.approx([60, 100], abs=15)
+    assert (before.tasks.get().wake_at - timezone.now()).total_seconds() == pytest.approx(60, abs=15)
+
+
 @pytest.mark.django_db(transaction=True)
 def test_a_run_that_cannot_be_changed_does_not_keep_the_sweep_from_the_others(worker):
     broken, sound = (running(worker, started=timedelta(seconds=seconds)) for seconds in (300, 200))

@@ -48,6 +48,16 @@ ONCE = """
 2023-12-01 15:53 <- Friday 15:53 | Dec 1 3:53pm | 12月1日下午3点53分 | 二〇二三年十二月一日 15:53
 2023-12-04 09:00 <- next Monday | Monday 9am | Monday at 9 | next week | a week from today | 下周一
 2023-12-06 15:15 <- next Wednesday at 3:15 | 下周三下午三点一刻 | 下个星期三15:15
+2023-11-28 23:59 <- end of tomorrow | the end of the day tomorrow
+2023-11-28 07:00 <- tomorrow early morning at 7:00 | 大约明天早上七点
+2023-11-28 16:40:50 <- 明天16时40分50秒
+2023-12-01 09:00 <- Friday 9 | the first Friday of next month | start of next month | 下个月第一个周五
+2023-12-13 09:00 <- Wednesday 13 | on the 13 | next month 13 | the thirteenth | second Wednesday of December
+2023-12-13 15:00 <- Wednesday 13 at 3pm | Wed 13 15:00
+2023-12-31 09:00 <- end of December | end of the year | the last Sunday in December | 12月底
+2024-03-22 09:00 <- March twenty second | the twenty-second of March
+2024-03-24 15:00 <- March twenty fourth at 3pm
+2023-12-04 17:00 <- this coming Monday at 5pm
 2023-12-25 09:00 <- 25/12 | 12/25/2023 | 25.12.2023 | December 25th
 2024-02-29 09:00 <- feb 29 | 明年2月29日
 2027-01-02 08:00 <- 2027-01-02T08:00 | 2027-01-02 08:00:00 | 2027-01-02T07:00:00Z | 2027-01-02T15:00:00.000+08:00
@@ -56,28 +66,52 @@ REPEATING = """
 0 8 * * 1-5 <- every weekday at 8 | every mon-fri 8am | 0 8 * * 1-5 | 工作日早上八点 | 每周一到周五8点
 30 19 * * * <- every day at 7:30pm | daily 19:30 | each evening at 7:30 | 每晚七点半
 0 8 * * * <- every morning at 8 | 每天早上8点 | 天天8点
-0 9 * * 1 <- Mondays at 9 | every week on Monday | 每周一9点
+0 9 * * 1 <- Mondays at 9 | every week on Monday | 每周一9点 | 每个星期一上午9点 | every Monday 9 | every week
+0 9 * * 5 <- 每个周五 | 每个礼拜五
+0 9 * * 0 <- 每周天 | 每周周日
+0 9 * * 1#1 <- the first Monday of every month | every first Monday of the month | 每月第一个周一
+0 9 * * 5L <- the last Friday of each month | 每个月的最后一个星期五
+0 9 1 1 1 <- 0 9 1 1 1
+0 9 L 2 * <- every year on February 29
 0 8 * * 1,3,5 <- every Mon, Wed and Fri at 8 | 每周一三五八点 | 每周一周三周五8点
 0 10 * * 0,6 <- every weekend at 10 | 每周六、周日上午10点
 0 0 * * 6 <- every Friday at midnight
 */30 * * * * <- every 30 minutes | every half hour | 每半小时 | 每隔30分钟
 0 */2 * * * <- every 2 hours | every 120 minutes | 每两小时
 0 12 15 * * <- on the 15th of every month at noon | 每个月15号中午
-0 9 L * * <- the last day of every month | 每月最后一天
+0 9 L * * <- the last day of every month | 每月最后一天 | every month on the 31st
 0 9 8 3 * <- every year on March 8 | 每年3月8日
+"""
+RULES = """
+11-28 08:00, 11-30 08:00, 12-02 08:00 <- 每隔一天早上8点 | 每两天早上8点 | every other day at 8 | every 2nd day at 8
+12-01 09:00, 12-15 09:00 <- every 2 weeks on Friday
+12-01 09:00, 12-15 09:00, 12-29 09:00 <- every other Friday | every two Fridays | 每两周的周五 | 隔周周五
+12-11 09:00, 12-25 09:00, 01-08 09:00 <- every two weeks | fortnightly | 每两周 | 每隔一周
+12-08 15:00, 12-22 15:00, 01-05 15:00 <- every 2 weeks starting next Friday at 3pm | 从下周五开始每两周下午3点
+12-04 08:00, 12-05 08:00, 12-06 08:00 <- every day at 8 starting next Monday
+11-30 09:00, 12-30 09:00, 01-30 09:00, 02-29 09:00, 03-30 09:00 <- every month on the 30th | 每月30号
+12-05 09:00, 03-05 09:00, 06-05 09:00 <- every 3 months on the 5th | quarterly on the 5th | 每三个月5号
+11-27 11:45, 11-27 13:15, 11-27 14:45 <- every 90 minutes | every 1.5 hours | 每一个半小时
+11-27 17:00, 11-27 22:00, 11-28 03:00 <- every 5 hours starting at 5pm
 """
 REFUSED = """
 has passed <- yesterday | today 9am | 2 hours ago | last Friday | 2020-01-01T00:00Z | in 0 minutes | 昨天 | 今天早上8点
 name the month <- 01/02/2027 | 3/4
 am or pm <- tomorrow at 6 | every day at 6:30 | 明天6点
-Cannot read <- tomorrow at 8 maybe | 5pm EST | 5-6pm | in 5 | soon | 12.25 | 明天8点开会 | 元旦 | every other day
-more than one time <- tomorrow today | 5pm 6pm | in 2 hours at 5pm
+Cannot read <- tomorrow at 8 maybe | 5pm EST | 5-6pm | in 5 | soon | 12.25 | 明天8点开会 | 元旦 | every 3 weekdays
+more than one time <- tomorrow today | 5pm 6pm | one a day | in 2 hours at 5pm
 several days <- Monday and Friday
 is a Friday <- Thursday 1 December
 no such <- feb 30 | 2027-13-01 | 2027-01-01T25:00 | in 99999999999999 days | 13月1日
 not a time of day <- 25:00 | 17:00 am | 下午9点 | 3pm in the morning
 100 years <- 9999-01-01T00:00
-cannot repeat <- every 7 minutes | every 2 days | every second | every month | every Friday the 13th | 每两周
+cannot repeat <- every second | every Friday the 13th | every Friday 13 | every 7 minutes on Monday | every 0 days
+day or the hour <- Friday 1 | 15
+is a Wednesday <- Thursday 13
+Name the month <- first Friday | every 2nd Tuesday
+add the day <- March | in March at 5pm
+give the hour <- early morning
+每2天 <- 每隔两天 | 每隔3周
 no time <- | at | the
 """
 
@@ -90,6 +124,27 @@ def test_a_moment_is_read_as_people_mean_it(phrase, expected):
 @pytest.mark.parametrize(("phrase", "expected"), table(REPEATING))
 def test_a_repeat_becomes_cron(phrase, expected):
     assert when.parse(phrase, MONDAY, WARSAW).cron == expected
+
+
+@pytest.mark.parametrize(("phrase", "expected"), table(RULES))
+def test_a_repeat_that_cron_cannot_keep_is_kept_by_a_rule(phrase, expected):
+    timing = when.parse(phrase, MONDAY, WARSAW)
+    moments = [timing.at]
+    for _ in range(expected.count(",")):
+        moments.append(timing.following(moments[-1], WARSAW))
+    assert ", ".join(f"{moment.astimezone(WARSAW):%m-%d %H:%M}" for moment in moments) == expected
+
+
+@pytest.mark.parametrize(
+    ("phrase", "after", "expected"),
+    [
+        ("every other Friday", "2024-03-29 10:00", "2024-04-05 09:00"),  # the clocks change between the two
+        ("every month on the 30th", "2125-02-01 00:00", "2125-02-28 09:00"),
+        ("every 7 minutes", "2093-11-27 10:15", "2093-11-27 10:16"),
+    ],
+)
+def test_a_rule_keeps_its_rhythm_however_old_it_is(phrase, after, expected):
+    assert when.parse(phrase, MONDAY, WARSAW).following(local(after), WARSAW) == local(expected)
 
 
 @pytest.mark.parametrize(("phrase", "reason"), table(REFUSED))
@@ -141,7 +196,9 @@ def test_an_impossible_cron_is_refused(expression):
         when.from_cron(expression, MONDAY, WARSAW)
 
 
-WORDS = sorted({word for phrase, _ in table(ONCE) + table(REPEATING) + table(REFUSED) for word in phrase.split()})
+WORDS = sorted(
+    {word for phrase, _ in table(ONCE) + table(REPEATING) + table(RULES) + table(REFUSED) for word in phrase.split()}
+)
 HAN = sorted({character for word in WORDS for character in word if not character.isascii()})
 
 

@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
-from assistant import queries, when
+from assistant import cron, queries, when
 from assistant.actions import reminders
 from assistant.models import Reminder
 from orchestration.rules.errors import NotFound
@@ -22,7 +22,10 @@ At = Annotated[str, Field(description='The user\'s words ("in 20 minutes", "ever
 def _shown(reminder: Reminder, zone: ZoneInfo) -> dict[str, Any]:
     text = reminder.text if len(reminder.text) <= EXCERPT else reminder.text[:EXCERPT] + "…"
     shown = {"id": reminder.pk, "text": text, "due": when.describe(reminder.at, zone), "status": reminder.status}
-    return shown | {name: value for name in ("cron", "starts_run") if (value := getattr(reminder, name))}
+    extras = {"cron": reminder.cron, "rule": reminder.rule, "starts_run": reminder.starts_run}
+    if cron.skips_short_months(reminder.cron):
+        extras["note"] = 'It skips months without that day. With at="every month on the 30th" it would not.'
+    return shown | {name: value for name, value in extras.items() if value}
 
 
 def _receipt(context: Context, reminder: Reminder) -> Result:

@@ -106,9 +106,9 @@ def test_a_disabled_user_gets_nothing(user, clock):
     assert (told(user), Run.objects.count()) == ([], 0)
 
 
-def test_an_idle_tick_is_two_reads(user, django_assert_num_queries):
+def test_an_idle_tick_is_four_reads(user, django_assert_num_queries):
     reminders.create(user, "later", at="tomorrow")
-    with django_assert_num_queries(2) as captured:
+    with django_assert_num_queries(4) as captured:
         reminders.tick()
     assert all(query["sql"].startswith("SELECT") for query in captured)
 
@@ -138,6 +138,23 @@ def test_moving_it_to_5_pm_keeps_its_day(user, first, due, cron):
     agent(user)(change_reminder, id=reminder.pk, at="5 pm", text="")
     reminder.refresh_from_db()
     assert (reminder.text, reminder.at, reminder.cron) == ("call", local(due), cron)
+
+
+def test_the_tool_says_when_a_cron_expression_skips_short_months(user):
+    call = agent(user)
+    assert "skips" in call(create_reminder, text="rent", cron="0 9 30 * *").value["note"]
+    assert "note" not in call(create_reminder, text="rent", at="every month on the 30th").value
+
+
+def test_a_repeat_that_cron_cannot_keep_holds_its_rhythm_through_a_pause_and_a_move(user, clock):
+    reminder = reminders.create(user, "bins", at="every other Tuesday at 8")
+    clock.tick("2023-11-28 08:00")
+    clock.tick("2023-12-05 08:00")
+    reminders.change(user, reminder.pk, status="paused")
+    clock.tick("2023-12-13 08:00")
+    assert reminders.change(user, reminder.pk, status="active").at == local("2023-12-26 08:00")
+    assert reminders.change(user, reminder.pk, at="5 pm").at == local("2023-12-26 17:00")
+    assert told(user) == ["bins"]
 
 
 def test_a_new_time_revives_a_reminder_that_has_fired(user, clock):

@@ -40,6 +40,23 @@ def test_news_goes_once_to_the_chat_that_was_last_used(app, connect, owner):
     assert (other.heard(), app.heard()) == (["First"], ["Second"])
 
 
+def test_what_was_queued_while_the_clock_was_ahead_is_sent_and_holds_up_nothing(app, owner):
+    ahead = timezone.now() + timedelta(days=365)
+    Reminder.objects.create(user=owner, text="First", at=timezone.now())
+    firing.fire_due(timezone.now())
+    Delivery.objects.filter(text="First").update(queued_at=ahead, next_try_at=ahead)
+    remind(owner, "Second")
+    go_round()
+    assert app.heard() == ["First", "Second"]
+
+
+def test_an_occurrence_that_comes_round_again_after_the_clock_went_back_is_sent_again(app, owner):
+    remind(owner, "Stretch")
+    Reminder.objects.update(status="active", rewound_from=timezone.now() + timedelta(days=1))
+    remind(owner)
+    assert app.heard() == ["Stretch", "Stretch"]
+
+
 def test_a_reminder_and_its_delivery_are_one_transaction(app, owner):
     Reminder.objects.create(user=owner, text="Stretch", at=timezone.now())
     with pytest.raises(SystemExit), transaction.atomic():

@@ -79,6 +79,11 @@ def test_the_briefing_comes_once_in_the_users_language_and_only_with_something_t
     morning.choose(user, at="11:00")
     assert heart.beat() + heart.beat() == [] and user.notifications.get().text.endswith("的简报\n待办：买牛奶")
 
+    user.discoveries.update(created_at=timezone.now() + timedelta(days=1))  # given while the clock was ahead
+    heart.beat()
+    heart.beat()
+    assert user.notifications.count() == 2
+
 
 def test_quiet_hours_hold_a_notification_until_they_end_and_a_minor_one_never_comes(heart, owner, monkeypatch):
     with monkeypatch.context() as patch:
