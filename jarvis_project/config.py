@@ -8,6 +8,9 @@ import hashlib
 import logging
 import os
 import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -107,7 +110,7 @@ class Config(Section):
     database_url: Annotated[str, _url("postgres", "postgresql")] = Field("", repr=False)
     redis_url: Annotated[str, _url("redis", "rediss", "unix")] = Field("", repr=False)
     conda_channel: str = "conda-forge"
-    concurrency: int = Field(256, ge=1, le=4096)
+    concurrency: int = Field(2048, ge=1, le=8192)
     agent_offline_seconds: float = Field(90, ge=1, le=86_400)
     flower_port: int = Field(0, ge=0, le=65535)
 
@@ -247,10 +250,23 @@ def _over_inherited(own: dict[str, Any]) -> dict[str, Any]:
 
 
 _cache: dict[str, tuple[int, Config]] = {}
+_pinned: ContextVar[Config | None] = ContextVar("settings", default=None)
+
+
+@contextmanager
+def pinned() -> Iterator[None]:
+    """Look at the file once for all of this, which is one transaction or one model call."""
+    token = _pinned.set(current())
+    try:
+        yield
+    finally:
+        _pinned.reset(token)
 
 
 def current() -> Config:
     """The settings, read again when the file changes. A service outlives a broken edit on its last good settings."""
+    if settings := _pinned.get():
+        return settings
     path = os.path.expanduser(os.environ.get("JARVIS_HOME") or "~/.jarvis") + "/config.toml"  # noqa: PTH111 (hot path)
     try:
         stamp = os.stat(path).st_mtime_ns  # noqa: PTH116

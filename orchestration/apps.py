@@ -4,7 +4,7 @@ from django.apps import AppConfig
 from django.db.models import Model
 from django.db.models.fields.related_descriptors import ForwardManyToOneDescriptor
 
-from orchestration import rows
+from orchestration.store import rows
 
 
 class PreparedLink(ForwardManyToOneDescriptor):

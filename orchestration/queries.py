@@ -8,17 +8,16 @@ from typing import Any, TypeVar
 from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.db import connection
 from django.db.models import Case, Count, Max, Model, OuterRef, QuerySet, Subquery, Value, When
 from django.db.models.functions import Coalesce, Now
 from django.utils import timezone
 
-from orchestration.models import Agent, Profile, RemoteAgent, Role, Run, Task, Tool, ToolCall, Worker
-from orchestration.rows import get, prepared
+from orchestration.models import Agent, Profile, RemoteAgent, Role, Run, Task, Tool, ToolCall, Turn, Worker
 from orchestration.rules import dag, permissions
 from orchestration.rules.errors import NotFound, Refused
 from orchestration.rules.states import UNFINISHED, Status, Wait
 from orchestration.rules.text import some
+from orchestration.store.rows import children, get, once_a_transaction, prepared
 
 M = TypeVar("M", bound=Model)
 
@@ -26,22 +25,37 @@ SHORTEST_PREFIX = 6
 SHOWN_AS_ALIVE = timedelta(seconds=5)
 JUST_SENT = timedelta(seconds=1)  # nearly every task is taken sooner, so its readers are spared a query
 
-tasks_of = prepared(lambda run: Task.objects.filter(run=run).order_by("created_at", "position"))
-members = prepared(lambda plan: Task.objects.filter(plan=plan).order_by("position"))
+tasks_of = children(Task, "run", "created_at", "position")
+members = children(Task, "plan", "position")
+turns_of = children(Turn, "task", "position")
+calls_of = children(ToolCall, "task", "created_at", "position")
+_calls_of_run = children(ToolCall, "run", "created_at", "position")
 _graph = prepared(lambda plan: Task.objects.filter(plan=plan).values_list("id", "key", "depends_on"))
-open_calls = prepared(lambda task: ToolCall.objects.filter(task=task).exclude(status=ToolCall.Status.DONE))
-_parents = prepared(lambda run: Task.objects.filter(run=run).values_list("id", "parent_id"))
-roles = prepared(lambda: Role.objects.all())
+_member = prepared(lambda plan, key: Task.objects.filter(plan=plan, key=key))
+roles = once_a_transaction(prepared(lambda: Role.objects.all()))
 _GRANTS: Any = Role.tools.through.objects
-_grants_stamp = prepared(
-    lambda: _GRANTS.values(all=Value(1)).values_list(Count("id"), Max("id"), Max("tool__edited_at"))
+grants_stamp = once_a_transaction(
+    prepared(lambda: _GRANTS.values(all=Value(1)).values_list(Count("id"), Max("id"), Max("tool__edited_at")))
 )
 
 
-def release_connection() -> None:
-    """Call this before a long wait. PostgreSQL's connections are pooled and few; SQLite's cost nothing to keep."""
-    if connection.vendor != "sqlite" and not connection.in_atomic_block:
-        connection.close()
+@once_a_transaction
+def user(user_id: int) -> User:
+    found = get(User, user_id)
+    found.profile = get(Profile, user_id)
+    return found
+
+
+def role(name: str) -> Role:
+    return next(each for each in roles() if each.name == name)
+
+
+def member(plan_id: UUID | None, key: str) -> Task:
+    return _member(plan_id, key)[0]
+
+
+def open_calls(task_id: UUID) -> list[ToolCall]:
+    return [call for call in calls_of(task_id) if not call.done]
 
 
 def beginning(rows: QuerySet[M], text: str, shortest: int = SHORTEST_PREFIX) -> QuerySet[M]:
@@ -80,7 +94,7 @@ def _tools_by_role(stamp: object) -> dict[str, list[Tool]]:
 def abilities(delegable: Collection[str], user: User) -> dict[str, list[str] | None]:
     """The roles that may be put to work, each with the tools that can serve as evidence; None for a remote one."""
     allowed = [role for role in roles() if permissions.may_spawn(delegable, role.name)]
-    tools = _tools_by_role(*_grants_stamp())
+    tools = _tools_by_role(*grants_stamp())
     local = {
         role.name: [t.name for t in tools[role.name] if t.enabled and not t.control]
         for role in allowed
@@ -130,15 +144,15 @@ def stalls(tasks: Collection[Task]) -> dict[UUID, str]:
 
 
 def caller(task: Task) -> permissions.Caller:
-    user = task.run.user
-    grants = [] if user.is_superuser else get(Profile, user.pk).grants  # one may be withdrawn at any time
-    return permissions.Caller(task.role_id, task.is_root, task.run.mode, user.is_superuser, grants)
+    is_owner = task.run.user.is_superuser
+    grants = () if is_owner else tuple(user(task.run.user_id).profile.grants)  # one may be withdrawn at any time
+    return permissions.Caller(task.role_id, task.is_root, task.run.mode, is_owner, grants)
 
 
 def usable_tools(task: Task) -> list[Tool]:
     who = caller(task)
     chore = task.run.chore
-    listed = [get(Tool, chore)] if chore else _tools_by_role(*_grants_stamp())[task.role_id]
+    listed = [get(Tool, chore)] if chore else _tools_by_role(*grants_stamp())[task.role_id]
     return [tool for tool in listed if not permissions.refusal(tool, who)]
 
 
@@ -171,16 +185,18 @@ def members_in_order(plan_id: UUID | None) -> list[Task]:
     return [by_key[key] for key in dag.in_order({key: member.depends_on for key, member in by_key.items()})]
 
 
-@prepared
-def receipts(run_id: UUID) -> QuerySet[ToolCall]:
-    """The finished calls that are evidence, in the order that they ended."""
-    calls = ToolCall.objects.filter(run=run_id, status=ToolCall.Status.DONE).exclude(kind=ToolCall.Kind.CONTROL)
-    return calls.exclude(task__kind=Task.Kind.VERIFY).order_by("ended_at", "turn", "position")
+def receipts(run_id: UUID, tasks: list[Task] | None = None) -> list[ToolCall]:
+    """The finished calls that are evidence, in the order that they ended. `tasks` spares reading the run's."""
+    if not (done := [call for call in _calls_of_run(run_id) if call.done and call.kind != ToolCall.Kind.CONTROL]):
+        return []
+    verifiers = {task.id for task in tasks or tasks_of(run_id) if task.kind == Task.Kind.VERIFY}
+    evidence = (call for call in done if call.task_id not in verifiers)
+    return sorted(evidence, key=lambda call: (call.ended_at, call.turn or 0, call.position))
 
 
 def receipts_by_task(run: Run) -> dict[UUID, list[ToolCall]]:
     """Each task's receipts, with those of the tasks that it handed work to."""
-    parents = dict(_parents(run.id))
+    parents = {task.id: task.parent_id for task in tasks_of(run.id)}
     found = defaultdict(list)
     for call in receipts(run.id):
         owner: UUID | None = call.task_id

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from redis import RedisError
 
-from orchestration import events
+from orchestration import broker
 
 KEY = "jarvis:ticked"
 LIFE_MS = 10_000
@@ -12,12 +12,12 @@ LIFE_MS = 10_000
 
 def note_tick() -> None:
     with suppress(RedisError):
-        events.client().set(KEY, 1, px=LIFE_MS)
+        broker.client().set(KEY, 1, px=LIFE_MS)
 
 
 def has_ticked() -> bool:
     """Raises RedisError if Redis is away."""
-    left = events.client().pttl(KEY)
+    left = broker.client().pttl(KEY)
     if left > LIFE_MS:  # Redis expires keys by the wall clock, which was set back, so this one's age is unknown
-        events.client().delete(KEY)
+        broker.client().delete(KEY)
     return 0 < left <= LIFE_MS

@@ -11,9 +11,9 @@ from django.utils import timezone
 from jarvis_project import config
 from orchestration import queries
 from orchestration.models import DailySpend, Event, Run, Task, ToolCall
-from orchestration.rows import prepared
 from orchestration.rules.states import PHASES, RunStatus
 from orchestration.rules.text import preview
+from orchestration.store.rows import prepared
 
 _checkpoints = prepared(
     lambda run: Event.objects.filter(run=run, type="checkpoint").order_by("seq").values_list("data")
@@ -31,7 +31,7 @@ class Report:
         keys = {task.id: task.key for task in every}
         self.actions: list[dict[str, Any]] = []  # only what really ran
         evidence: dict[UUID, list[dict[str, Any]]] = defaultdict(list)
-        for call in queries.receipts(run.id):
+        for call in queries.receipts(run.id, every):
             evidence[call.task_id].append(shown := receipt(call, keys.get(call.task_id, ""), 2000))
             if call.started_at:
                 self.actions.append(shown)

@@ -17,9 +17,9 @@ from django.db import connection
 from redis import RedisError
 
 from jarvis_project import config
-from orchestration import events
-from orchestration.actions.change import DATABASE_AWAY
+from orchestration import broker
 from orchestration.models import Blob
+from orchestration.store.session import DATABASE_AWAY
 
 log = logging.getLogger(__name__)
 
@@ -51,11 +51,11 @@ def adopt() -> None:
 def _put() -> bool:
     shared = config.current().model_dump(include=config.SHARED)
     shared["timezone"] = shared["timezone"] or settings.TIME_ZONE
-    return bool(events.client().set(SEALED, _cipher().encrypt(json.dumps(shared).encode())))
+    return bool(broker.client().set(SEALED, _cipher().encrypt(json.dumps(shared).encode())))
 
 
 def _take() -> bool:
-    if sealed := events.client().get(SEALED):
+    if sealed := broker.client().get(SEALED):
         config.inherit(json.loads(_cipher().decrypt(sealed)))
     return bool(sealed)
 

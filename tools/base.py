@@ -56,6 +56,10 @@ class Context:
         return self.desk.folder
 
 
+def always(run: "Run") -> bool:
+    return True
+
+
 @dataclass(frozen=True)
 class Tool:
     function: Callable[..., Any]
@@ -83,7 +87,7 @@ class Tool:
     # Given the context and the arguments, raises ToolError if this very call may not be made, whoever would approve it.
     admit: Callable[[Context, dict[str, Any]], object] | None = None
     # Says whether a run has any use for it. If not, its models are not shown it.
-    offered: Callable[["Run"], bool] = lambda run: True
+    offered: Callable[["Run"], bool] = always
 
     def __post_init__(self) -> None:
         # A provider refuses every request that offers an ill-named tool, and a misspelt class would waive approval.
@@ -99,7 +103,7 @@ class Tool:
     def name(self) -> str:
         return self.function.__name__
 
-    @property
+    @cached_property
     def is_built_in(self) -> bool:
         return self.function.__module__.startswith("tools.builtin.")
 

@@ -3,22 +3,28 @@
 import difflib
 import json
 import logging
+from collections.abc import Collection
+from contextlib import nullcontext
+from copy import deepcopy
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
 from jarvis_project import secrets
-from orchestration import models, queries, rows
+from orchestration import hosts, models, queries
 from orchestration.actions import calls, mcp
-from orchestration.actions.change import DATABASE_AWAY, LeaseLost, holding, persist
+from orchestration.actions.change import LeaseLost, holding
 from orchestration.models import Approval, ToolCall
 from orchestration.rules import permissions
 from orchestration.rules.errors import Refused
 from orchestration.rules.text import as_text, clip, explain, some
+from orchestration.store import rows
+from orchestration.store.session import DATABASE_AWAY, persist, release_connection
 from tools import registry
 from tools.base import Context, Result, Tool, ToolError, blocking
+from tools.directives import Ask, Directive
 from tools.mcp_servers import calling, offer
 from tools.outside import rule as outside
 
@@ -26,49 +32,78 @@ log = logging.getLogger(__name__)
 
 MAX_RESULT = 2_000_000  # characters
 TOOLS_NAMED = 60
+CUT_OFF = "This call was cut off, so it may or may not have taken effect. Approve to run it again."
 NOT_THE_TOOLS_FAULT = (LeaseLost, *DATABASE_AWAY)
 
-_tool_of = rows.prepared(lambda role, name: models.Tool.objects.filter(roles=role, pk=name))
+_rows_of = rows.prepared(lambda role, name: models.Tool.objects.filter(roles=role, pk=name))
 
 
-def run(context: Context) -> None:
-    """Take the call as far as it can go now: to its result, or to what it must wait for."""
-    task, call = context.task, context.call
+class Admitted(NamedTuple):
+    context: Context
+    tool: Tool
+    row: models.Tool
+    arguments: dict[str, Any]
+
+
+class NeedsApproval(NamedTuple):
+    context: Context
+    ask: Ask
+
+
+class Refusal(NamedTuple):
+    context: Context
+    reason: str
+
+
+Decision = Admitted | NeedsApproval | Refusal
+
+
+def decide(context: Context) -> Decision:
+    call = context.call
     try:
         tool, row = _permitted(context)
         arguments = _validated(tool, _as_given(call))
-        if not (row.idempotent and row.supports_retry) and _was_cut_off(call, row):
-            reason = "This call was cut off, so it may or may not have taken effect. Approve to run it again."
-            return calls.ask_person(task, call, Approval.Kind.UNKNOWN_OUTCOME, reason)
+        if not (tool.transactional or (row.idempotent and row.supports_retry)) and _was_cut_off(call, row):
+            return NeedsApproval(context, Ask(Approval.Kind.UNKNOWN_OUTCOME, CUT_OFF))
         if tool.admit:
             tool.admit(context, arguments)
         _pass_guards(context)
         if not call.approved and (reason := _concern(tool, row, context, arguments)):
-            if reason == outside.MANY_LINKS:
-                return calls.ask_once(task, call, reason)
-            return calls.ask_person(task, call, Approval.Kind.TOOL, reason)
+            return NeedsApproval(context, Ask(Approval.Kind.TOOL, reason, once=reason == outside.MANY_LINKS))
     except NOT_THE_TOOLS_FAULT:
         raise
     except Exception as error:
-        return calls.finish(task, call, False, _failure(call, error).value)
-    (_run_in_transaction if tool.transactional else _run_outside)(tool, row, context, arguments)
-    if call.done:
-        registry.loaded().notify("after_tool", context, Result(call.result, call.ok, call.changed))
-    return None
+        return Refusal(context, failure(call, error).value)
+    return Admitted(context, tool, row, arguments)
 
 
 def is_instant(call: ToolCall) -> bool:
-    """Is it all our own code and our own rows, so that it can share a transaction with the reply that made it?"""
+    """Can it be decided and run within a step? Only our own code on our own rows is sure never to wait."""
     known = registry.loaded()
     tool = known.tools.get(call.tool)
-    return tool is not None and tool.transactional and tool.is_built_in and not known.hooks
+    is_ours = tool is not None and tool.transactional and tool.is_built_in and not (tool.concern or tool.effect)
+    return is_ours and not known.hooked("before_tool")
 
 
-def offered(task: models.Task) -> list[Tool]:
+def may_overlap(task: models.Task, call: ToolCall) -> bool:
+    """Calls that change nothing may run together, unless they would be filling one scratch copy of the folder."""
+    row, tool = _row_for(task, call), registry.loaded().tools.get(call.tool)
+    if row is None or (tool and tool.transactional):
+        return False
+    is_harmless = row.side_effect_scope == "none" and row.idempotent and row.safe_for_parallel_use
+    return is_harmless and (row.permission_class == "external" or (not task.isolation and hosts.on_server()))
+
+
+def offered(task: models.Task, unoffered: Collection[str] = ()) -> list[Tool]:
+    """`unoffered` is what plug-ins have said, since asking them may be slow."""
     known, usable = registry.loaded().tools, queries.usable_tools(task)
     from_servers = [calling.tool_for(row) for row in usable if row.server_id]
     own = (known[row.name] for row in usable if row.name in known and (from_servers or row.name != offer.FINDER))
-    return [*(tool for tool in own if tool.offered(task.run)), *from_servers]
+    return [*(tool for tool in own if is_offered(tool, task.run, unoffered)), *from_servers]
+
+
+def is_offered(tool: Tool, run: models.Run, unoffered: Collection[str]) -> bool:
+    return tool.offered(run) if tool.is_built_in else tool.name not in unoffered
 
 
 def _was_cut_off(call: ToolCall, row: models.Tool) -> bool:
@@ -94,7 +129,12 @@ def _row_for(task: models.Task, call: ToolCall) -> models.Tool | None:
         return rows.find(models.Tool, call.tool) if call.tool == task.run.chore else None
     if call.kind == ToolCall.Kind.CHECK:
         return rows.find(models.Tool, call.tool)
-    return next(iter(_tool_of(task.role_id, call.tool)), None)
+    return _granted(task.role_id, call.tool)
+
+
+@rows.once_a_transaction
+def _granted(role: str, name: str) -> models.Tool | None:
+    return next(iter(_rows_of(role, name)), None)
 
 
 def _as_given(call: ToolCall) -> dict[str, Any]:
@@ -137,39 +177,34 @@ def _concern(tool: Tool, row: models.Tool, context: Context, arguments: dict[str
     return reason
 
 
-def _run_in_transaction(tool: Tool, row: models.Tool, context: Context, arguments: dict[str, Any]) -> None:
-    """The effect and the receipt commit together, so the call happens exactly once."""
-    task, call = context.task, context.call
-    with holding(task) as c:
-        if not calls.start(task, call, alone=not row.safe_for_parallel_use):
-            return
-        try:
-            with c.undoable():
-                result = _as_json(tool(context, arguments))
-        except NOT_THE_TOOLS_FAULT:
-            raise
-        except (Exception, SystemExit) as error:
-            rows.refresh(call)
-            result = _failure(call, error)
-        if call.status == ToolCall.Status.STARTED:  # a control tool may have closed its call, or left it waiting
-            _store(row, context, result)
+def invoke(admitted: Admitted) -> Result | Directive:
+    """Call the tool itself. It may raise anything."""
+    result = admitted.tool(admitted.context, admitted.arguments)
+    return result.value if isinstance(result.value, Directive) and admitted.tool.is_built_in else _as_json(result)
 
 
-def _run_outside(tool: Tool, row: models.Tool, context: Context, arguments: dict[str, Any]) -> None:
-    if not calls.start(context.task, context.call, alone=not row.safe_for_parallel_use):
-        return
-    queries.release_connection()
+def run(admitted: Admitted) -> Result:
+    """Run a call that has been stored as started. A plug-in's row tool commits with its receipt: exactly once."""
+    context, tool, row, _ = admitted
+    release_connection()
     try:
-        result = _as_json(tool(context, arguments))
+        with holding(context.task) if tool.transactional else nullcontext():
+            result = cast(Result, invoke(admitted))
+            if tool.transactional:
+                record(context.task, context.call, row, result)
     except NOT_THE_TOOLS_FAULT:
         raise
     except (Exception, SystemExit) as error:
-        result = _failure(context.call, error)
-    if tool.permission_class != "read" and context.desk.is_open:
-        result = _kept(context, result)
-    if context.stop.is_set() and not result.ok and context.call.turn is None:
-        return  # a plan's step that was stopped has not failed: it is left as a crash would leave it
-    persist(lambda: _store(row, context, result))
+        result = failure(context.call, error)
+    if tool.permission_class != "read" and context.desk.is_open and not tool.transactional:
+        return _kept(context, result)
+    return result
+
+
+def notify(contexts: list[Context]) -> None:
+    for context in contexts:
+        done = context.call
+        registry.loaded().notify("after_tool", context, Result(deepcopy(done.result), done.ok, dict(done.changed)))
 
 
 def _kept(context: Context, result: Result) -> Result:
@@ -181,25 +216,27 @@ def _kept(context: Context, result: Result) -> Result:
     return replace(result, changed=context.desk.portable(result.changed))
 
 
-def _failure(call: ToolCall, error: BaseException) -> Result:
+def failure(call: ToolCall, error: BaseException) -> Result:
     if isinstance(error, Refused):
         return Result(str(error), ok=False)
     log.error("The tool %s failed", call.tool, exc_info=error)
     return Result(f"{call.tool} failed: {type(error).__name__}: {error}", ok=False)
 
 
-def _store(row: models.Tool, context: Context, result: Result) -> None:
+def record(task: models.Task, call: ToolCall, row: models.Tool, result: Result) -> None:
     value = result.value
     if len(text := as_text(value)) > MAX_RESULT or not row.returns_structured_evidence:
         value = clip(text, MAX_RESULT)
-    calls.finish(context.task, context.call, result.ok, value, changed=result.changed, source=result.source)
+    calls.finish(task, call, result.ok, value, changed=result.changed, source=result.source)
 
 
 def _as_json(result: Result) -> Result:
-    text = json.dumps([result.value, dict(result.changed)], default=_plain, skipkeys=True)
-    value, changed = json.loads(text, parse_constant=str)
+    value, changed = _decode(_encode([result.value, dict(result.changed)]))
     return Result(value, bool(result.ok), changed, result.source)
 
 
 def _plain(value: object) -> Any:
     return to_jsonable_python(value, fallback=str, bytes_mode="base64")
+
+
+_encode, _decode = json.JSONEncoder(default=_plain, skipkeys=True).encode, json.JSONDecoder(parse_constant=str).decode

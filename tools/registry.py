@@ -9,7 +9,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -22,7 +22,7 @@ from orchestration import hosts, mcp_file, models
 from orchestration.actions import catalog, mcp
 from orchestration.rules.errors import Refused
 from tools import builtin
-from tools.base import Tool, blocking
+from tools.base import Tool, always, blocking
 from tools.hooks import Hook
 from tools.schemas import schema
 
@@ -50,6 +50,11 @@ class Registry:
             if name.startswith(mcp.PREFIX) or self.tools.setdefault(name, tool) is not tool:
                 self.problems.append(f"The tool {name} of {tool.function.__module__} was skipped: that name is taken.")
         self.hooks += [value for value in values if isinstance(value, Hook)]
+
+    @cached_property
+    def choosy(self) -> list[Tool]:
+        """The plug-ins' tools that say for themselves which runs are offered them."""
+        return [tool for tool in self.tools.values() if not tool.is_built_in and tool.offered is not always]
 
     def hooked(self, when: str) -> list[Callable[..., Any]]:
         return [hook.function for hook in self.hooks if hook.when == when]

@@ -4,10 +4,11 @@ from pathlib import Path
 
 from django.apps import apps
 
-from orchestration import queries, rows
+from orchestration import queries
 from orchestration.models import FileChange, Task, ToolCall
 from orchestration.rules.states import Verification
 from orchestration.rules.text import as_text, clip
+from orchestration.store import rows
 from orchestration.workspaces import isolation, shared
 from workers.transcript import Transcript
 
@@ -30,7 +31,7 @@ def findings(task: Task, transcript: Transcript, summary: str) -> list[str]:
 def are_instant(task: Task, transcript: Transcript) -> bool:
     """Do this task's checks need nothing but the database?"""
     wrote_files = any("file" in call.changed for call in transcript.calls)
-    return not (wrote_files or task.check_command or task.isolation or _answers_for_others(task, transcript))
+    return not (wrote_files or task.isolation or _answers_for_others(task, transcript))
 
 
 def _answers_for_others(task: Task, transcript: Transcript) -> bool:

@@ -1,75 +1,89 @@
 """The tasks that this process holds, each with the means to stop it."""
 
+import asyncio
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 from uuid import UUID, uuid4
 
-from django.utils.functional import cached_property
-
 from orchestration.actions import steps
-from orchestration.models import Task
+from orchestration.actions.change import Change
+from orchestration.models import Task, ToolCall
 from tools import registry
-from workers import llm, notes
+from tools.base import Result
+from workers import event_loop, llm
+from workers.history import Exchange
 from workers.notes import Notes
 from workers.prompt import Prompt
-from workers.transcript import Transcript
+from workers.slots import Lane
+
+if TYPE_CHECKING:
+    from workers.verifier import Review
 
 WORKER_ID = uuid4()
 draining = threading.Event()  # the process is shutting down: finish the step in hand, and let go
 
 
+@dataclass(frozen=True)
+class Preparation:
+    """What a task needs before its first move, and a step may be too slow to gather."""
+
+    notes: Notes = field(default_factory=Notes)
+    history: list[Exchange] = field(default_factory=list)
+    unoffered: frozenset[str] = frozenset()  # plug-ins' tools for which the run has no use
+    standing: ToolCall | None = None  # a tool step's success in an earlier round
+
+
 @dataclass(eq=False)
 class Claim:
-    """Python 3.11's `cached_property` has one lock for all instances, which deadlocks with a full connection pool."""
+    """A worker's hold on a task. Nothing here outlives it, and a step that is rolled back leaves none of it wrong."""
 
-    task: Task
+    run_id: UUID
+    task_id: UUID | None  # None for a verifier, which is known by its round
+    round_id: UUID | None
+    lane: Lane
+    key: tuple[UUID, int] | None = None  # the task and its lease, once a step has taken it
+    is_stored: bool = False  # a step has committed
     stop: threading.Event = field(default_factory=threading.Event)
-    notes: Notes = field(default_factory=Notes)
+    model_call: asyncio.Task[object] | None = None
+
+    prepared: Preparation | None = None
+    prompt: Prompt | None = None
+    review: "Review | None" = None
+    findings: dict[str, list[str]] = field(default_factory=dict)  # of the code checks, by the answer that they checked
+    refused: dict[UUID, Result] = field(default_factory=dict)  # calls that failed half way through their rows
     tried: dict[str, llm.Tries] = field(default_factory=dict)  # for the model call that is being paid for again
 
-    @cached_property
-    def transcript(self) -> Transcript:
-        return Transcript(self.task)
+    def hold(self, c: Change, task: Task) -> bool:
+        """Is the task ours? The first step takes it. It is listed before that commits, or the sweep might take it."""
+        if not (task.running and held.get((task.id, task.lease)) is self and task.worker_id == WORKER_ID):
+            if self.is_stored or draining.is_set() or task.round_id != self.round_id:
+                return False
+            if not steps.claim(task, WORKER_ID, hook_events=bool(registry.loaded().hooked("on_event"))):
+                return False
+            self.release()
+            self.key = task.id, task.lease
+            held[self.key] = self
+        c.held = task
+        return True
 
-    @cached_property
-    def prompt(self) -> Prompt:
-        return Prompt(self.task)
+    def release(self) -> None:
+        if self.key and held.get(self.key) is self:
+            del held[self.key]
 
-    def prepare(self) -> None:
-        """Gather what a prompt is made from. That reads files, which must not happen in a transaction."""
-        self.prompt.room()
-        if self.task.is_root and not self.task.turn_count and not self.task.run.chore:
-            self.notes = notes.about(self.task.run)
+    @property
+    def must_let_go(self) -> bool:
+        return self.stop.is_set() or draining.is_set()
 
-    def forget(self) -> None:
-        """A transaction failed, so what is in memory may not be what is stored."""
-        vars(self).pop("transcript", None)
-
-    def may_go_on(self) -> bool:
-        """False once the task has parked or ended. If it was told to stop, this is where it lets go."""
-        if self.task.running and (self.stop.is_set() or draining.is_set()):
-            steps.give_back(self.task)
-        return self.task.running
+    def halt(self) -> None:
+        """Stop its tools and its model call. Any thread may call this."""
+        if not self.stop.is_set():
+            self.stop.set()
+            event_loop.get().call_soon_threadsafe(lambda: self.model_call and self.model_call.cancel())
 
 
 held: dict[tuple[UUID, int], Claim] = {}  # by task and lease
-
-
-@contextmanager
-def take(found: Task) -> Iterator[Claim | None]:
-    task = steps.claim(found, WORKER_ID, hook_events=bool(registry.loaded().hooked("on_event")))
-    if task is None:
-        yield None
-        return
-    key = task.id, task.lease
-    held[key] = Claim(task)
-    try:
-        yield held[key]
-    finally:
-        del held[key]
 
 
 def drain(grace: float) -> None:
@@ -80,4 +94,4 @@ def drain(grace: float) -> None:
         while held and time.monotonic() < deadline:
             time.sleep(0.02)
         for claim in held.copy().values():
-            claim.stop.set()
+            claim.halt()

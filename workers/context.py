@@ -4,9 +4,9 @@ from itertools import chain, repeat
 from uuid import UUID
 
 from orchestration.models import Turn
-from orchestration.rows import update
 from orchestration.rules import repetition
 from orchestration.rules.text import as_text, fair_share
+from orchestration.store.rows import update
 from tools.seen import READ_ON
 from workers import llm
 from workers.llm.types import Message

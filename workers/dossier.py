@@ -7,11 +7,11 @@ from django.db.models import Q
 
 from orchestration.actions import verdicts
 from orchestration.models import Approval, Message, Task, ToolCall
-from orchestration.rows import prepared
 from orchestration.rules.states import Status
 from orchestration.rules.text import as_text, clip, fair_share
+from orchestration.store.rows import prepared
 from workers import briefs, context, doubts, history
-from workers.claims import Claim
+from workers.prompt import Prompt
 
 BRIEF_LINE = 50  # characters, besides the goal and the summary
 DOUBTS = (
@@ -34,16 +34,15 @@ _answered = prepared(lambda run: Approval.objects.filter(run=run, kind=Approval.
 
 class Dossier:
     def __init__(self, verifier: Task, members: list[Task], receipts: Receipts) -> None:
-        """Call this outside any transaction, since the doubts read all that the tasks did."""
         assert verifier.round and verifier.parent
-        self.members, self.receipts = members, receipts
+        self.verifier, self.members, self.receipts = verifier, members, receipts
         self.plan, self.caller = verifier.round.plan, verifier.parent
         self.request = _request(self.plan, self.caller, members)
         self.said = [message.content for message in _said_by_user(verifier.run_id)]
         self.doubts = doubts.about(self.request[0], "\n".join(self.request[1:] + self.said), members, receipts)
 
-    def brief(self, claim: Claim) -> str:
-        members, receipts, room = self.members, self.receipts, claim.prompt.room()
+    def brief(self, prompt: Prompt) -> str:
+        members, receipts, room = self.members, self.receipts, prompt.room()
         accepted = _accepted_before(self.caller.id, self.plan.id)
         texts = [text for task in members + accepted for text in (task.goal, task.summary)]
         texts += [as_text(part) for call in receipts[self.caller.id] for part in (call.arguments, call.result)]
@@ -55,10 +54,10 @@ class Dossier:
         reports = [as_text(_report(task, receipts[task.id], cap)) for task in members]
         if sum(map(len, reports)) > (most := context.characters(reports, room * 3 // 4)):
             reports = _in_brief(members, receipts, most * 2 // 3)
-        parts += ["The tasks to judge:", *reports, briefs.circumstances(claim.task)]
+        parts += ["The tasks to judge:", *reports, briefs.circumstances(self.verifier)]
         if self.doubts:
             parts.append("\n- ".join([DOUBTS, *self.doubts]))
-        elif claim.prompt.small:
+        elif prompt.small:
             parts.append(NO_DOUBTS)
         return "\n\n".join(parts)
 

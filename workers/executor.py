@@ -1,78 +1,76 @@
-"""Carrying a claimed task to its end: the request itself, an agent's part of a plan, or a tool step."""
+"""The next move of the request itself, of an agent's part of a plan, or of a tool step: work, and then submit."""
 
+from functools import partial
 from typing import Any
 
+from orchestration import queries
 from orchestration.actions import calls, failures, verdicts
 from orchestration.actions.plans import WRITTEN
-from orchestration.models import Tool, ToolCall
+from orchestration.models import Task, ToolCall
 from orchestration.rules.text import as_text, clip
-from orchestration.workspaces import isolation
-from workers import briefs, checks, loop, remote
+from workers import agent, briefs, checks, remote, tool_calls
 from workers.claims import Claim
+from workers.outcomes import Offload, Outcome
+from workers.step import Step
+from workers.transcript import Transcript
 
 
-def execute(claim: Claim) -> None:
-    """Work and hand in, and work again if the code checks send it back."""
-    if claim.task.isolation:
-        isolation.begin(claim.task)
-    while claim.may_go_on():
-        if (summary := _work(claim)) is not None and (findings := _inspect(claim, summary)) is not None:
-            verdicts.hand_in(claim.task, summary, findings)
+def advance(step: Step) -> Outcome | None:
+    work = _work(step)
+    return _submit(step, work) if isinstance(work, str) else work
 
 
-def _work(claim: Claim) -> str | None:
-    task = claim.task
+def _work(step: Step) -> Outcome | str | None:
+    """Text is the task's summary."""
+    task = step.task
     if task.remote:
-        return remote.answer(claim)
+        return remote.answer(task, step.transcript)
     if task.tool_step:
-        step = _standing(claim) or _dictated(claim, f"step:{task.attempt}", ToolCall.Kind.ACTION, **task.tool_step)
-        return as_text(step.result) if step else None
+        call = step.prepared.standing or _dictated(step, f"step:{task.attempt}", ToolCall.Kind.ACTION, **task.tool_step)
+        return as_text(call.result) if call.done else tool_calls.advance(step, [call])
     if not task.is_root:
-        return loop.converse(claim, briefs.for_worker)
-    plan, spoken_to = claim.transcript.dictated(WRITTEN), task.has_mail or claim.transcript.turns
-    if plan and not spoken_to and not plan.members.exclude(goal="").exists():
-        # With no model in the plan, the answer is the steps' own results.
-        return "\n".join(
-            f"{key}: {clip(text, 500)}" for key, text in plan.members.order_by("position").values_list("key", "summary")
-        )
-    return loop.converse(claim, briefs.for_coordinator, must_call=task.run.chore)
+        return agent.advance(step, briefs.for_worker)
+    if not (task.has_mail or task.turn_count) and (plan := step.transcript.dictated(WRITTEN)):
+        members = queries.members(plan.id)
+        if all(member.tool_step for member in members):  # with no model in the plan, the answer is its steps' results
+            return "\n".join(f"{member.key}: {clip(member.summary, 500)}" for member in members)
+    return agent.advance(step, briefs.for_coordinator, must_call=task.run.chore)
 
 
-def _standing(claim: Claim) -> ToolCall | None:
-    """A step's success in an earlier round, if running it again could only repeat its effect."""
-    earlier = checks.successes(claim.transcript.calls)[-1:]
-    if not earlier or earlier[0].tool == "run_command" or checks.vanished(claim.task, earlier):
-        return None  # a command works on files, which the new round may have changed
-    return None if Tool.objects.filter(pk=earlier[0].tool, idempotent=True).exists() else earlier[0]
-
-
-def _inspect(claim: Claim, summary: str) -> list[str] | None:
-    """What the code checks find, or None if the task's check command has to wait."""
-    task = claim.task
-    step = claim.transcript.dictated(f"step:{task.attempt}")
-    if step and not step.ok:
-        return _blame(claim, step, [f"{step.tool} failed: {clip(summary, 4000)}"])
-    findings = checks.findings(task, claim.transcript, summary)
+def _submit(step: Step, summary: str) -> Outcome | None:
+    """Put the summary through the code checks and the task's own check, which may send the task back to work."""
+    task, transcript, claim = step.task, step.transcript, step.claim
+    made = transcript.dictated(f"step:{task.attempt}")
+    if made and not made.ok:
+        return _conclude(task, summary, [f"{made.tool} failed: {clip(summary, 4000)}"], made)
+    if task.check_key in claim.findings:
+        findings = claim.findings[task.check_key]
+    elif checks.are_instant(task, transcript):
+        findings = checks.findings(task, transcript, summary)
+    else:
+        return Offload(partial(_inspect, claim, step.detached(), summary))
     if findings or not task.check_command:
-        return findings
+        return _conclude(task, summary, findings)
     command = {"command": task.check_command}
-    check = _dictated(claim, task.check_key, ToolCall.Kind.CHECK, tool="run_command", arguments=command)
-    return _blame(claim, check, checks.failed_check(check)) if check else None
+    check = _dictated(step, task.check_key, ToolCall.Kind.CHECK, tool="run_command", arguments=command)
+    if not check.done:
+        return tool_calls.advance(step, [check])
+    return _conclude(task, summary, checks.failed_check(check), check)
 
 
-def _blame(claim: Claim, call: ToolCall, findings: list[str]) -> list[str] | None:
+def _inspect(claim: Claim, task: Task, summary: str) -> None:
+    claim.findings[task.check_key] = checks.findings(task, Transcript(task), summary)
+
+
+def _conclude(task: Task, summary: str, findings: list[str], call: ToolCall | None = None) -> Outcome | None:
     """A plan may say that a step or a check which ran and failed is the fault of the tasks before."""
-    if findings and claim.task.reworks and call.started_at:
-        failures.send_back(claim.task, " ".join(findings))
-        return None
-    return findings
+    if findings and task.reworks and call and call.started_at:
+        failures.send_back(task, " ".join(findings))
+    else:
+        verdicts.hand_in(task, summary, findings)
+    return None
 
 
-def _dictated(claim: Claim, key: str, kind: str, **step: Any) -> ToolCall | None:
-    """Make a call that the plan dictates, once, and return it when it is done."""
-    if not (call := claim.transcript.dictated(key)):
-        call = calls.dictate(claim.task, key, kind=kind, **step)
-        claim.transcript.add(None, [call])
-    if not call.done:
-        loop.run_calls(claim, [call])
-    return call if call.done and claim.may_go_on() else None
+def _dictated(step: Step, key: str, kind: str, **call: Any) -> ToolCall:
+    """A call that the plan dictates. It is made once."""
+    return step.transcript.dictated(key) or calls.dictate(step.task, key, kind=kind, **call)

@@ -11,8 +11,8 @@ from assistant.memory import forgetting
 from assistant.models.memory import Forgotten
 from orchestration.actions import retellings
 from orchestration.models import Run, Task, ToolCall
-from orchestration.rows import prepared
 from orchestration.rules.text import as_text, clip, preview
+from orchestration.store.rows import prepared
 from workers import llm
 from workers.llm.types import Message
 
@@ -82,6 +82,17 @@ def _earlier_runs(
     since = Forgotten.objects.filter(user=OuterRef("user"), memory=None, at__gte=OuterRef("created_at"))
     fields = "id", "goal", "status", "answer", "error", "created_at"
     return earlier.annotate(forgot_since=Exists(since)).values_list(*fields, "forgot_since")[:MAX_RUNS]
+
+
+_any_earlier = prepared(
+    lambda conversation, moment: Run.objects.filter(conversation=conversation, created_at__lt=moment).values_list("id")[
+        :1
+    ]
+)
+
+
+def exists(run: Run) -> bool:
+    return run.retold or bool(_any_earlier(run.conversation_id, run.created_at))
 
 
 def load(run: Run) -> list[Exchange]:

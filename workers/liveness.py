@@ -15,11 +15,11 @@ from django.db import connection
 from redis import RedisError
 
 from jarvis_project.celery import CONTROL_QUEUE
-from orchestration import events, jobs, queries
+from orchestration import broker, queries
 from orchestration.actions import recovery
 from orchestration.actions.change import LEASE
 from orchestration.models import Task, Worker
-from orchestration.rows import prepared
+from orchestration.store.rows import prepared
 from orchestration.workspaces import scratch
 from tools import registry
 from workers import claims
@@ -112,25 +112,25 @@ class Liveness:
 
     def watch(self) -> None:
         """Stop the model calls and commands of tasks that were cancelled, interrupted or given to another worker."""
-        if held := claims.held.copy():
+        if held := {key: claim for key, claim in claims.held.copy().items() if claim.is_stored}:
             wanted = {
                 (task_id, lease) for task_id, lease, _, interrupted in _claimed_by(self.row.id) if not interrupted
             }
             for key in held.keys() - wanted:
-                held[key].stop.set()
+                held[key].halt()
 
 
 def _make_up_for_lost_messages() -> None:
     try:
-        is_wiped = events.client().set(SENTINEL, 1, nx=True)
+        is_wiped = broker.client().set(SENTINEL, 1, nx=True)
     except RedisError:
-        return jobs.lost.set()
-    if is_wiped or jobs.lost.is_set():
-        jobs.lost.clear()
+        return broker.lost.set()
+    if is_wiped or broker.lost.is_set():
+        broker.lost.clear()
         try:
             recovery.resend_all()
         except Exception:
-            jobs.lost.set()
+            broker.lost.set()
             raise
     return None
 

@@ -5,11 +5,14 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
 from assistant.memory import briefing as memory
+from assistant.memory import queries as memory_queries
 from assistant.projects import briefing as projects
 from assistant.skills import briefing as skills
+from assistant.skills import queries as skill_queries
 from orchestration.actions import retellings
-from orchestration.actions.change import DATABASE_AWAY
 from orchestration.models import Run
+from orchestration.store.rows import once_a_transaction
+from orchestration.store.session import DATABASE_AWAY
 from tools.effects import Text
 
 log = logging.getLogger(__name__)
@@ -23,6 +26,16 @@ class Notes(NamedTuple):
     before: str = ""
     after: str = ""  # preferences: a small model heeds them only if it reads them last
     kinds: Text = Text.NONE
+
+
+def may_exist(run: Run) -> bool:
+    """Cheap enough for a step, which `about` is not."""
+    return run.retold or _has_any(run.user_id) or bool(skill_queries.offered(run))
+
+
+@once_a_transaction
+def _has_any(user_id: int) -> bool:
+    return bool(memory_queries.last(user_id) or projects.recent(user_id))
 
 
 def about(run: Run) -> Notes:

@@ -4,15 +4,16 @@ Reads `{"model", "api_base", "api_key"}` from standard input, or `{}` for the co
 Prints one line: `{"ok": bool, "message": str}`.
 """
 
+import asyncio
 import json
 import logging
 import sys
-import threading
 
 from pydantic import ValidationError
 
 from jarvis_project import config
-from workers.llm import ModelError, Request, Stopped, gateway, models
+from workers import event_loop
+from workers.llm import ModelError, Reply, Request, Stopped, gateway, models
 from workers.llm.visible import THINK_END
 
 PATIENCE_SECONDS = 90
@@ -34,7 +35,7 @@ REQUEST = Request(
 def probe(choice: dict[str, str]) -> tuple[bool, str]:
     try:
         model = _chosen(choice)
-        reply = gateway.Exchange(REQUEST, _deadline(model)).run([model])
+        reply = event_loop.run(_ask(model))
     except ValidationError as error:
         fault = error.errors()[0]
         return False, f"{fault['loc'][0]}: {fault['msg'].removeprefix('Value error, ')}."
@@ -51,13 +52,9 @@ def probe(choice: dict[str, str]) -> tuple[bool, str]:
     return True, f"{model.name} answered, but did not call the tool it was given. {advice}"
 
 
-def _deadline(model: models.Model) -> threading.Event:
-    passed = threading.Event()
-    if not model.is_local:  # which may have to be downloaded first
-        timer = threading.Timer(PATIENCE_SECONDS, passed.set)
-        timer.daemon = True
-        timer.start()
-    return passed
+async def _ask(model: models.Model) -> Reply:
+    async with asyncio.timeout(None if model.is_local else PATIENCE_SECONDS):  # that one may have to be downloaded
+        return await gateway.Exchange(REQUEST).run([model])
 
 
 def _chosen(choice: dict[str, str]) -> models.Model:

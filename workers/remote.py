@@ -2,15 +2,14 @@
 
 from orchestration import queries
 from orchestration.actions import calls, failures, remote
-from orchestration.models import Approval, ToolCall
-from workers.claims import Claim
+from orchestration.models import Approval, Task, ToolCall
+from workers.transcript import Transcript
 
 PERMIT = "permit"  # the key of the call that stands for sending the check
 
 
-def answer(claim: Claim) -> str | None:
+def answer(task: Task, transcript: Transcript) -> str | None:
     """The agent's answer, unless there is none or it has more to hear. Then the task waits, or ends."""
-    task, transcript = claim.task, claim.transcript
     is_current = not (task.feedback or task.has_mail) and (
         not task.check_command or transcript.dictated(task.check_key)
     )
@@ -18,17 +17,15 @@ def answer(claim: Claim) -> str | None:
         return summary
     if not queries.may_use_remote(task.run.user, task.role_id):
         failures.fail(task, f"The owner has withdrawn this user's grant of the role {task.role_id}.")
-    elif not task.check_command or task.preapproved or _check_is_permitted(claim):
+    elif not task.check_command or task.preapproved or _check_is_permitted(task, transcript):
         remote.offer(task)
     return None
 
 
-def _check_is_permitted(claim: Claim) -> bool:
+def _check_is_permitted(task: Task, transcript: Transcript) -> bool:
     """A check runs on the agent's host with no sandbox, so the owner must have written or approved it."""
-    task = claim.task
-    if not (permit := claim.transcript.dictated(PERMIT)):
+    if not (permit := transcript.dictated(PERMIT)):
         permit = calls.dictate(task, PERMIT, "run_command", {"command": task.check_command}, ToolCall.Kind.CONTROL)
-        claim.transcript.add(None, [permit])
     if permit.approved_by_owner:
         if not permit.done:
             calls.finish(task, permit, True, "Approved.")

@@ -3,26 +3,29 @@
 import gc
 import logging
 import os
+import resource
 import socket
 from typing import Any
 
 from celery import signals
 
 from jarvis_project.celery import app
-from orchestration import queries
-from orchestration.actions.change import DATABASE_AWAY
 from orchestration.models import Role
+from orchestration.store.session import DATABASE_AWAY, release_connection
 from tools import registry
 from workers.liveness import Liveness
-from workers.pool import LanedPool
+from workers.pool import LoopPool
 
 log = logging.getLogger(__name__)
+
+OPEN_FILES = 10_240
 
 
 def serve(roles: list[str], concurrency: int, drain_seconds: float) -> None:
     known = list(Role.objects.filter(remote=False).values_list("name", flat=True))
     if unknown := set(roles) - set(known):
         raise SystemExit(f"There is no role {min(unknown)!r} for a worker. The roles are: {', '.join(known)}.")
+    _allow_sockets()
     registry.publish()
     registry.load_servers()
     name = f"worker-{os.getpid()}@{socket.gethostname()}"
@@ -34,14 +37,14 @@ def serve(roles: list[str], concurrency: int, drain_seconds: float) -> None:
     def keep_our_logging(**_: Any) -> None: ...
 
     liveness = Liveness(name, roles, listen)
-    queries.release_connection()
+    release_connection()
     signals.setup_logging.connect(keep_our_logging)
     signals.worker_ready.connect(lambda **_: liveness.start(), weak=False)
-    LanedPool.drain_seconds = drain_seconds
+    LoopPool.drain_seconds = drain_seconds
     worker = app.Worker(
         hostname=name,
         queues=liveness.row.queues,
-        pool_cls=LanedPool,
+        pool_cls=LoopPool,
         concurrency=concurrency,
         quiet=True,
         without_mingle=True,
@@ -57,6 +60,14 @@ def serve(roles: list[str], concurrency: int, drain_seconds: float) -> None:
     except DATABASE_AWAY as error:
         log.warning("This worker could not hand its tasks back, so the next will take it for crashed: %r", error)
     os._exit(worker.exitcode or 0)  # a plug-in's tool that ignores `stop` must not keep the process
+
+
+def _allow_sockets() -> None:
+    """Each model call in flight has one, and the usual limit on open files is 1,024, or 256 on macOS."""
+    now, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = OPEN_FILES if most == resource.RLIM_INFINITY else min(OPEN_FILES, most)
+    if now != resource.RLIM_INFINITY and now < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
 
 
 def _unheard(consumer: Any, queues: list[str]) -> list[str]:

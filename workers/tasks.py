@@ -2,8 +2,8 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from uuid import UUID
 
 from celery.exceptions import Ignore
@@ -11,41 +11,52 @@ from django.db import connection
 
 from assistant.actions import reminders
 from assistant.channels import retention
+from jarvis_project import config
 from jarvis_project.celery import app
-from jarvis_project.secrets import redact
-from orchestration import jobs, queries, readiness, rows
-from orchestration.actions import failures, hooks, pruning
-from orchestration.actions.change import DATABASE_AWAY, LeaseLost
-from orchestration.models import Task
-from orchestration.rules.errors import Refused
+from orchestration import jobs, readiness
+from orchestration.actions import hooks, pruning
+from orchestration.store import session
 from tools import registry
-from workers import claims, llm, runtimes, upkeep, verifier
+from workers import runtimes, upkeep
+from workers.claims import Claim
+from workers.loop import run_loop
+from workers.slots import Lane, Rank, Slots
 
 log = logging.getLogger(__name__)
 
 TICK = "jarvis.tick"
+
+slots = Slots(config.current().concurrency)
+_queued: set[tuple[UUID | None, UUID | None]] = set()  # the sweep sends again what waits long for a slot
 _showing_events = threading.Lock()
-_verifier_of = rows.prepared(lambda round_id: Task.objects.filter(round=round_id, kind=Task.Kind.VERIFY))
 _pruner = pruning.Pruner(retention.outlived)
 
 
 @app.task(name=jobs.WORK)
-def work(task_id: str, round_id: str | None) -> None:
+async def work(task_id: str, round_id: str | None, run_id: str, user_id: int, in_background: bool) -> None:
     """A request, or a member of a chord. Returning is what the chord counts, so only an ended member returns."""
-    ended = False
-    with _contained():
-        found = rows.find(Task, UUID(task_id))
-        if found and (round_id is None or round_id == str(found.round_id)):
-            ended = _hold(found, runtimes.execute).ended
-    if round_id and not ended:  # Celery takes milliseconds over an exception, so a request is spared it
+    lane = Lane(user_id, Rank.BACKGROUND if in_background else Rank.SUBTASK if round_id else Rank.REQUEST)
+    ended = await _carry_out(Claim(UUID(run_id), UUID(task_id), UUID(round_id) if round_id else None, lane))
+    if round_id and not ended:
         raise Ignore
 
 
 @app.task(name=jobs.VERIFY)
-def verify(round_id: str) -> None:
-    with _contained():
-        for found in _verifier_of(UUID(round_id)):
-            _hold(found, verifier.verify)
+async def verify(round_id: str, run_id: str, user_id: int, in_background: bool) -> None:
+    lane = Lane(user_id, Rank.BACKGROUND if in_background else Rank.VERDICT)
+    await _carry_out(Claim(UUID(run_id), None, UUID(round_id), lane))
+
+
+async def _carry_out(claim: Claim) -> bool:
+    if (key := (claim.task_id, claim.round_id)) in _queued:
+        return False
+    _queued.add(key)
+    async with slots.taken(claim.lane):
+        _queued.remove(key)
+        try:
+            return await run_loop(claim)
+        finally:
+            claim.release()
 
 
 @app.task(name=TICK, send_events=False)
@@ -69,34 +80,14 @@ def keep_up(name: str) -> None:
         upkeep.JOBS[name].run()
 
 
-def _hold(found: Task, act: Callable[[claims.Claim], None]) -> Task:
-    with claims.take(found) as claim, suppress(LeaseLost):
-        if claim is None:
-            return found
-        try:
-            act(claim)
-        except (LeaseLost, *DATABASE_AWAY):
-            raise
-        except (llm.ModelError, Refused) as error:
-            failures.fail(claim.task, str(error))
-        except Exception as error:
-            log.exception("Task %s failed", found.id)
-            failures.fail(claim.task, redact(f"Jarvis hit an internal error, which is in the worker's log: {error!r}"))
-        return claim.task
-    return found
-
-
 @contextmanager
 def _contained() -> Iterator[None]:
-    """A member that raised would break its chord. Whatever it left undone, the sweep picks up."""
     try:
         yield
-    except DATABASE_AWAY as error:
-        log.warning("The database failed under a job, and the sweep will bring it back: %r", error)
-        connection.close()
-        jobs.lost.set()
+    except session.DATABASE_AWAY as error:
+        session.after_failure(error)
     except Exception:
-        log.exception("A job was dropped, and the sweep will bring it back")
+        log.exception("A periodic job was dropped, and will have another turn")
         connection.close()
     finally:
-        queries.release_connection()
+        session.release_connection()

@@ -4,30 +4,23 @@ import json
 from collections import defaultdict
 from collections.abc import Hashable
 
+from orchestration import queries
 from orchestration.models import Task, ToolCall, Turn
-from orchestration.rows import prepared
 from orchestration.rules import repetition
 from orchestration.rules.text import as_text
 
 MAX_FAULTS = 3
 
-_turns = prepared(lambda task: Turn.objects.filter(task=task).order_by("position"))
-_calls = prepared(lambda task: ToolCall.objects.filter(task=task).order_by("position"))
-
 
 class Transcript:
+    """As it stands now. Make another after adding to it."""
+
     def __init__(self, task: Task) -> None:
-        self.is_chore = bool(task.run.chore)
-        self.turns = _turns(task.id)
-        self.calls = _calls(task.id)
+        self.task, self.is_chore = task, bool(task.run.chore)
+        self.turns, self.calls = queries.turns_of(task.id), queries.calls_of(task.id)
         self._by_turn: dict[int | None, list[ToolCall]] = defaultdict(list)
         for call in self.calls:
             self._by_turn[call.turn].append(call)
-
-    def add(self, turn: Turn | None, calls: list[ToolCall]) -> None:
-        self.turns += [turn] if turn else []
-        self.calls += calls
-        self._by_turn[turn.position if turn else None] += calls
 
     def calls_of(self, turn: Turn) -> list[ToolCall]:
         return self._by_turn[turn.position]

@@ -12,8 +12,8 @@ from jarvis_project.config import LOCAL_MODEL
 from jarvis_project.secrets import redact
 from orchestration.actions import runs
 from orchestration.models import Run
-from orchestration.rows import prepared
 from orchestration.rules.errors import Refused
+from orchestration.store.rows import prepared
 
 logger = logging.getLogger(__name__)
 

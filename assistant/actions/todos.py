@@ -5,11 +5,12 @@ from assistant import queries
 from assistant.models import Todo
 from assistant.text import storable
 from orchestration.models import Run
+from orchestration.store import rows
 
 
 def add(user: User, title: str, done: bool = False, *, by: Run | None = None) -> Todo:
     title = storable(title, "title", Todo.LONGEST_TITLE)
-    return Todo.objects.create(user=user, title=title, done=done, local_only=queries.is_private(by))
+    return rows.create(rows.new(Todo, user=user, title=title, done=done, local_only=queries.is_private(by)))
 
 
 @transaction.atomic

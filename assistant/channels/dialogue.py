@@ -13,12 +13,12 @@ from assistant.channels import commands, decisions, notes, outbox, prompts
 from assistant.channels.wording import say
 from assistant.models.channels import Contact, Delivery, Received
 from orchestration.actions import runs
-from orchestration.actions.change import DATABASE_AWAY
 from orchestration.models import Approval, Profile, Run
-from orchestration.rows import prepared
 from orchestration.rules.errors import Refused
 from orchestration.rules.plans import MAX_GOAL
 from orchestration.rules.states import GOING, RunStatus
+from orchestration.store.rows import prepared
+from orchestration.store.session import DATABASE_AWAY
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from assistant.models.channels import Account, Received
 from assistant.voice import speech
 from assistant.voice.errors import VoiceError
 from jarvis_project.secrets import redact
-from orchestration.rows import prepared
+from orchestration.store.rows import prepared
 
 log = logging.getLogger(__name__)
 

@@ -15,9 +15,9 @@ from assistant.channels import wording
 from assistant.models import Notification
 from assistant.models.channels import Contact, Delivery
 from jarvis_project.secrets import redact
-from orchestration.rows import insert
 from orchestration.rules.errors import Conflict
 from orchestration.rules.states import RunStatus
+from orchestration.store.rows import insert
 
 Kind, Status = Delivery.Kind, Delivery.Status
 

@@ -15,9 +15,8 @@ from assistant.channels.base import Channel, ChannelError, Incoming, Later, Outg
 from assistant.models.channels import Account, Delivery
 from assistant.voice import speech
 from jarvis_project.extras import MissingExtra
-from orchestration import queries
-from orchestration.actions.change import DATABASE_AWAY, persist
 from orchestration.rules.errors import Refused
+from orchestration.store.session import DATABASE_AWAY, persist, release_connection
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +39,7 @@ async def aside(action: Callable[..., T], *arguments: Any, **options: Any) -> T:
             connection.close()
             raise
         finally:
-            queries.release_connection()
+            release_connection()
 
     return await asyncio.to_thread(run)
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 from assistant.channels import accounts, dialogue, notes, sending, wanted
 from assistant.channels.station import Station, aside
 from assistant.models.channels import Account
-from orchestration.actions.change import DATABASE_AWAY
+from orchestration.store.session import DATABASE_AWAY
 
 log = logging.getLogger(__name__)
 

@@ -10,8 +10,8 @@ from django.utils import timezone
 from assistant.heartbeat import discoveries, morning, nudges, reflection, vitals, watching, weighing
 from assistant.models.heartbeat import Rhythm, Watch
 from jarvis_project import marks
-from orchestration.actions.change import DATABASE_AWAY
 from orchestration.models import Pulse
+from orchestration.store.session import DATABASE_AWAY
 
 log = logging.getLogger(__name__)
 

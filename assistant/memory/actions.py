@@ -14,9 +14,9 @@ from assistant.models.memory import Forgotten, Memory, Mention, Superseded, Tall
 from assistant.persona import actions as persona
 from assistant.queries import one
 from assistant.text import storable
-from orchestration import rows
 from orchestration.models import Profile, Run
 from orchestration.rules.errors import Refused
+from orchestration.store import rows
 
 PAUSE = timedelta(minutes=30)  # a longer one between two episodes ends a sitting
 YEARS = range(1000, 9000)

@@ -7,9 +7,9 @@ from assistant.memory import actions, pacing, queries, recall
 from assistant.models.memory import Memory
 from jarvis_project import config
 from orchestration.models import Run
-from orchestration.rows import update
 from orchestration.rules.errors import Refused
 from orchestration.rules.text import as_text
+from orchestration.store.rows import update
 
 CHORE = "drop_outdated"
 MOST_FACTS = 50

@@ -15,7 +15,7 @@ from uuid import UUID
 
 from assistant.memory import words
 from assistant.models.memory import Forgotten
-from orchestration.rows import prepared
+from orchestration.store.rows import prepared
 
 GAP = "[forgotten]"
 ALIKE = 0.6  # of the shorter one's terms

@@ -12,7 +12,7 @@ from assistant.memory import actions, facts, forgetting, pacing, provenance, wor
 from assistant.models.memory import Forgotten, Memory, Progress
 from jarvis_project import config
 from orchestration.models import Run, ToolCall
-from orchestration.rows import update
+from orchestration.store.rows import update
 
 CHORE = "keep_memories"
 MOST_RUNS = 200

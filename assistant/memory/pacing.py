@@ -10,9 +10,9 @@ from django.utils import timezone
 from assistant.models.memory import Progress
 from orchestration.actions import chores, steering
 from orchestration.models import Run
-from orchestration.rows import update
 from orchestration.rules.errors import Conflict
 from orchestration.rules.states import RunStatus
+from orchestration.store.rows import update
 
 LOOK_BACK = timedelta(days=7)  # at the first turn
 TRIES = 3  # after these, each waits for a request to complete, which shows that the model works again

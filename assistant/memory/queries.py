@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from assistant.memory import words
 from assistant.models.memory import Memory, Mention, Superseded, Tally
-from orchestration.rows import prepared
+from orchestration.store.rows import prepared
 
 _last = prepared(lambda user: Memory.objects.filter(user=user).order_by("-number")[:1])
 

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from assistant.memory import dates, meaning, queries, ranking, words
 from assistant.models.memory import Memory, Mention
-from orchestration.rows import prepared
+from orchestration.store.rows import prepared
 
 LONGEST_QUERY = 1000
 MOST_TERMS = 32

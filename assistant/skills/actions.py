@@ -9,8 +9,8 @@ from django.db.models import QuerySet
 from assistant.models.skills import Skill
 from assistant.skills import bundle, manifest, queries, shelf, trust
 from orchestration.models import Profile
-from orchestration.rows import update
 from orchestration.rules.errors import Conflict, Forbidden, Refused
+from orchestration.store.rows import update
 
 
 def listed(user: User) -> QuerySet[Skill]:

@@ -27,3 +27,8 @@ def notes(run: Run) -> str:
 def _pointer(skill: Skill) -> str:
     tool = "run_skill" if skill.origin == Skill.Origin.PROJECT and skill.main_script else "use_skill"
     return f"(A skill fits this request. Call {tool} {as_text({'name': skill.name})}, and answer from its result.)"
+
+
+def fingerprint(run: Run) -> tuple[object, ...]:
+    """Equal for runs whose models are shown the same skills, and the same tools to use them with."""
+    return tuple((each.name, each.description, bool(each.scripts), bool(each.server)) for each in queries.offered(run))

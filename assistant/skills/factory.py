@@ -13,9 +13,9 @@ from django.utils.text import slugify
 from assistant.models.skills import Skill, SkillIdea
 from assistant.skills import actions, manifest, shelf, templates
 from jarvis_project import config
-from orchestration.rows import update
 from orchestration.rules.errors import Refused
 from orchestration.rules.text import visible
+from orchestration.store.rows import update
 
 if TYPE_CHECKING:
     from assistant.models.projects import Project

@@ -16,9 +16,9 @@ from assistant.text import HAN
 from jarvis_project import config
 from orchestration.actions import chores
 from orchestration.models import Profile, Run, Tool, ToolCall
-from orchestration.rows import update
 from orchestration.rules.states import RunStatus
 from orchestration.rules.text import as_text, clip
+from orchestration.store.rows import update
 
 TOOL = "draft_skill"
 WINDOW, RUNS_READ, IDEAS_READ = timedelta(days=14), 200, 500

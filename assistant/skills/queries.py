@@ -12,10 +12,10 @@ from assistant.models.heartbeat import Watch
 from assistant.models.skills import Skill
 from assistant.skills import bundle, manifest
 from orchestration.models import Run
-from orchestration.rows import prepared
 from orchestration.rules.encodings import text_or_none
 from orchestration.rules.errors import Conflict, NotFound
 from orchestration.rules.text import visible
+from orchestration.store.rows import once_a_transaction, prepared
 
 _UNSEEN = re.compile(r"[\u200b-\u200f\u2060-\u2064\ufeff\U000e0000-\U000e01ef]")
 
@@ -60,10 +60,13 @@ def _legible(path: str, content: bytes) -> str | None:
 
 
 def offered(run: Run) -> list[Skill]:
-    """What a model is shown. It is read once for each hold on a task; the gate reads the row itself."""
-    if "_skills" not in vars(run):
-        vars(run)["_skills"] = [] if run.chore else [skill for skill in _active(run.user_id) if may_serve(skill, run)]
-    return vars(run)["_skills"]
+    """What a model is shown. The gate reads the row itself."""
+    return [] if run.chore else _offered(run.user_id, run.stays_local)
+
+
+@once_a_transaction
+def _offered(user_id: int, stays_local: bool) -> list[Skill]:
+    return [skill for skill in _active(user_id) if stays_local or not is_local_only(skill)]
 
 
 def may_serve(skill: Skill, run: Run) -> bool:

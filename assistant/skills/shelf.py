@@ -13,9 +13,9 @@ from assistant.models.skills import Skill, SkillFile, SkillUse
 from assistant.skills import bundle, manifest, trust
 from jarvis_project import config
 from orchestration import folders, hosts
-from orchestration.rows import update
 from orchestration.rules.errors import Refused
 from orchestration.rules.text import visible
+from orchestration.store.rows import update
 
 MOST_SKILLS = 200
 

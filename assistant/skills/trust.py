@@ -18,10 +18,10 @@ from assistant.models.skills import Skill, SkillUse
 from jarvis_project.celery import app
 from jarvis_project.secrets import redact
 from orchestration.models import Run
-from orchestration.rows import update
 from orchestration.rules.errors import Conflict, Forbidden, Refused
 from orchestration.rules.states import RunStatus, Verification
 from orchestration.rules.text import clip, visible
+from orchestration.store.rows import update
 
 log = logging.getLogger(__name__)
 State = Skill.State

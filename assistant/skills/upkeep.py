@@ -11,8 +11,8 @@ from django.utils import timezone
 
 from assistant.models.skills import Skill, SkillUse
 from assistant.skills import ideas, queries, shelf, trust
-from orchestration.queries import release_connection
 from orchestration.rules.errors import Conflict
+from orchestration.store.session import release_connection
 
 log = logging.getLogger(__name__)
 

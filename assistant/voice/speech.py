@@ -7,9 +7,9 @@ from django.contrib.auth.models import User
 
 from assistant.voice import link
 from assistant.voice.errors import MAX_BYTES, VoiceError, refusal
-from orchestration import queries
 from orchestration.actions import spending
 from orchestration.rules.errors import OverBudget
+from orchestration.store.session import release_connection
 
 
 def transcribe(user: User, audio: bytes, *, local_only: bool = False) -> str:
@@ -37,4 +37,4 @@ def _pay(user: User, tokens: int, usd: float) -> None:
     except OverBudget as error:
         raise VoiceError(str(error), error.code) from None
     finally:
-        queries.release_connection()
+        release_connection()

@@ -13,8 +13,8 @@ from assistant.memory import actions, recall
 from assistant.models.memory import Memory, Mention, Vector
 from benchmarks.recall.quality import await_embedder, words_alone
 from jarvis_project import config, processes
-from orchestration import rows
 from orchestration.actions import accounts
+from orchestration.store import rows
 
 VOCABULARY, TERMS, SITTING, QUERIES, CHUNK = 20_000, 12, 20, 100, 2000
 WIDTH = 384  # the default model's

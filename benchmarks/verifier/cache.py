@@ -1,14 +1,13 @@
 """The real model's replies, kept by request, so that the same brief is paid for once."""
 
 import json
-import threading
 from dataclasses import asdict
 from hashlib import sha256
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from workers import llm
+from workers import event_loop, llm
 from workers.llm.gateway import complete
 
 _REPLY = TypeAdapter(llm.Reply)
@@ -26,7 +25,7 @@ class CachedModel:
         asked = [self.name, asdict(request) | {"headers": None}]
         key = sha256(json.dumps(asked).encode()).hexdigest()
         if key not in self.replies:
-            self.replies[key] = complete(request, stop=threading.Event())
+            self.replies[key] = event_loop.run(complete(request))
             if self.file:
                 with self.file.open("a") as kept:
                     print(json.dumps([key, asdict(self.replies[key])]), file=kept)

@@ -18,9 +18,8 @@ from django.db import connection
 from django.http import HttpResponse, HttpResponseBase
 
 from interfaces.api import errors
-from orchestration import queries
 from orchestration.actions import traces
-from orchestration.actions.change import DATABASE_AWAY
+from orchestration.store.session import DATABASE_AWAY, release_connection
 
 T = TypeVar("T")
 
@@ -38,7 +37,7 @@ async def in_thread(work: Callable[[], T]) -> T:
         finally:
             if connection.errors_occurred:
                 connection.close()
-            queries.release_connection()
+            release_connection()
 
     return await asyncio.get_running_loop().run_in_executor(_threads, run)
 

@@ -13,9 +13,9 @@ from django.http import StreamingHttpResponse
 from interfaces.api.handler import read
 from interfaces.api.hub import hub
 from interfaces.api.shapes import event_json, run_json
-from orchestration import rows
 from orchestration.models import Event, Run
 from orchestration.rules.states import GOING
+from orchestration.store import rows
 
 T = TypeVar("T")
 Json = dict[str, Any]

@@ -19,10 +19,11 @@ from interfaces.api.auth import user_of
 from interfaces.api.base import Owned
 from interfaces.api.formats import LARGEST_ID, EventStreamRenderer, Strict, Wait, one_of
 from interfaces.api.idempotency import idempotent, once
-from orchestration import queries, reports, rows
+from orchestration import queries, reports
 from orchestration.actions import chores, runs, steering
 from orchestration.models import Conversation, Run, ToolCall
 from orchestration.rules.states import GOING, Mode, RunStatus, Runtime
+from orchestration.store import rows
 from orchestration.workspaces import undo
 
 STREAMS = [renderers.JSONRenderer, EventStreamRenderer]

@@ -25,6 +25,7 @@ from orchestration import queries
 from orchestration.actions import accounts
 from orchestration.models import Run, Token
 from orchestration.rules.errors import Conflict
+from orchestration.store.session import release_connection
 
 UPLOADS = "/api/voice/transcriptions"
 
@@ -92,7 +93,7 @@ def _served(respond: Callable[[], HttpResponse]) -> HttpResponse:
     if not _room.acquire(blocking=False):
         return errors.reply(429, "busy", "Voice is busy with other requests. Try again.", {"Retry-After": "5"})
     try:
-        queries.release_connection()
+        release_connection()
         return respond()
     except voice.VoiceError as error:
         return errors.reply(

@@ -15,8 +15,8 @@ from opentelemetry.sdk.trace.export import SpanExporter, SpanExportResult
 
 from interfaces.tracing.spans import Trace
 from jarvis_project import config
-from orchestration import queries
 from orchestration.actions import traces
+from orchestration.store.session import release_connection
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +41,7 @@ def _keep_sending(exporter: SpanExporter) -> None:
             log.exception("Traces could not be sent, and will be tried again")
             connection.close()
             pause = min(2 * pause, LONGEST_PAUSE)
-        queries.release_connection()
+        release_connection()
         time.sleep(pause)
 
 
@@ -59,5 +59,5 @@ def send_all(exporter: SpanExporter, resource: Resource) -> bool:
 
 
 def _send(exporter: SpanExporter, spans: list[ReadableSpan]) -> bool:
-    queries.release_connection()
+    release_connection()
     return all(exporter.export(spans[i : i + SPANS]) == SpanExportResult.SUCCESS for i in range(0, len(spans), SPANS))

@@ -3,17 +3,12 @@
 SQLite's own busy handler polls, which starves a heartbeat behind a crowd of writers. The lock also rules out the
 WAL-reset bug of versions before 3.51.3, which needs a checkpoint and a write to overlap on two connections:
 checkpoints run inside a commit, and so under the lock.
-
-A commit returns only once it is on the disk, as with `synchronous=FULL`. But the log is flushed here, after the lock
-is released, so that the next writer need not wait for the disk and one flush serves all the commits before it.
 """
 
 import fcntl
 import os
 import threading
-import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any
 
@@ -21,53 +16,21 @@ from django.db import OperationalError
 from django.db.backends.sqlite3 import base, features
 
 WAIT_SECONDS = 30
-CROWD = 6  # writers in the queue, whose commits are worth a pause before flushing
-GATHER_SECONDS = 0.03
-_sync = getattr(os, "fdatasync", os.fsync)
 
 
 class WriteLock:
     def __init__(self, database: str) -> None:
         self.threads = threading.Lock()
-        self.queued: set[int] = set()
         self.file = os.open(f"{database}.lock", os.O_CREAT | os.O_RDWR, 0o600)
 
     def acquire(self) -> None:
-        self.queued.add(threading.get_ident())
-        taken = self.threads.acquire(timeout=WAIT_SECONDS)
-        self.queued.discard(threading.get_ident())
-        if not taken:
+        if not self.threads.acquire(timeout=WAIT_SECONDS):
             raise OperationalError("database is locked")
         fcntl.flock(self.file, fcntl.LOCK_EX)
 
     def release(self) -> None:
         fcntl.flock(self.file, fcntl.LOCK_UN)
         self.threads.release()
-
-
-class Log:
-    def __init__(self, database: str, writers: WriteLock) -> None:
-        self.path, self.writers = f"{database}-wal", writers
-        self.flushing = threading.Lock()
-        self.begun = self.finished = 0  # flushes, by number
-
-    def flush(self) -> None:
-        """Return once all that has been committed is on the disk. Any flush that begins from now on will do."""
-        needed = self.begun + 1
-        with self.flushing:
-            if self.finished >= needed:
-                return
-            if len(self.writers.queued) >= CROWD:
-                time.sleep(GATHER_SECONDS)
-            self.begun += 1
-            with suppress(FileNotFoundError), open(self.path, "rb", buffering=0) as log:  # noqa: PTH123
-                _sync(log.fileno())
-            self.finished = self.begun
-
-
-@cache
-def write_ahead_log(database: str, urgent: bool) -> Log:
-    return Log(database, write_lock(database, urgent))
 
 
 @cache
@@ -95,7 +58,6 @@ class DatabaseWrapper(base.DatabaseWrapper):
     features_class = DatabaseFeatures
     held: WriteLock | None = None
     urgent = False
-    flush_with_next = False  # for a commit on which nothing rests until the thread's next one
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -118,8 +80,6 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def _unlock_if_idle(self) -> None:
         if self.held and not self.connection.in_transaction:
             self._unlock()
-            if not self.flush_with_next:
-                write_ahead_log(str(self.settings_dict["NAME"]), self.urgent).flush()
 
     def _unlock(self) -> None:
         lock, self.held = self.held, None

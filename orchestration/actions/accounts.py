@@ -15,8 +15,8 @@ from django.utils.timezone import now
 from jarvis_project import secrets
 from orchestration.actions import steering
 from orchestration.models import IdempotencyKey, Profile, Token
-from orchestration.rows import prepared
 from orchestration.rules.errors import Conflict, Refused
+from orchestration.store.rows import prepared
 
 OWNER = "owner"
 SIGN_IN_LIFE = timedelta(minutes=15)

@@ -2,9 +2,9 @@
 
 from orchestration.actions.change import Change, holding
 from orchestration.models import Agent, Role, Task
-from orchestration.rows import insert
 from orchestration.rules import permissions
 from orchestration.rules.errors import Forbidden, OverBudget
+from orchestration.store.rows import insert, new
 
 
 def delegable(agent: Agent) -> list[str]:
@@ -24,7 +24,7 @@ def charge_for(c: Change, parent: Agent, count: int) -> None:
 
 def spawn(c: Change, parent: Agent, roles: list[str], guidance: str = "") -> list[Agent]:
     shared = {"parent": parent, "depth": parent.depth + 1, "guidance": guidance, "delegable": delegable(parent)}
-    return store(c, [Agent(run=c.run, role_id=role, **shared) for role in roles])
+    return store(c, [new(Agent, run=c.run, role_id=role, **shared) for role in roles])
 
 
 def store(c: Change, agents: list[Agent]) -> list[Agent]:

@@ -7,9 +7,9 @@ from orchestration.actions import calls
 from orchestration.actions.change import Change, change
 from orchestration.actions.endings import end_task
 from orchestration.models import Approval, ToolCall
-from orchestration.rows import update
 from orchestration.rules.errors import Conflict, Refused
 from orchestration.rules.states import Status
+from orchestration.store.rows import update
 
 Kind = Approval.Kind
 

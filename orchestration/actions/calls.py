@@ -3,20 +3,22 @@
 from typing import Any
 
 from jarvis_project.secrets import redact, storable
-from orchestration import rows
 from orchestration.actions.change import Change, holding
 from orchestration.actions.scheduling import park, wake
 from orchestration.models import Approval, Task, Tool, ToolCall
-from orchestration.rows import insert, update
 from orchestration.rules.states import Status, Wait
 from orchestration.rules.text import preview
+from orchestration.store import rows
+from orchestration.store.rows import insert, update
 
 BUSY_SECONDS = 0.25
 
 
 def dictate(task: Task, key: str, tool: str, arguments: dict[str, Any], kind: str, sealed: Any = None) -> ToolCall:
     """A call that the task's plan dictates: its tool step or its check."""
-    call = ToolCall(run_id=task.run_id, task=task, key=key, kind=kind, tool=tool, arguments=arguments, sealed=sealed)
+    call = rows.new(
+        ToolCall, run_id=task.run_id, task=task, key=key, kind=kind, tool=tool, arguments=arguments, sealed=sealed
+    )
     call.approved = call.approved_by_owner = task.preapproved
     with holding(task):
         insert([call])
@@ -110,7 +112,6 @@ def wait_for(task: Task, calls: list[ToolCall]) -> None:
     with holding(task) as c:
         for call in calls:
             rows.refresh(call)
-        task.run.verification_status = c.run.verification_status  # a plan may have ended before its caller parked
         unfinished = [call for call in calls if not call.done]
         if unfinished and all(call.waits for call in unfinished):
             on_person = any(call.status == ToolCall.Status.WAITING for call in unfinished)

@@ -3,36 +3,26 @@
 Whatever belongs to a run is written under that lock, so an action may read, decide and write in plain Python.
 """
 
-import logging
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from datetime import timedelta
-from functools import partial
-from typing import Any, TypeVar
+from operator import itemgetter
+from typing import Any
 from uuid import UUID
 
-from django.db import InterfaceError, InternalError, OperationalError, connection, transaction
 from django.db.models import F, Min
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from orchestration import events, jobs, rows
+from orchestration import broker, events, jobs
 from orchestration.models import Agent, Approval, Event, Run, Task, Worker
-from orchestration.rows import prepared, update
 from orchestration.rules.states import ACTIVE, PHASES, UNFINISHED, RunStatus, live_status
-
-log = logging.getLogger(__name__)
-
-T = TypeVar("T")
+from orchestration.store import rows, session
 
 LEASE = timedelta(seconds=3)  # of silence, after which a worker may be taken for dead
-# InternalError is how PostgreSQL ends a transaction whose process was frozen, and how a demoted server refuses a write.
-DATABASE_AWAY = (OperationalError, InterfaceError, InternalError)
 
 _RUN_COLUMNS = [field.attname for field in Run._meta.concrete_fields]
-_locked = prepared(lambda pk: Run.objects.select_for_update(no_key=True).filter(pk=pk))
+_run_values = itemgetter(*_RUN_COLUMNS)
 
 
 class LeaseLost(Exception):
@@ -51,15 +41,16 @@ def downtime() -> timedelta:
 class Change:
     """Assign to `run`'s fields freely: they are stored at the end."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, opened: session.Session, run: Run) -> None:
         self.run = run
         self.now = timezone.now()
         self.held: Task | None = None
-        self._stored = vars(run).copy()
+        self._session, self._writes = opened, opened.writes
+        self._stored, self._had_ended = _run_values(vars(run)), run.ended
         self._events: list[dict[str, Any]] = []
 
     def emit(self, type: str, about: Task | Agent | None = None, /, **data: Any) -> None:
-        if self._stored["status"] in Run.ENDED:
+        if self._had_ended:
             return  # readers rely on `run.finished` being the last event
         self.run.last_seq += 1
         task_id, agent_id = (about.id, about.agent_id) if isinstance(about, Task) else (None, about and about.id)
@@ -69,25 +60,15 @@ class Change:
     def checkpoint(self, name: str) -> None:
         self.emit("checkpoint", name=name, phase=PHASES[name])
 
-    def on_commit(self, job: Callable[..., None], *arguments: Any) -> None:
-        transaction.on_commit(partial(job, *arguments))
+    def on_commit(self, message: broker.Message) -> None:
+        self._session.messages.append(message)
 
     def send(self, task: Task) -> None:
-        self.on_commit(jobs.send, task)
+        self.on_commit(jobs.message(task, self.run))
 
-    @contextmanager
-    def undoable(self) -> Iterator[None]:
-        """If this part raises, the rest of the change stands without it."""
-        run, events = vars(self.run).copy(), len(self._events)
-        try:
-            with transaction.atomic():
-                yield
-        except BaseException as error:
-            vars(self.run).update(run)
-            del self._events[events:]
-            if self.held and not isinstance(error, DATABASE_AWAY):
-                rows.refresh(self.held)
-            raise
+    def mark(self) -> object:
+        """A value that stays equal for as long as nothing is written."""
+        return self._session.writes, _run_values(vars(self.run))
 
     def set_clock(self, ticking: bool) -> None:
         run = self.run
@@ -119,34 +100,39 @@ class Change:
     def _store(self) -> None:
         if self.run.on_hold and not self.run.ended:
             self._review_hold()
-        now, before = vars(self.run), self._stored
-        if changed := {name: now[name] for name in _RUN_COLUMNS if now[name] != before[name]}:
-            update(self.run, **changed)
+        if self.mark() == (self._writes, self._stored):
+            return
+        self.run.version += 1
+        columns = zip(_RUN_COLUMNS, _run_values(vars(self.run)), self._stored, strict=True)
+        self._session.update(self.run, {name: now for name, now, before in columns if now != before})
         if self._events:
-            rows.insert_values(Event, self._events)
-            self.on_commit(events.announce, self.run.id, self.run.status)
-
-
-_current: ContextVar[Change | None] = ContextVar("change", default=None)
+            self._session.insert(Event, self._events)
+            self.on_commit(events.news(self.run.id, self.run.status))
 
 
 @contextmanager
-def change(run_id: UUID) -> Iterator[Change]:
-    """Change a run. Inside another change of the same run, this joins it."""
-    if (outer := _current.get()) and outer.run.id == run_id:
-        yield outer
+def change(run_id: UUID, new: Run | None = None) -> Iterator[Change]:
+    """Change a run, or store a `new` one. Inside another change of the same run, this joins it."""
+    opened = session.thread.session
+    if opened and opened.change and opened.change.run.id == run_id:
+        yield opened.change
         return
-    with transaction.atomic(savepoint=False):
-        # SQLite drops FOR UPDATE, but there the transaction began by taking the one write lock.
-        if not (found := _locked(run_id)):
+    with session.transaction() as opened:
+        if new:
+            opened.caches[run_id] = session.RunCache(run_id)
+            opened.locked.add(run_id)
+        elif run_id not in opened.locked:
+            opened.lock([run_id])
+        if run_id not in opened.locked:
             raise Run.DoesNotExist
-        opened = Change(found[0])
-        token = _current.set(opened)
+        outer, opened.cache = (opened.change, opened.cache), opened.caches[run_id]
         try:
-            yield opened
-            opened._store()
+            rows.insert([new] if new else [])
+            opened.change = Change(opened, rows.get(Run, run_id))
+            yield opened.change
+            opened.change._store()
         finally:
-            _current.reset(token)
+            opened.change, opened.cache = outer
 
 
 @contextmanager
@@ -160,37 +146,3 @@ def holding(task: Task) -> Iterator[Change]:
             rows.adopt(task, stored)
             c.held = task
         yield c
-
-
-@contextmanager
-def provisionally() -> Iterator[None]:
-    """For a change on which nothing rests until the next one. On SQLite, the two share one flush to the disk.
-
-    A power cut that loses it ends this process too. That is not so of a PostgreSQL server, which ignores this.
-    """
-    database: Any = connection
-    database.flush_with_next = True
-    try:
-        yield
-    finally:
-        database.flush_with_next = False
-
-
-def persist(action: Callable[[], T], before_retry: Callable[[], None] = lambda: None) -> T:
-    """Store something that was paid for, or that cannot be done again, however long the database is away.
-
-    A commit that seemed to fail may have landed, so the action must bear repeating. It ends in `LeaseLost` if the
-    task is cancelled or runs out of time meanwhile.
-    """
-    warned = False
-    while True:
-        try:
-            return action()
-        except DATABASE_AWAY as error:
-            if not warned:
-                warned = True
-                log.warning("A result cannot be stored yet, and is kept until it can: %r", error)
-            connection.close()
-            jobs.lost.set()  # if it did land, its jobs were not sent
-            time.sleep(0.25)
-            before_retry()

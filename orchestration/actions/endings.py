@@ -2,19 +2,18 @@
 
 from datetime import timedelta
 
-from orchestration import queries, rows
+from orchestration import queries
 from orchestration.actions import agents, calls
 from orchestration.actions.change import Change
 from orchestration.actions.scheduling import fill_slots, move, wake
 from orchestration.models import Approval, Round, Task, ToolCall
-from orchestration.rows import insert, update
 from orchestration.rules.permissions import VERIFIER
 from orchestration.rules.states import UNFINISHED, RunStatus, Status, Verification
 from orchestration.rules.text import clip
+from orchestration.store import rows
+from orchestration.store.rows import insert, update
 
 CALLBACK_GRACE = timedelta(seconds=2)  # after this the sweep does not wait for the chord to call the verifier
-
-_blocked_sibling = rows.prepared(lambda plan, key: Task.objects.filter(plan=plan, key=key, status=Status.BLOCKED))
 
 
 def end_task(c: Change, task: Task, status: Status, text: str) -> None:
@@ -61,7 +60,8 @@ def withdraw_approvals(c: Change, task: Task, call: ToolCall) -> None:
 
 
 def _blocked_dependents(task: Task) -> list[Task]:
-    return [each for key in task.dependents for each in _blocked_sibling(task.plan_id, key)]
+    dependents = (queries.member(task.plan_id, key) for key in task.dependents)
+    return [each for each in dependents if each.status == Status.BLOCKED]
 
 
 def _leave_round(c: Change, task: Task) -> None:
@@ -91,7 +91,9 @@ def _await_verifier(c: Change, finished: Round, caller: Task | None) -> None:
     """Make the task that the chord's callback claims."""
     assert caller
     [agent] = agents.spawn(c, caller.agent, [VERIFIER])
-    verifier = Task(run=c.run, kind=Task.Kind.VERIFY, key="verify", role_id=VERIFIER, agent=agent, parent=caller)
+    verifier = rows.new(
+        Task, run=c.run, kind=Task.Kind.VERIFY, key="verify", role_id=VERIFIER, agent=agent, parent=caller
+    )
     verifier.round, verifier.created_by, verifier.interrupted = finished, str(caller.agent_id), c.run.interrupted
     verifier.status, verifier.wake_at = Status.PENDING, c.now + CALLBACK_GRACE
     verifier.isolation = finished.isolation

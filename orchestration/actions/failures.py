@@ -7,9 +7,9 @@ from orchestration.actions.change import holding
 from orchestration.actions.endings import end_run, end_task
 from orchestration.actions.scheduling import park
 from orchestration.models import Approval, Task, ToolCall
-from orchestration.rows import update
 from orchestration.rules.errors import Refused
 from orchestration.rules.states import RunStatus, Status, Wait
+from orchestration.store.rows import update
 
 Level = Literal["retry", "rework", "human", "fatal"]
 

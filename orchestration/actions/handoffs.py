@@ -11,9 +11,9 @@ from orchestration.actions.endings import abandon_calls, end_run, withdraw_appro
 from orchestration.actions.scheduling import park
 from orchestration.actions.spending import Spend
 from orchestration.models import Approval, Handoff, Task, ToolCall
-from orchestration.rows import insert, update
 from orchestration.rules import permissions
 from orchestration.rules.states import RunStatus, Wait
+from orchestration.store.rows import insert, update
 
 GO_ON = "You were stopped before you finished. Go on with the request, and do not repeat what is done."
 BUSY_SECONDS = 1

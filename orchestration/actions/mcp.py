@@ -15,10 +15,11 @@ from filelock import FileLock
 
 from jarvis_project import config
 from jarvis_project.secrets import redact
-from orchestration import mcp_file, queries
+from orchestration import mcp_file
 from orchestration.models import McpServer, Role, Tool
 from orchestration.rules.errors import NotFound, Refused
 from orchestration.rules.text import some
+from orchestration.store.session import release_connection
 
 State = McpServer.State
 Definition = dict[str, Any]  # name, description and parameters
@@ -51,7 +52,7 @@ def reload() -> None:
 
 def _survey() -> dict[str, Any]:
     """In a process of its own, which takes the SDK's memory with it."""
-    queries.release_connection()
+    release_connection()
     command = [sys.executable, "-Pm", "tools.mcp_servers.survey"]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     if done.returncode:

@@ -5,11 +5,11 @@ from django.db.models import F
 from jarvis_project.secrets import redact
 from orchestration.actions.change import Change, change, holding
 from orchestration.models import Agent, Membership, Message, Task, Thread
-from orchestration.rows import insert, update
 from orchestration.rules.errors import Conflict, Forbidden, OverBudget, Refused
 from orchestration.rules.permissions import VERIFIER
 from orchestration.rules.states import UNFINISHED
 from orchestration.rules.text import as_text, clip
+from orchestration.store.rows import insert, update
 
 MAX_LENGTH = 20_000
 

@@ -9,11 +9,11 @@ from orchestration.actions import agents
 from orchestration.actions.change import Change, holding
 from orchestration.actions.scheduling import move, wake
 from orchestration.models import Agent, Round, Run, Task, ToolCall
-from orchestration.rows import insert, update
 from orchestration.rules import dag, plans
 from orchestration.rules.errors import Conflict, Forbidden, Refused
 from orchestration.rules.states import UNFINISHED, Mode, Status, Verification, Wait
 from orchestration.rules.text import clip, headline
+from orchestration.store.rows import insert, new, update
 
 WRITTEN = "plan"  # the key of the call that stands for a plan which the user wrote
 
@@ -63,9 +63,10 @@ def _open(c: Change, caller: Task, call: ToolCall, steps: list[plans.Step], agen
     _check_repository(c.run, [key for key, kind in isolation.items() if kind == plans.WORKTREE])
     owners = [agent] if agent else agents.spawn(c, caller.agent, [step.role for step in steps])
     dependents = dag.dependents({step.id: step.depends_on for step in steps})
-    first = Round(plan=call, number=1, remaining=len(steps), isolation=max(isolation.values()))
+    first = new(Round, plan=call, number=1, remaining=len(steps), isolation=max(isolation.values()))
     members = [
-        Task(
+        new(
+            Task,
             run=c.run,
             parent=caller,
             agent=owner,
@@ -157,7 +158,7 @@ def reopen(c: Change, last: Round, members: list[Task], feedback: dict[str, str]
 def _dispatch(c: Change, caller: Task, opened: Round, members: list[Task]) -> None:
     if caller.is_root:
         c.checkpoint("collaboration.task_dispatch")
-    c.on_commit(jobs.open_chord, opened.id, len(members))
+    c.on_commit(jobs.open_chord(opened.id, len(members)))
     for task in members:
         if not task.unmet:
             wake(c, task)

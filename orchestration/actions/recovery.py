@@ -11,14 +11,15 @@ from django.db.models import F, Max, Q, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from orchestration import jobs, queries
-from orchestration.actions.change import DATABASE_AWAY, LEASE, change, downtime
+from orchestration import broker, jobs, queries
+from orchestration.actions.change import LEASE, change, downtime
 from orchestration.actions.endings import end_run, end_task
 from orchestration.actions.scheduling import RESEND_AFTER, requeue, wake
 from orchestration.models import RemoteAgent, Run, Task, Worker
-from orchestration.rows import prepared, update
 from orchestration.rules.budget import how_to_raise
 from orchestration.rules.states import RunStatus, Status
+from orchestration.store.rows import prepared, update
+from orchestration.store.session import DATABASE_AWAY
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +66,8 @@ def _give_back(lost: timedelta) -> None:
     """A clock that was started during the downtime has lost less than all of it."""
     for run in Run.objects.filter(deadline__isnull=False).select_for_update(no_key=True).order_by("id"):
         assert run.deadline
-        update(run, deadline=min(run.deadline + lost, timezone.now() + timedelta(seconds=run.seconds_left)))
+        deadline = min(run.deadline + lost, timezone.now() + timedelta(seconds=run.seconds_left))
+        update(run, deadline=deadline, version=run.version + 1)
 
 
 @prepared
@@ -118,8 +120,7 @@ def ring_alarms() -> None:
     now = timezone.now()
     due = _ringing(now)
     if overdue := [task.pk for task in due if task.status == Status.PENDING]:
-        for task in _postpone(overdue, now):
-            jobs.send(task)
+        broker.post([jobs.message(task, task.run) for task in _postpone(overdue, now)])
     for found in (task for task in due if task.status == Status.BLOCKED):
         with _contained(), change(found.run_id) as c:
             for task in Task.objects.filter(pk=found.pk, status=Status.BLOCKED, wake_at__lte=now):

@@ -15,16 +15,17 @@ from django.db.models.functions import Cast
 from django.utils import timezone
 
 from jarvis_project.secrets import redact
-from orchestration import events, queries, rows
+from orchestration import events, queries
 from orchestration.actions import calls, failures, messages, roster, steps
 from orchestration.actions.change import Change, LeaseLost, change, holding
 from orchestration.actions.scheduling import move, park, requeue
 from orchestration.models import Approval, Assignment, RemoteAgent, Task, ToolCall, Turn
-from orchestration.rows import insert, update
 from orchestration.rules.errors import Conflict, NotFound
 from orchestration.rules.remote import Evidence, reported_check
 from orchestration.rules.states import Status, Wait
 from orchestration.rules.text import clip
+from orchestration.store import rows
+from orchestration.store.rows import insert, update
 
 STALE = "The lease is stale: the task has ended, is paused, or went to another agent. Abandon it, and claim again."
 
@@ -33,7 +34,7 @@ def offer(task: Task) -> None:
     """Leave the task for an agent of its role. It holds no slot until one claims it."""
     with holding(task) as c:
         park(c, task, Wait.AGENT, why=queries.absent_agents([task.role_id]).get(task.role_id, ""))
-        c.on_commit(events.offer, task.role_id)
+        c.on_commit(events.offer(task.role_id))
 
 
 def claim(agent: RemoteAgent, working_on: Collection[UUID] | None) -> Task | None:

@@ -17,9 +17,9 @@ from jarvis_project.config import LOCAL_MODEL
 from jarvis_project.secrets import redact
 from orchestration.actions import runs
 from orchestration.models import Conversation, Profile, Retelling, Run
-from orchestration.rows import get, insert, prepared, update
 from orchestration.rules import histories
 from orchestration.rules.states import GOING, RunStatus
+from orchestration.store.rows import get, insert, prepared, update
 
 RETRY_WITHIN = timedelta(minutes=15)  # of a run's end. OpenAI's clients wait ten minutes for a reply that is lost
 THREAD = 3  # messages by which a conversation is known, so that a client may drop older ones

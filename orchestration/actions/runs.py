@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db import transaction
 from pydantic import ValidationError
 
 from jarvis_project import config
@@ -14,12 +13,13 @@ from orchestration.actions import agents, approvals, plans, traces
 from orchestration.actions.change import Change, change
 from orchestration.actions.scheduling import wake
 from orchestration.models import Agent, Approval, Conversation, Run, Task
-from orchestration.rows import insert, prepared, update
 from orchestration.rules.errors import Forbidden, Refused
 from orchestration.rules.permissions import ANY_ROLE, COORDINATOR, runtime_refusal
 from orchestration.rules.plans import MAX_GOAL, ROOT_KEY
 from orchestration.rules.states import Mode, Runtime, Verification, Wait
 from orchestration.rules.text import explain
+from orchestration.store import session
+from orchestration.store.rows import insert, new, prepared, update
 
 _latest = prepared(
     lambda conversation: (
@@ -50,7 +50,7 @@ def submit(
         raise Refused("A plan cannot run in direct mode. Leave out the mode or the tasks.")
     limits = _checked_budget(user, budget or {})
     folder = folder and checked_folder(user, folder)
-    run = Run(user=user, goal=goal, mode=mode, model=_checked_model(user, model), scheduled=scheduled)
+    run = new(Run, user=user, goal=goal, mode=mode, model=_checked_model(user, model), scheduled=scheduled)
     run.relayed = relayed
     if runtime == Runtime.HERMES:
         run.runtime = runtime
@@ -61,7 +61,7 @@ def submit(
         _carry_on(run, conversation)
     if mode == Mode.COLLABORATION:
         run.execution_mode, run.verification_status = Mode.COLLABORATION, Verification.PENDING
-    with transaction.atomic():
+    with session.transaction(savepoint=True):
         conversation = conversation or new_conversation(user, goal, folder)
         if folder and folder != conversation.folder:
             update(conversation, folder=folder)
@@ -73,8 +73,7 @@ def start(run: Run, conversation: Conversation, limits: config.Budget, tasks: li
     run.conversation, run.folder = conversation, conversation.folder
     run.budget, run.seconds_left = limits.model_dump(), limits.max_seconds
     traces.mark(run)
-    insert([run])
-    with change(run.id) as c:
+    with change(run.id, new=run) as c:
         _begin(c, tasks)
     return c.run
 
@@ -82,8 +81,8 @@ def start(run: Run, conversation: Conversation, limits: config.Budget, tasks: li
 def _begin(c: Change, tasks: list[Any] | None) -> None:
     c.emit("run.started", mode=c.run.mode)
     c.checkpoint("bootstrap.initialized")
-    [agent] = agents.store(c, [Agent(run=c.run, role_id=COORDINATOR, delegable=[ANY_ROLE])])
-    root = Task(run=c.run, kind=Task.Kind.ROOT, key=ROOT_KEY, role_id=COORDINATOR, agent=agent, created_by="user")
+    [agent] = agents.store(c, [new(Agent, run=c.run, role_id=COORDINATOR, delegable=[ANY_ROLE])])
+    root = new(Task, run=c.run, kind=Task.Kind.ROOT, key=ROOT_KEY, role_id=COORDINATOR, agent=agent, created_by="user")
     root.waiting_for = Wait.CHILD
     insert([root])
     if tasks is None:
@@ -98,7 +97,7 @@ def new_conversation(user: User, goal: str, folder: str = "", *, chore: str = ""
 
 
 def unsaved_conversation(user: User, goal: str, folder: str = "", *, chore: str = "") -> Conversation:
-    conversation = Conversation(user=user, title=redact(goal).partition("\n")[0][:100], chore=chore)
+    conversation = new(Conversation, user=user, title=redact(goal).partition("\n")[0][:100], chore=chore)
     conversation.folder = folder or str(hosts.server_home() / "workspaces" / str(user.pk) / str(conversation.id))
     return conversation
 

@@ -6,8 +6,8 @@ from typing import Any
 from orchestration.actions import spending
 from orchestration.actions.change import Change
 from orchestration.models import Task
-from orchestration.rows import prepared, update
 from orchestration.rules.states import UNFINISHED, Status, Wait, may_move
+from orchestration.store.rows import prepared, update
 
 RESEND_AFTER = timedelta(seconds=10)
 
@@ -23,8 +23,6 @@ def move(c: Change, task: Task, status: Status, *, why: str = "", **fields: Any)
     update(task, **{"status": status, "waiting_for": "", "wake_at": None, "worker_id": None} | fields)
     c.run.slots_used += task.holds_slot
     c.run.slot_waiters += task.waiting_for == Wait.SLOT
-    if c.held is not None and c.held == task:
-        c.held.status = status  # its worker may know it by another object
     if not task.ended:
         progress = {"status": status, "waiting_for": task.waiting_for, "attempt": task.attempt}
         if task.worker_id:

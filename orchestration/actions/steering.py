@@ -8,10 +8,10 @@ from orchestration.actions.change import Change, change, holding
 from orchestration.actions.endings import end_run, end_task
 from orchestration.actions.scheduling import wake
 from orchestration.models import Agent, Run, Task
-from orchestration.rows import update
 from orchestration.rules.errors import Conflict, Forbidden
 from orchestration.rules.permissions import VERIFIER
 from orchestration.rules.states import UNFINISHED, RunStatus, Status, Wait
+from orchestration.store.rows import update
 
 
 def cancel(run: Run, reason: str = "The user cancelled the run.") -> None:

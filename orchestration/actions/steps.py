@@ -1,21 +1,21 @@
 """What a worker does to the task that it holds: claim it, and store each model call before and after."""
 
-from copy import copy
 from dataclasses import dataclass
 from uuid import UUID
 
 from jarvis_project.secrets import redact
-from orchestration import rows
+from orchestration import queries
 from orchestration.actions import calls, spending
-from orchestration.actions.change import change, holding, provisionally
+from orchestration.actions.change import change, holding
 from orchestration.actions.endings import end_run, end_task
 from orchestration.actions.scheduling import move, park, requeue
 from orchestration.actions.spending import Spend
-from orchestration.models import Profile, Role, Task, ToolCall, Turn
-from orchestration.rows import insert, update
+from orchestration.models import Role, Task, ToolCall, Turn
 from orchestration.rules.budget import Quote, how_to_raise
 from orchestration.rules.errors import OverBudget
 from orchestration.rules.states import RunStatus, Status, Wait
+from orchestration.store import rows
+from orchestration.store.rows import insert, update
 
 SUSPECT_AFTER = 2  # crashes
 MAX_OUTAGES = 3
@@ -34,7 +34,7 @@ def claim(found: Task, worker_id: UUID, *, hook_events: bool = False) -> Task | 
     """Take a task that was sent to a queue. A duplicate or stale message gets None."""
     if found.status != Status.PENDING:
         return None
-    with provisionally(), change(found.run_id) as c:
+    with change(found.run_id) as c:
         task = rows.get(Task, found.pk)
         if task.status != Status.PENDING or task.round_id != found.round_id:
             return None
@@ -52,9 +52,9 @@ def claim(found: Task, worker_id: UUID, *, hook_events: bool = False) -> Task | 
         move(c, task, Status.IN_PROGRESS, worker_id=worker_id, lease=task.lease + 1)
         if task.kind == Task.Kind.VERIFY and task.lease == 1:
             c.emit("agent.verify.started", task)
-    task.run = c.run
-    task.run.user.profile = rows.get(Profile, c.run.user_id)
-    task.agent.role = task.role
+        c.run.user = queries.user(c.run.user_id)
+        task.run, task.role = c.run, queries.role(task.role_id)
+        task.agent.role = task.role
     return task
 
 
@@ -64,13 +64,12 @@ def _another_suspect_runs() -> bool:
     return Task.objects.filter(worker_id__isnull=False, crashes__gte=SUSPECT_AFTER, remote=False).exists()
 
 
-def tell(task: Task, text: str) -> Turn:
+def tell(task: Task, text: str) -> None:
     """Add a message for the agent to its transcript. That uses up the task's feedback."""
     with holding(task):
-        turn = Turn(task=task, position=task.turn_count, message={"role": "user", "content": redact(text)})
+        turn = rows.new(Turn, task=task, position=task.turn_count, message={"role": "user", "content": redact(text)})
         insert([turn])
         update(task, turn_count=task.turn_count + 1, feedback="")
-    return turn
 
 
 def begin(task: Task, quote: Quote) -> int:
@@ -91,32 +90,24 @@ def begin(task: Task, quote: Quote) -> int:
     return 0
 
 
-def record_reply(task: Task, reply: Reply) -> list[ToolCall] | None:
-    """Store a reply and return its calls; or None if an earlier try, which only seemed to fail, has stored it."""
+def record_reply(task: Task, reply: Reply) -> None:
     with holding(task) as c:
         if task.turn_count > reply.turn.position:
-            return None
+            return  # an earlier try did commit, though it seemed to fail
         spending.settle(c, task, reply.spend, replied=True)
-        stored = [copy(call) for call in reply.calls]  # the reply stays as it came, in case this try fails
+        stored = [rows.detached(call) for call in reply.calls]  # the reply stays as it came, in case this try fails
         insert([reply.turn])
         insert(stored)
         update(task, turn_count=reply.turn.position + 1, steps=task.steps + 1, outages=0, crashes=0)
         for call, fault in zip(stored, reply.faults, strict=True):
             if fault:
                 calls.close(c, task, call, False, fault)
-    return stored
 
 
 def record_miss(task: Task, spend: Spend) -> None:
     """A model call gave no reply."""
     with holding(task) as c:
         spending.settle(c, task, spend)
-
-
-def record_late(task: Task, spend: Spend) -> None:
-    """A worker that has lost its task says what its last model call used."""
-    with change(task.run_id) as c:
-        spending.top_up(c, rows.get(Task, task.pk), task.lease, spend)
 
 
 def wait_for_model(task: Task, reason: str, seconds: float) -> None:

@@ -1,15 +1,16 @@
 """Accepting or rejecting work: by code at the end of each task, and by the verifier at the end of each round."""
 
-from orchestration import queries, rows
+from orchestration import queries
 from orchestration.actions import calls, plans
 from orchestration.actions.change import Change, holding
 from orchestration.actions.endings import abandon_calls, end_task, fail_plan
 from orchestration.actions.scheduling import move, park, requeue
 from orchestration.models import Round, Task, ToolCall
-from orchestration.rows import update
 from orchestration.rules.errors import Refused
 from orchestration.rules.states import Mode, Status, Verification, Wait
 from orchestration.rules.text import clip
+from orchestration.store import rows
+from orchestration.store.rows import update
 
 
 def hand_in(task: Task, summary: str, findings: list[str]) -> None:
@@ -89,7 +90,7 @@ def _awaits_merge(c: Change, verifier: Task, missing: str) -> bool:
     if not verifier.isolation:
         return False
     assert verifier.parent
-    stored = rows.get(Round, verifier.round_id)  # the worker's own copy may show a change that was rolled back
+    stored = rows.get(Round, verifier.round_id)
     return not stored.acceptance and not (missing and _is_last_try(c, verifier.parent))
 
 

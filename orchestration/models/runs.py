@@ -82,6 +82,7 @@ class Run(Record):
     slots_used = models.IntegerField(default=0)
     slot_waiters = models.IntegerField(default=0)
 
+    version = models.IntegerField(db_default=0, default=0, help_text="Goes up whenever any of its rows changes.")
     last_seq = models.IntegerField(default=0)
     hooked_seq = models.IntegerField(null=True, blank=True, help_text="The last event that plug-ins were shown.")
     unsent_trace = models.CharField(max_length=55, null=True, blank=True, help_text=UNSENT_TRACE)

@@ -13,11 +13,12 @@ from django.db import connection
 from redis import RedisError
 
 from jarvis_project.secrets import redact
-from orchestration import events, hosts, queries
-from orchestration.actions.change import DATABASE_AWAY, LeaseLost, holding
+from orchestration import broker, hosts
+from orchestration.actions.change import LeaseLost, holding
 from orchestration.models import Errand, Task
-from orchestration.rows import insert
 from orchestration.rules.errors import Refused
+from orchestration.store.rows import insert
+from orchestration.store.session import DATABASE_AWAY, release_connection
 
 log = logging.getLogger(__name__)
 
@@ -59,9 +60,9 @@ def _ask(task: Task, name: str, arguments: tuple[Any, ...]) -> Any:
 
 def _ring_and_wait(asked: Errand) -> dict[str, Any] | None:
     with suppress(RedisError):
-        events.client().publish(BELL, str(asked.pk))
+        broker.client().publish(BELL, str(asked.pk))
     for _ in range(POLLS_A_RING):
-        queries.release_connection()
+        release_connection()
         time.sleep(POLL_SECONDS)
         if reply := Errand.objects.values_list("reply", flat=True).get(pk=asked.pk):
             return reply
@@ -81,7 +82,7 @@ def _listen() -> None:
         try:
             hosts.publish_home()
             connection.close()
-            with events.client().pubsub(ignore_subscribe_messages=True) as bell:
+            with broker.client().pubsub(ignore_subscribe_messages=True) as bell:
                 bell.subscribe(BELL)
                 while True:
                     if not (ring := bell.get_message(timeout=10)):

@@ -5,9 +5,9 @@ from django.utils import timezone
 from orchestration.actions import calls
 from orchestration.actions.change import holding
 from orchestration.models import Task, ToolCall, Workspace
-from orchestration.rows import update
 from orchestration.rules.errors import Conflict
 from orchestration.rules.text import some
+from orchestration.store.rows import update
 from orchestration.workspaces import bases, merging, trees
 from orchestration.workspaces.bases import Base, Clash
 from orchestration.workspaces.trees import Changes, Store, Tree

@@ -6,10 +6,10 @@ What is to be merged is stored first, in the receipt. Every step after that can 
 from orchestration.actions import calls
 from orchestration.actions.change import change, holding
 from orchestration.models import Task, ToolCall, Workspace
-from orchestration.rows import insert
 from orchestration.rules.errors import Conflict
 from orchestration.rules.plans import WORKTREE
 from orchestration.rules.text import clip, some
+from orchestration.store.rows import insert
 from orchestration.workspaces import bases, disk, isolation, repository, shared, trees
 from orchestration.workspaces.bases import Base, Clash
 from orchestration.workspaces.errands import errand

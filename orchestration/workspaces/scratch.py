@@ -7,8 +7,9 @@ from uuid import UUID
 from django.core.files.storage import default_storage
 
 from jarvis_project import config
-from orchestration import folders, queries
+from orchestration import folders
 from orchestration.models import Errand, Run, Task, Workspace
+from orchestration.store.session import release_connection
 from orchestration.workspaces.trees import PREFIX, Store
 
 SEARCH_SECONDS = 60  # between looks for what other processes, or dead ones, have left
@@ -38,4 +39,4 @@ def tidy() -> None:
             for model in Workspace, Errand:
                 model.objects.filter(task__run=run_id).delete()
             _in_use.discard(run_id)
-    queries.release_connection()
+    release_connection()

@@ -9,8 +9,8 @@ from uuid import UUID
 
 from orchestration.actions.change import holding
 from orchestration.models import FileChange, Run, Task, ToolCall
-from orchestration.rows import insert
 from orchestration.rules import sensitive
+from orchestration.store.rows import insert
 from orchestration.workspaces import disk, trees
 from orchestration.workspaces.errands import errand
 from orchestration.workspaces.scanning import Source

@@ -5,11 +5,12 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 
 from orchestration import queries
-from orchestration.actions import calls, failures, plans, verdicts
-from orchestration.models import Approval
+from orchestration.actions.failures import Level
+from orchestration.models import Approval, Task
 from orchestration.rules.errors import NotFound
 from orchestration.rules.text import as_text
 from tools.base import CONTROL, EVERY_ROLE, Context, ToolError, tool
+from tools.directives import Ask, Delegate, Fail, Verdict
 from tools.seen import READ_ON_CHARACTERS
 
 WORKERS = ("coordinator", "executor", "scheduler", "retriever", "analyst")
@@ -32,22 +33,22 @@ _PLAN = {
 
 
 @tool(roles=("coordinator",), **CONTROL)
-def collaborate(context: Context, tasks: Annotated[Any, WithJsonSchema(_PLAN)]) -> None:
+def collaborate(tasks: Annotated[Any, WithJsonSchema(_PLAN)]) -> Delegate:
     """Hand a job of several steps to a team, as 2 to 4 tasks. Returns their verified results."""
-    plans.delegate(context.task, context.call, tasks)
+    return Delegate(tasks)
 
 
 @tool(roles=WORKERS, **CONTROL)
-def ask_user(context: Context, question: Annotated[str, Field(min_length=1)]) -> None:
+def ask_user(question: Annotated[str, Field(min_length=1)]) -> Ask:
     """Ask the user for a detail that you need and cannot find out."""
-    calls.ask_person(context.task, context.call, Approval.Kind.QUESTION, question)
+    return Ask(Approval.Kind.QUESTION, question)
 
 
 @tool(roles=WORKERS, **CONTROL)
-def report_failure(context: Context, level: failures.Level, reason: str) -> None:
+def report_failure(level: Level, reason: str) -> Fail:
     """Say that you cannot do the task. retry: a passing fault. rework: your input is wrong. human: a person must
     act. fatal: impossible."""
-    failures.report(context.task, context.call, level, reason)
+    return Fail(level, reason)
 
 
 class Redo(BaseModel):
@@ -68,13 +69,11 @@ def report_verdict(
     accept: bool,
     redo: Annotated[tuple[Redo, ...], Field(description="tasks to do again")] = (),
     missing: Annotated[str, BeforeValidator(_one_text), Field(description="what no task covered, if anything")] = "",
-) -> None:
+) -> Verdict:
     """Give your verdict on the work."""
-    verifier = context.task
-    if verifier.kind != verifier.Kind.VERIFY:
+    if context.task.kind != Task.Kind.VERIFY:
         raise ToolError("Only the verifier of a plan gives a verdict.")
-    calls.finish(verifier, context.call, True, "Recorded.")
-    verdicts.judge(verifier, accept, reason, {task.id: task.feedback or reason for task in redo}, missing.strip())
+    return Verdict(accept, reason, {task.id: task.feedback or reason for task in redo}, missing.strip())
 
 
 @tool(roles=EVERY_ROLE, **CONTROL)

@@ -12,9 +12,9 @@ from assistant.heartbeat import watching
 from assistant.models.skills import Skill
 from assistant.skills import factory, manifest, queries, shelf, trust
 from orchestration import hosts
-from orchestration.rows import update
 from orchestration.rules.encodings import text_or_none
 from orchestration.rules.text import as_text, some
+from orchestration.store.rows import update
 from tools import mcp_client
 from tools.base import CHORE, READ_ONLY, Context, Result, ToolError, tool
 from tools.exposure import Grants

@@ -3,9 +3,10 @@
 from typing import Any
 
 from orchestration import queries
-from orchestration.actions import agents, messages, plans, steering
+from orchestration.actions import agents, messages
 from orchestration.models import Agent, Role
 from tools.base import CONTROL, Context, ToolError, tool
+from tools.directives import Delegate, Dismiss
 
 SPAWNERS = ("coordinator", "executor")
 TALKERS = (*SPAWNERS, "scheduler", "retriever", "analyst")
@@ -17,11 +18,11 @@ def _agent(context: Context, agent_id: str) -> Agent:
 
 
 @tool(roles=SPAWNERS, **CONTROL)
-def run_agent(context: Context, role: str, goal: str, agent_id: str = "") -> None:
+def run_agent(context: Context, role: str, goal: str, agent_id: str = "") -> Delegate:
     """Have one agent do a task. Returns its verified result."""
     key = f"{role[:50]}-{context.run.tasks.count()}"
     agent = _agent(context, agent_id) if agent_id else None
-    plans.delegate(context.task, context.call, [{"id": key, "role": role, "goal": goal}], agent)
+    return Delegate([{"id": key, "role": role, "goal": goal}], agent)
 
 
 @tool(roles=SPAWNERS, **CONTROL)
@@ -91,7 +92,6 @@ def list_agent_threads(context: Context, agent_id: str = "") -> list[dict[str, A
 
 
 @tool(roles=SPAWNERS, **CONTROL)
-def interrupt_agent(context: Context, agent_id: str) -> str:
+def interrupt_agent(context: Context, agent_id: str) -> Dismiss:
     """Stop an agent for good."""
-    steering.dismiss(context.task, _agent(context, agent_id))
-    return "Stopped."
+    return Dismiss(_agent(context, agent_id))

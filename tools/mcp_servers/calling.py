@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from jarvis_project.config import LOCAL_MODEL
-from orchestration import mcp_file, models, queries, rows
+from orchestration import mcp_file, models
 from orchestration.actions import mcp
 from orchestration.models import Approval, ToolCall
+from orchestration.store import rows
+from orchestration.store.session import release_connection
 from tools import mcp_client
 from tools.base import Context, Result, Tool, ToolError
 from tools.mcp_client import ServerFailed, Stopped
@@ -66,7 +68,7 @@ def _call(context: Context, row: models.Tool, arguments: dict[str, Any]) -> Resu
     entry, run = _entry(row), context.run
     # What a server remembers, such as a browser's pages, must reach neither another user nor another's model.
     key, server = (row.server_id, run.user_id, run.stays_local), launch.server(entry)
-    queries.release_connection()
+    release_connection()
     while True:
         sent = was_open = False
         try:

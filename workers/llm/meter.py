@@ -2,8 +2,6 @@
 
 import math
 from collections import Counter
-from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import aclosing
 from dataclasses import replace
 from typing import Any
 
@@ -44,14 +42,6 @@ class Meter:
     def largest_response(self) -> int:
         """The bytes of one chunk or body beyond which it cannot be within the allowance."""
         return ENVELOPE_BYTES + self._allowance * JSON_BYTES_A_TOKEN
-
-    async def watch(self, events: AsyncGenerator[Any]) -> AsyncIterator[Any]:
-        """Pass the events on, and hang up at the first that is not paid for, however slowly the rest are read."""
-        async with aclosing(events):
-            async for event in events:
-                if isinstance(event, dict):
-                    self.add(event)
-                yield event
 
     def add(self, event: dict[str, Any]) -> None:
         """Raises Overrun. An ill-formed event is counted as far as it can be read."""

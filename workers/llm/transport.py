@@ -1,16 +1,17 @@
 """Sending one request. Either way, the result is OpenAI-shaped dicts: a stream's chunks, or one whole response."""
 
+import asyncio
 import os
-import threading
 import urllib.request
-from collections.abc import AsyncGenerator, Generator
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
 from functools import cache
 from types import ModuleType
 from typing import Any
 
 from jarvis_project.proxies import is_loopback
 from workers import local
-from workers.llm import background, direct
+from workers.llm import direct
 from workers.llm.failures import Failure
 from workers.llm.meter import Meter, Overrun
 from workers.llm.models import Model
@@ -25,21 +26,22 @@ LITELLM_SWITCHES = {  # without these it fetches files as it is imported, and lo
 }
 
 
-def send(
-    model: Model, body: dict[str, Any], headers: dict[str, str], meter: Meter, stop: threading.Event
-) -> Generator[Any]:
-    """Raises Failure, Overrun or Stopped. Closing the generator abandons the request."""
-    timeouts = CONNECT_SECONDS, _silence_allowed(model, body)
+async def send(model: Model, body: dict[str, Any], headers: dict[str, str], meter: Meter) -> AsyncGenerator[Any]:
+    """Raises Failure, or Overrun at the first event that is not paid for. Closing the generator hangs up."""
     try:
-        if model.is_local:
-            source = direct.post(
-                *background.call(local.endpoint, stop), body, headers, timeouts, meter.largest_response
-            )
-        elif model.direct:
-            source = direct.post(model.api_base, model.api_key, body, headers, timeouts, meter.largest_response)
+        if model.direct:
+            address = await asyncio.to_thread(local.endpoint) if model.is_local else (model.api_base, model.api_key)
+            timeouts = CONNECT_SECONDS, _silence_allowed(model, body)
+            source = direct.post(*address, body, headers, timeouts, meter.largest_response)
         else:
-            source = _through_litellm(background.call(load_litellm, stop), model, body, headers)
-        yield from background.iterate(meter.watch(source), stop)
+            is_loaded = load_litellm.cache_info().currsize
+            litellm = load_litellm() if is_loaded else await asyncio.to_thread(load_litellm)
+            source = _through_litellm(litellm, model, body, headers)
+        async with aclosing(source):
+            async for event in source:
+                if isinstance(event, dict):
+                    meter.add(event)
+                yield event
     except (ModelError, Overrun):
         raise
     except local.LocalModelError as error:

@@ -93,4 +93,4 @@ class ContextOverflow(ModelError):
 
 
 class Stopped(ModelError):
-    """The caller's stop event was set."""
+    """The caller's task was cancelled."""

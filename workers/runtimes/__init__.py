@@ -1,23 +1,24 @@
-"""What carries out a run: Jarvis's own executor, or another agent behind the same interface."""
+"""Other agents that can carry out a run in place of Jarvis's own."""
 
 from importlib import import_module
 from typing import Protocol
 
 from jarvis_project import config
+from orchestration.models import Task
 from orchestration.rules.states import Runtime
 from workers.claims import Claim
 
-MODULES: dict[str, str] = {Runtime.JARVIS: "workers.executor", Runtime.HERMES: "workers.runtimes.hermes"}
+MODULES: dict[str, str] = {Runtime.HERMES: "workers.runtimes.hermes"}
 
 
 class Implementation(Protocol):
-    def execute(self, claim: Claim) -> None:
-        """Go on from the task's stored state, and return once it has ended, parked or been given back."""
+    def execute(self, claim: Claim, task: Task) -> None:
+        """On a thread, go on from the task's stored state until it ends or parks, or the claim must be let go."""
 
 
-def execute(claim: Claim) -> None:
-    implementation: Implementation = import_module(MODULES[claim.task.run.runtime])
-    implementation.execute(claim)
+def execute(claim: Claim, task: Task) -> None:
+    implementation: Implementation = import_module(MODULES[task.run.runtime])
+    implementation.execute(claim, task)
 
 
 def tend() -> None:

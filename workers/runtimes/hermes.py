@@ -6,13 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from jarvis_project.secrets import redact
-from orchestration import queries
-from orchestration.actions import failures, handoffs, verdicts
-from orchestration.actions.change import LeaseLost, holding, persist
+from orchestration.actions import failures, handoffs, steps, verdicts
+from orchestration.actions.change import LeaseLost, holding
 from orchestration.models import Handoff, Task, ToolCall
 from orchestration.rules import sensitive
 from orchestration.rules.states import Status, Wait
 from orchestration.rules.text import as_text, preview
+from orchestration.store.session import persist, release_connection
 from workers import briefs, history
 from workers.claims import Claim
 from workers.llm.types import Message
@@ -29,16 +29,17 @@ UNKNOWN = "Hermes may have taken the request, so it was not sent again. Look the
 _tending = threading.Lock()
 
 
-def execute(claim: Claim) -> None:
+def execute(claim: Claim, task: Task) -> None:
     with suppress(LeaseLost):
-        while claim.may_go_on():
-            _advance(claim)
+        while task.running and not claim.must_let_go:
+            _advance(claim, task)
+        if task.running:
+            steps.give_back(task)
     if claim.stop.is_set():
         tend()  # a cancelled Hermes should not have until the next tick
 
 
-def _advance(claim: Claim) -> None:
-    task = claim.task
+def _advance(claim: Claim, task: Task) -> None:
     if not (sent := list(task.handoffs.order_by("created_at"))):
         return _send(task, handoffs.begin(task, first=True), [])
     *earlier, last = sent
@@ -48,7 +49,7 @@ def _advance(claim: Claim) -> None:
     elif not last.remote_id:
         failures.fail(task, f"The worker died while it was calling Hermes. {UNKNOWN.format(api.session(last))}")
     elif not last.outcome:
-        _follow(claim, last)
+        _follow(claim, task, last)
     elif last.outcome == Handoff.Outcome.COMPLETED and not task.has_mail:
         verdicts.hand_in(task, last.output, [])
     elif last.outcome == Handoff.Outcome.COMPLETED or (last.outcome == Handoff.Outcome.STOPPED and last.stopping):
@@ -61,7 +62,7 @@ def _send(task: Task, handoff: Handoff | None, earlier: list[Handoff]) -> None:
     if handoff is None:
         return
     told = _history(task, earlier)
-    queries.release_connection()
+    release_connection()
     try:
         remote_id = api.start(handoff, _instructions(task), told)
     except api.Busy:
@@ -97,9 +98,9 @@ def _fate(call: ToolCall) -> str:
     return "ok" if call.ok else "failed or was cut off" if call.started_at else "did not run"
 
 
-def _follow(claim: Claim, handoff: Handoff) -> None:
-    task, heard, last_contact = claim.task, stream.listener(handoff.remote_id), time.monotonic()
-    while not handoff.outcome and claim.may_go_on():
+def _follow(claim: Claim, task: Task, handoff: Handoff) -> None:
+    heard, last_contact = stream.listener(handoff.remote_id), time.monotonic()
+    while not handoff.outcome and task.running and not claim.must_let_go:
         try:
             _look(task, handoff, heard)
             last_contact = time.monotonic()
@@ -107,12 +108,12 @@ def _follow(claim: Claim, handoff: Handoff) -> None:
             if time.monotonic() - last_contact > PATIENCE_SECONDS:
                 failures.fail(task, redact(f"{error} If it is still working, it will be stopped when it answers."))
         if task.running and not handoff.outcome:
-            queries.release_connection()
+            release_connection()
             heard.pause(POLL_SECONDS)
 
 
 def _look(task: Task, handoff: Handoff, heard: stream.Listener) -> None:
-    queries.release_connection()
+    release_connection()
     if handoff.stopping:
         api.stop(handoff)  # whoever meant to may have died first
     report = api.report(handoff)
@@ -143,7 +144,7 @@ def tend() -> None:
     try:
         unheld = Handoff.objects.filter(outcome="").exclude(remote_id="").exclude(task__status=Status.IN_PROGRESS)
         for handoff in unheld.select_related("task").order_by("-created_at"):
-            queries.release_connection()
+            release_connection()
             with suppress(api.HermesError):  # the handoff stays open, so the next tick tries again
                 _look_in(handoff)
     finally:

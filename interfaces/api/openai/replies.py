@@ -18,10 +18,10 @@ from interfaces.api.openai import waiting
 from interfaces.api.openai.asking import Asked
 from interfaces.api.openai.content import Content
 from interfaces.api.shapes import ApprovalSerializer, run_json
-from orchestration import rows
 from orchestration.actions import retellings
 from orchestration.models import Run, Task, Turn
 from orchestration.rules.states import GOING, RunStatus
+from orchestration.store import rows
 
 NOT_DONE = 422  # clients repeat a 5xx by themselves, and would do again whatever part of the job was done
 SHOWN = ("conversation_id", "status", "execution_mode", "actions", "verification_status", "verification_summary")

@@ -1,0 +1,44 @@
+"""What a control tool returns to say how its task is to go on. The step carries it out."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from orchestration.actions.failures import Level
+from orchestration.models import Agent, Approval
+
+
+@dataclass(frozen=True)
+class Delegate:
+    tasks: Any
+    agent: Agent | None = None  # an idle one, which takes a plan of one task
+
+
+@dataclass(frozen=True)
+class Ask:
+    """The call waits for a person."""
+
+    kind: Approval.Kind
+    reason: str
+    once: bool = False  # other calls of the task that raise the same question wait for this answer
+
+
+@dataclass(frozen=True)
+class Verdict:
+    accept: bool
+    reason: str
+    redo: dict[str, str]
+    missing: str
+
+
+@dataclass(frozen=True)
+class Fail:
+    level: Level
+    reason: str
+
+
+@dataclass(frozen=True)
+class Dismiss:
+    agent: Agent
+
+
+Directive = Delegate | Ask | Verdict | Fail | Dismiss

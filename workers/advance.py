@@ -1,0 +1,70 @@
+"""The step: store what the loop brought back, and go on until something slow is next. It never waits."""
+
+from functools import partial
+
+from orchestration import queries
+from orchestration.actions import failures, spending, steps
+from orchestration.actions.change import change
+from orchestration.actions.steps import Reply
+from orchestration.models import Run, Task
+from orchestration.rules.states import Runtime
+from orchestration.store import rows
+from workers import executor, preparation, runtimes, tool_calls, verifier
+from workers.claims import Claim
+from workers.outcomes import Decided, Failed, Finish, NoReply, Offload, Outcome, Park, Ran, Result
+from workers.step import Step
+
+_verifier_of = rows.prepared(lambda round_id: Task.objects.filter(round=round_id, kind=Task.Kind.VERIFY))
+
+
+def advance(claim: Claim, result: Result) -> Outcome:
+    with change(claim.run_id) as c:
+        if (task := _task_of(claim)) is None:
+            return Park()
+        outcome = None
+        if claim.hold(c, task):
+            if not Run.user.is_cached(c.run):
+                c.run.user = queries.user(c.run.user_id)
+            step = Step(claim, c, task)
+            outcome = _store(step, result)
+            while outcome is None and task.running:
+                outcome = _next(step)
+        elif claim.key and isinstance(result, Reply | NoReply):  # it was taken away, and the call still counts
+            spending.top_up(c, task, claim.key[1], result.spend)
+        return outcome or (Finish() if task.ended and task.round_id == claim.round_id else Park())
+
+
+def _task_of(claim: Claim) -> Task | None:
+    task_id = claim.key[0] if claim.key else claim.task_id
+    return rows.find(Task, task_id) if task_id else next(iter(_verifier_of(claim.round_id)), None)
+
+
+def _store(step: Step, result: Result) -> Outcome | None:
+    match result:
+        case Reply():
+            steps.record_reply(step.task, result)
+        case NoReply(spend, failure, wait):
+            steps.record_miss(step.task, spend)
+            if wait is not None:
+                steps.wait_for_model(step.task, failure, wait)
+            elif failure:
+                failures.fail(step.task, failure)
+        case Decided(decisions):
+            return tool_calls.follow(step, decisions)
+        case Ran():
+            return tool_calls.record(step, result)
+        case Failed(reason):
+            failures.fail(step.task, reason)
+    return None
+
+
+def _next(step: Step) -> Outcome | None:
+    """One move. None means that it changed something, and there may be more to do."""
+    if step.claim.must_let_go:
+        steps.give_back(step.task)
+        return None
+    if step.change.run.runtime != Runtime.JARVIS:
+        return Offload(partial(runtimes.execute, step.claim, step.detached()))
+    if step.claim.prepared is None:
+        return preparation.begin(step)
+    return verifier.advance(step) if step.task.kind == Task.Kind.VERIFY else executor.advance(step)

@@ -1,0 +1,48 @@
+"""An agent's next move: run its calls, read its news, give its answer, or ask its model."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from orchestration.actions import failures, messages, steps
+from orchestration.rules.states import Verification
+from workers import tool_calls
+from workers.outcomes import CallModel, Outcome
+from workers.step import Step
+from workers.transcript import Transcript
+
+Brief = Callable[[Step], str]
+
+
+def advance(step: Step, brief: Brief, *, must_call: str = "") -> Outcome | str | None:
+    """Text is the agent's answer.
+
+    `brief` says what the agent is to do, at first and after each rejection. With `must_call`, no plain reply will do.
+    """
+    task, transcript = step.task, step.transcript
+    if open_calls := transcript.open_calls():
+        return tool_calls.advance(step, open_calls)
+    if task.feedback or task.has_mail or not transcript.turns:
+        news = [brief(step)] if task.feedback or not transcript.turns else []
+        news += map(messages.letter, messages.collect(task) if task.has_mail else [])
+        if news:
+            steps.tell(task, "\n\n".join(news))
+        return None
+    if (answer := transcript.answer()) is not None:
+        return answer
+    if reason := transcript.dead_end():
+        failures.fail(task, reason)
+        return None
+    return _call_model(step, transcript, must_call)
+
+
+def _call_model(step: Step, transcript: Transcript, must_call: str) -> CallModel | None:
+    task = step.task
+    request, quote = step.prompt.build(transcript, must_call=bool(must_call))
+    allowed = steps.begin(task, quote)
+    if not allowed:
+        return None
+    request = replace(
+        request, max_output_tokens=min(allowed, quote.output_tokens), allowance=allowed, tried=step.claim.tried
+    )
+    may_answer = task.is_root and not must_call and task.run.verification_status != Verification.PENDING
+    return CallModel(request, task.turn_count, must_call, may_answer)

@@ -1,0 +1,101 @@
+"""Running steps. All those that are ready share one transaction, and so one write to the disk.
+
+They run on one thread, which alone touches the cached rows of runs. The event loop goes on meanwhile.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
+from uuid import UUID
+
+from jarvis_project import config
+from orchestration.models import Run
+from orchestration.store import rows, session
+from orchestration.store.session import DATABASE_AWAY, Redo, RunCache
+
+T = TypeVar("T")
+
+MOST_STEPS = 64
+BUSY_SECONDS = 0.005
+MOST_CACHED, CACHED_SECONDS = 2000, 60
+
+
+class Busy(Exception):
+    """Another process has the run locked. Waiting for it here would hold up every other run."""
+
+
+class Ready(NamedTuple):
+    run_id: UUID
+    step: Callable[[], Any]
+    outcome: "asyncio.Future[Any]"
+
+
+thread: Executor = ThreadPoolExecutor(1, "steps")
+_ready: list[Ready] = []
+_committing: set[asyncio.Task[None]] = set()
+_caches: dict[UUID, RunCache] = {}
+
+
+async def step(run_id: UUID, function: Callable[..., T], *arguments: Any) -> T:
+    """Run a function under its run's lock, and return once it is on disk, however long the database is away.
+
+    It must never wait. It may be run again: after a rollback, or after a commit that only seemed to fail.
+    """
+    loop = asyncio.get_running_loop()
+    while True:
+        _ready.append(ready := Ready(run_id, partial(function, *arguments), loop.create_future()))
+        if not _committing:
+            _committing.add(loop.create_task(_commit_all()))
+        try:
+            return await ready.outcome
+        except Busy:
+            await asyncio.sleep(BUSY_SECONDS)
+        except DATABASE_AWAY:
+            await asyncio.sleep(session.RETRY_SECONDS)
+
+
+async def _commit_all() -> None:
+    try:
+        while _ready:
+            batch, _ready[:MOST_STEPS] = _ready[:MOST_STEPS], []
+            outcomes = await asyncio.get_running_loop().run_in_executor(thread, _commit, batch)
+            for ready, outcome in zip(batch, outcomes, strict=True):
+                (ready.outcome.set_exception if isinstance(outcome, Exception) else ready.outcome.set_result)(outcome)
+    finally:
+        _committing.clear()
+
+
+def _commit(batch: list[Ready]) -> list[Any]:
+    """Each step's outcome, or its error. If one fails, each is run again alone, so that it harms no other."""
+    outcomes: list[Any] | None = None
+    try:
+        with config.pinned(), session.transaction(_caches) as opened:
+            opened.lock({ready.run_id for ready in batch}, wait=False)
+            outcomes = []
+            outcomes += (ready.step() if ready.run_id in opened.locked else _absent(ready.run_id) for ready in batch)
+    except Redo:
+        return _commit(batch)
+    except Exception as error:
+        if isinstance(error, DATABASE_AWAY):
+            session.after_failure(error, quietly=outcomes is None)
+        if outcomes is None or len(batch) == 1:
+            return [error] * len(batch)
+        return [outcome for ready in batch for outcome in _commit([ready])]
+    _evict(opened.locked)
+    return outcomes
+
+
+def _absent(run_id: UUID) -> Exception:
+    return Busy() if rows.find(Run, run_id) else Run.DoesNotExist(f"Run {run_id} was deleted.")
+
+
+def _evict(just_used: set[UUID]) -> None:
+    for run_id in just_used:
+        if (run := _caches[run_id].run) is None or run.ended:
+            del _caches[run_id]
+    too_old = time.monotonic() - CACHED_SECONDS
+    while (oldest := next(iter(_caches.values()), None)) and (len(_caches) > MOST_CACHED or oldest.used_at < too_old):
+        del _caches[oldest.run_id]

@@ -1,0 +1,84 @@
+"""Making the model call that a step has paid for, and turning its reply into rows."""
+
+import asyncio
+from functools import partial
+
+from jarvis_project import config
+from jarvis_project.secrets import redact, seal
+from orchestration import events
+from orchestration.actions import steps
+from orchestration.actions.spending import Spend
+from orchestration.models import ToolCall, Turn
+from orchestration.store import rows
+from tools import registry
+from workers import llm
+from workers.claims import Claim
+from workers.outcomes import CallModel, NoReply
+
+MAX_CALLS = 50  # in one turn
+
+
+async def make(claim: Claim, call: CallModel) -> steps.Reply | NoReply:
+    if claim.stop.is_set():
+        return NoReply(Spend(0, 0, 0))
+    on_text = partial(events.stream_text, claim.run_id) if call.streams else None
+    claim.model_call, claim.tried = asyncio.current_task(), {}
+    try:
+        with config.pinned():
+            return _as_rows(claim, call, await llm.complete(call.request, on_text=on_text))
+    except llm.ModelError as error:
+        return _no_reply(claim, error)
+    finally:
+        claim.model_call = None
+
+
+def _no_reply(claim: Claim, error: llm.ModelError) -> NoReply:
+    spend, failure = Spend(**vars(error.usage)), redact(str(error))
+    match error:
+        case llm.RetryLater():
+            return NoReply(spend, failure, error.seconds)
+        case llm.TryAgain():
+            claim.tried = error.tried
+            return NoReply(spend)
+        case llm.Stopped():
+            return NoReply(spend)
+        case llm.ContextOverflow() if claim.prompt and claim.prompt.shrink():
+            return NoReply(spend)
+    return NoReply(spend, failure)
+
+
+def _as_rows(claim: Claim, asked: CallModel, reply: llm.Reply) -> steps.Reply:
+    assert claim.key
+    uncalled = asked.must_call and f"A reply is not enough: call {asked.must_call}."
+    turn = rows.new(
+        Turn,
+        task_id=claim.key[0],
+        position=asked.position,
+        message=redact(reply.message),
+        fault="" if reply.calls else reply.fault or uncalled,
+        model=reply.model,
+        tokens=reply.usage.input_tokens + reply.usage.output_tokens,
+        output_tokens=reply.usage.output_tokens,
+        cost_usd=reply.usage.cost_usd,
+    )
+    too_many = f"Only {MAX_CALLS} calls run in one turn, so this one did not."
+    calls = [_row(claim, turn, position, call) for position, call in enumerate(reply.calls)]
+    faults = [call.fault if position < MAX_CALLS else too_many for position, call in enumerate(reply.calls)]
+    return steps.Reply(turn, calls, faults, Spend(**vars(reply.usage)))
+
+
+def _row(claim: Claim, turn: Turn, position: int, call: llm.Call) -> ToolCall:
+    tool, masked = registry.loaded().tools.get(call.name), redact(call.arguments)
+    is_control = tool is not None and tool.control
+    return rows.new(
+        ToolCall,
+        run_id=claim.run_id,
+        task_id=turn.task_id,
+        key=f"{turn.position}.{position}",
+        turn=turn.position,
+        position=position,
+        kind=ToolCall.Kind.CONTROL if is_control else ToolCall.Kind.ACTION,
+        tool=redact(call.name[:100]),
+        arguments=masked,
+        sealed=None if is_control or masked == call.arguments else seal(call.arguments),
+    )

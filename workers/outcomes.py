@@ -1,0 +1,66 @@
+"""What a step tells the loop to do next, and what the loop brings back to the following step."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from orchestration.actions.spending import Spend
+from orchestration.actions.steps import Reply
+from tools import gate
+from tools.base import Result as ToolResult
+from workers import llm
+
+
+@dataclass(frozen=True)
+class CallModel:
+    request: llm.Request
+    position: int  # of the turn that its reply will be
+    must_call: str  # a tool, without which a reply is no answer
+    streams: bool  # its text may be the run's answer, so readers are shown it as it comes
+
+
+@dataclass(frozen=True)
+class RunTools:
+    calls: list[gate.Admitted]  # safe to run together
+
+
+@dataclass(frozen=True)
+class Offload:
+    """Other work that may be slow, such as reading files or asking a plug-in. It must bear repeating."""
+
+    work: Callable[[], "Result"]
+
+
+class Park:
+    """The task waits, or is not this worker's. Whatever wakes it sends it again."""
+
+
+class Finish:
+    """The task has ended for this round."""
+
+
+Outcome = CallModel | RunTools | Offload | Park | Finish
+
+
+@dataclass(frozen=True)
+class NoReply:
+    spend: Spend
+    failure: str = ""  # empty if it is worth asking again at once
+    wait: float | None = None  # the seconds after which the failure may have passed
+
+
+@dataclass(frozen=True)
+class Decided:
+    decisions: list[gate.Decision]
+
+
+@dataclass(frozen=True)
+class Ran:
+    results: list[tuple[gate.Admitted, ToolResult | None]]  # None if the database failed under the tool
+
+
+@dataclass(frozen=True)
+class Failed:
+    reason: str
+
+
+Result = Reply | NoReply | Decided | Ran | Failed | None
