@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from workers import event_loop, llm
+from workers import llm
 from workers.llm.gateway import complete
 
 _REPLY = TypeAdapter(llm.Reply)
@@ -21,11 +21,11 @@ class CachedModel:
         lines = file.read_bytes().splitlines() if file and file.exists() else []
         self.replies = {key: _REPLY.validate_python(reply) for key, reply in map(json.loads, lines)}
 
-    def ask(self, request: llm.Request) -> llm.Reply:
+    async def ask(self, request: llm.Request) -> llm.Reply:
         asked = [self.name, asdict(request) | {"headers": None}]
         key = sha256(json.dumps(asked).encode()).hexdigest()
         if key not in self.replies:
-            self.replies[key] = event_loop.run(complete(request))
+            self.replies[key] = await complete(request)
             if self.file:
                 with self.file.open("a") as kept:
                     print(json.dumps([key, asdict(self.replies[key])]), file=kept)

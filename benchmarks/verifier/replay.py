@@ -3,6 +3,7 @@
 It all happens in a transaction that is rolled back. So nothing is sent to Redis, and every case finds the same rows.
 """
 
+import asyncio
 import json
 import tempfile
 from collections.abc import Iterator
@@ -21,10 +22,11 @@ from django.db import transaction
 from benchmarks.verifier.cache import CachedModel
 from benchmarks.verifier.cases import Case
 from orchestration.actions import approvals, runs
-from orchestration.models import Approval, Run, Task
+from orchestration.models import Approval, Run
 from orchestration.rules.plans import ROOT_KEY
 from orchestration.rules.states import Status
-from workers import checks, dossier, doubts, llm, tasks
+from tests.support.worker import carry_out
+from workers import checks, dossier, doubts, llm, threads
 
 NOW = datetime(2026, 3, 9, 9, tzinfo=UTC)  # a Monday
 FOLDER = "/home/user/documents"  # stands for the temporary one, which some errors name
@@ -101,14 +103,12 @@ class _Stage:
             approvals.decide(approval, self.run.user, True)
         elif not (task := self.run.tasks.filter(status=Status.PENDING).order_by("position").first()):
             return False
-        elif task.kind == Task.Kind.VERIFY:
-            tasks.verify(str(task.round_id))
         else:
-            tasks.work(str(task.id), None)
+            carry_out(task)
         return True
 
-    def _answer(self, request: llm.Request, **_: Any) -> llm.Reply:
-        if self._decision():
+    async def _answer(self, request: llm.Request, **_: Any) -> llm.Reply:
+        if await asyncio.wrap_future(threads.pool.submit(self._decision)):
             raise _Over
         if (key := request.headers.get("X-Jarvis-Task", "")) in self.lines:
             if not self.lines[key]:
@@ -119,7 +119,7 @@ class _Stage:
         if not self.model:
             raise _Over
         try:
-            return self.model.ask(request)
+            return await self.model.ask(request)
         except llm.ContextOverflow:
             raise
         except llm.ModelError as error:

@@ -110,6 +110,8 @@ class Session:
             sql.write(inserts, updates)
 
     def _around_the_orm(self, execute: Callable[..., Any], statement: str, *rest: Any) -> Any:
+        if sql.thread.is_compiled:
+            return execute(statement, *rest)
         verb = statement.partition(" ")[0]
         if verb == "ROLLBACK":  # to a savepoint, before which all was flushed
             self._inserts, self._updates, self._unwritten = {}, {}, set()

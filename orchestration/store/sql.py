@@ -31,6 +31,8 @@ _encode = json.JSONEncoder(check_circular=False, allow_nan=False).encode
 class _Thread(threading.local):
     """Django's own lookup of the thread's connection costs as much as a short query."""
 
+    is_compiled = False  # the statement in hand is one of this module's
+
     def __init__(self) -> None:
         self.database: Any = connections[DEFAULT_DB_ALIAS]
 
@@ -39,20 +41,22 @@ thread = _Thread()
 
 
 def execute(sql: str, values: Sequence[Sequence[Any]]) -> Any:
-    """Run a statement once for each list of values, past Django's wrappers, which take longer than a query does."""
+    """Run a statement once for each list of values, past Django's slow wrappers unless queries are logged."""
     database = thread.database
     if database.connection is None:
         database.ensure_connection()
     if database.needs_rollback:
         database.validate_no_broken_transaction()
-    if database.force_debug_cursor:
-        database.queries_log.append({"sql": sql, "time": "0"})
     try:
-        cursor = database.create_cursor()
-        return cursor.execute(sql, values[0]) if len(values) == 1 else cursor.executemany(sql, values)
+        thread.is_compiled = True
+        cursor = database.cursor() if database.force_debug_cursor else database.create_cursor()
+        cursor.execute(sql, values[0]) if len(values) == 1 else cursor.executemany(sql, values)
+        return cursor
     except Exception:
         with database.wrap_database_errors:
             raise
+    finally:
+        thread.is_compiled = False
 
 
 class _Parameter(Expression):

@@ -8,7 +8,6 @@ import random
 import signal
 import threading
 import time
-import traceback
 
 from celery import signals
 from django.db import OperationalError, connection
@@ -17,8 +16,9 @@ from kombu.transport.redis import Channel
 
 from jarvis_project import config
 from orchestration import jobs
-from orchestration.models import Round
+from orchestration.models import Round, Task
 from tools.base import ROW_WRITE, Context, tool
+from workers.pool import LoopPool
 
 
 def _append(context: Context) -> None:
@@ -62,7 +62,8 @@ def hog() -> str:
 @tool(**ROW_WRITE)
 def doze(context: Context) -> str:
     """The first time, leave the transaction idle for longer than PostgreSQL allows, as a frozen worker would."""
-    if context.task.lease == 1:
+    if not (context.folder / str(context.run.id)).exists():
+        _append(context)
         connection.cursor().execute("SET LOCAL idle_in_transaction_session_timeout = 50")
         time.sleep(0.5)
     return "Awake."
@@ -78,20 +79,21 @@ def _put(channel, queue, message, put=Channel._put, **options):
     put(channel, queue, message, **options)
 
 
-@signals.task_prerun.connect
-def _note_callback(task, args, **_):
-    if task.name == jobs.VERIFY and not _is_flaky():
-        members_left = Round.objects.get(pk=args[0]).remaining
-        _note("callbacks", args[0], task.request.parent_id, members_left)
+@signals.task_received.connect
+def _note_callback(request, **_):
+    """The sweep sends a verifier under its task's id, and the chord under one of Celery's."""
+    if request.name == jobs.VERIFY and not _is_flaky():
+        by_chord = not Task.objects.filter(pk=request.id).exists()
+        _note("callbacks", request.args[0], by_chord, Round.objects.get(pk=request.args[0]).remaining)
+        connection.close()
 
 
-@signals.task_postrun.connect
-def _note_end(task, args, state, **_):
-    if args:
-        _note("handled", args[0], state)
+async def _run(pool, work, *rest, run=LoopPool._run):
+    await run(pool, work, *rest)
+    _note("handled", work.args[0])
 
 
-_dice, _thread = random.Random(1), threading.local()
+_dice, _fates = random.Random(1), itertools.cycle(["lost", "unconfirmed", "fine"])
 
 
 def _is_flaky() -> bool:
@@ -99,11 +101,11 @@ def _is_flaky() -> bool:
 
 
 def _fate_of_commit() -> str:
-    """Whatever must be persisted meets both faults. Any other commit of a task may meet either."""
-    callers = {frame.f_code.co_name for frame, _ in traceback.walk_stack(None)}
-    if "persist" in callers:
-        return next(vars(_thread).setdefault("fates", itertools.cycle(["lost", "unconfirmed", "fine"])))
-    return _dice.choices(["lost", "unconfirmed", "fine"], [1, 1, 25])[0] if "_hold" in callers else "fine"
+    """The steps' commits meet both faults in turn. A commit on a tool's thread may meet either."""
+    thread = threading.current_thread().name
+    if thread.startswith("steps"):
+        return next(_fates)
+    return _dice.choices(["lost", "unconfirmed", "fine"], [1, 1, 25])[0] if thread.startswith("tool") else "fine"
 
 
 def _commit(database, commit=BaseDatabaseWrapper.commit):
@@ -115,4 +117,4 @@ def _commit(database, commit=BaseDatabaseWrapper.commit):
         raise OperationalError(f"the commit was {fate}")
 
 
-Channel._put, BaseDatabaseWrapper.commit = _put, _commit
+Channel._put, BaseDatabaseWrapper.commit, LoopPool._run = _put, _commit, _run

@@ -1,13 +1,13 @@
 """Fixtures and shorthand for the model gateway's tests."""
 
-import threading
+import asyncio
 from dataclasses import replace
 
 import pytest
 
 from tests.support.scripted import ScriptedModel
-from workers import llm
-from workers.llm import background
+from workers import event_loop, llm
+from workers.llm import gateway
 
 KEY = "sk-canary-0123456789"
 HELLO = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hello"}]
@@ -24,14 +24,12 @@ TOOLS = [tool("add_todo", title={"type": "string"}), tool("list_todos")]
 @pytest.fixture
 def pauses(monkeypatch):
     """The retry waits that were asked for, none of which takes any time."""
-    asked, pause = [], background.pause
+    asked = []
 
-    def record(seconds, stop):
-        if seconds:
-            asked.append(seconds)
-        pause(0, stop)
+    async def record(seconds):
+        asked.append(seconds)
 
-    monkeypatch.setattr(background, "pause", record)
+    monkeypatch.setattr(gateway, "pause", record)
     return asked
 
 
@@ -40,6 +38,25 @@ def model(configure, pauses):
     with ScriptedModel() as server:
         configure(model="openai/scripted", api_base=server.url, api_key=KEY)
         yield server
+
+
+def complete(request, stop=None, on_text=None):
+    """Setting `stop` cancels the call."""
+
+    async def cancel_when_stopped(call):
+        while not stop.is_set():
+            await asyncio.sleep(0.01)
+        call.cancel()
+
+    async def watched():
+        watcher = asyncio.create_task(cancel_when_stopped(asyncio.current_task())) if stop else None
+        try:
+            return await llm.complete(request, on_text=on_text)
+        finally:
+            if watcher:
+                watcher.cancel()
+
+    return event_loop.run(watched())
 
 
 def ask(messages=HELLO, tools=TOOLS, *, stream=False, stop=None, on_text=None, name="", **fields):
@@ -54,7 +71,7 @@ def ask(messages=HELLO, tools=TOOLS, *, stream=False, stop=None, on_text=None, n
     request = llm.Request(name, messages, tools, 1000, **fields)
     while True:
         try:
-            reply = llm.complete(request, stop=stop or threading.Event(), on_text=show if stream else on_text)
+            reply = complete(request, stop, show if stream else on_text)
             break
         except llm.TryAgain as again:
             request = replace(request, tried=again.tried)

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from tests.support import gateway
-from tests.support.gateway import HELLO, TOOLS, ask, both_ways
+from tests.support.gateway import HELLO, TOOLS, ask, both_ways, complete
 from tests.support.scripted import Raw, ScriptedModel, chunk, in_turn, refuse, say
 from workers import llm
 
@@ -21,7 +21,7 @@ HALF_A_BODY = Raw(200, '{"choices": [{"message": {"content": "Some wo')
 
 def failed(request=REQUEST, *, stream=True):
     with pytest.raises(llm.ModelError) as caught:
-        llm.complete(request, stop=threading.Event(), on_text=(lambda *_: None) if stream else None)
+        complete(request, on_text=(lambda *_: None) if stream else None)
     return caught.value
 
 

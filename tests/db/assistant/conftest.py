@@ -36,7 +36,7 @@ def clock(monkeypatch):
 
 @pytest.fixture
 def user(db, monkeypatch):
-    monkeypatch.setattr("orchestration.jobs.send", lambda task: None)
+    monkeypatch.setattr("orchestration.broker.post", lambda messages: None)
     catalog.seed_roles()
     return accounts.add_user("first", timezone="Europe/Warsaw")
 

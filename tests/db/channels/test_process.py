@@ -28,7 +28,7 @@ def hurry(monkeypatch):
     for name in "IDLE_SECONDS", "BUSY_SECONDS":
         monkeypatch.setattr(switchboard, name, 0.03)
     monkeypatch.setattr(station, "FIRST_PAUSE", 0.2)
-    monkeypatch.setattr("orchestration.release_connection", connections.close_all)
+    monkeypatch.setattr("assistant.channels.station.release_connection", connections.close_all)
 
 
 async def until(condition):

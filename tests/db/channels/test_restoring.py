@@ -43,9 +43,8 @@ def test_once_resumed_a_call_that_may_not_be_repeated_asks_first(owner, tmp_path
     steering.resume(run)
     task = steps.claim(run.tasks.get(key="a"), uuid4())
     call = task.calls.first() or calls.dictate(task, "step:1", kind="action", **step)
-    gate.run(Context(task, call, Event(), Desk(task, call)))
-    asked = [approval.reason for approval in call.approvals.all()]
-    assert (asked, (tmp_path / "a").exists()) == (([], True) if idempotent else ([MAY_HAVE_RUN], False))
+    decision = gate.decide(Context(task, call, Event(), Desk(task, call)))
+    assert isinstance(decision, gate.Admitted) if idempotent else decision.ask.reason == MAY_HAVE_RUN
 
 
 def test_no_token_of_any_kind_and_no_session_outlives_a_restore(owner, client):

@@ -6,12 +6,18 @@ import pytest
 from django.apps import apps
 
 from orchestration.actions import handoffs, recovery, runs, spending, steering, steps
+from orchestration.actions.change import change
 from orchestration.actions.spending import Spend
-from orchestration.models import DailySpend, Run, Turn
+from orchestration.models import DailySpend, Run, Task, Turn
 from orchestration.rules.budget import Quote
 from tests.db.console.conftest import claim
 
 QUOTE = Quote(10, 200, 0.001, 0.002, model="priced")
+
+
+def record_late(task, spend):
+    with change(task.run_id) as c:
+        spending.top_up(c, Task.objects.get(pk=task.pk), task.lease, spend)
 
 
 def calling(owner, **options):
@@ -49,7 +55,7 @@ def test_spending_adds_up_by_model_and_tells_no_price_from_no_cost(browser, owne
 def test_a_call_lost_in_a_crash_counts_as_the_most_it_could_have_used(browser, owner):
     root = calling(owner)
     recovery.recover(root, crashed=True)
-    steps.record_late(root, Spend(8, 50, 0.1, "priced"))  # from a worker that was only frozen
+    record_late(root, Spend(8, 50, 0.1, "priced"))  # from a worker that was only frozen
     assert table(browser) == {"priced": (0, 1, 210, 0.41)}
     assert (Run.objects.get().tokens, Run.objects.get().held_tokens) == (210, 0)
 
@@ -58,7 +64,7 @@ def test_a_cancelled_call_counts_what_its_worker_saw_once(browser, owner):
     root = calling(owner)
     steering.cancel(root.run)
     for _ in range(2):
-        steps.record_late(root, Spend(10, 50, 0.11, "priced"))
+        record_late(root, Spend(10, 50, 0.11, "priced"))
     assert table(browser) == {"priced": (0, 1, 60, 0.11)} and Run.objects.get().tokens == 60
 
 

@@ -1,19 +1,16 @@
-from contextlib import suppress
-
 import pytest
-from celery.exceptions import Ignore
 
 from orchestration import hosts
 from orchestration.actions import accounts, catalog
 from tests.support.scripted import ScriptedModel
+from tests.support.worker import carry_out
 from tools import registry
-from workers import tasks
 
 
 @pytest.fixture
 def owner(db, monkeypatch):
     """The database as the service finds it at its first start. No message is sent."""
-    monkeypatch.setattr("orchestration.actions.change.Change.on_commit", lambda *_: None)
+    monkeypatch.setattr("orchestration.broker.post", lambda *_: None)
     hosts.declare_server()
     catalog.seed_roles()
     registry.publish()
@@ -38,11 +35,7 @@ def play(transactional_db, owner, configure):
 
             model.script = script
             while task := run.tasks.filter(status="pending").order_by("created_at", "position").first():
-                if task.kind == "verify":
-                    tasks.verify.run(str(task.round_id))
-                else:
-                    with suppress(Ignore):
-                        tasks.work.run(str(task.id), task.round_id and str(task.round_id))
+                carry_out(task)
             run.refresh_from_db()
             return run
 

@@ -19,13 +19,12 @@ def task(owner, tmp_path):
 
 
 @pytest.mark.parametrize("edit", [{}, {"idempotent": False}, {"supports_retry": False}])
-def test_a_call_that_was_cut_off_runs_again_only_if_its_row_allows(task, tmp_path, edit):
+def test_a_call_that_was_cut_off_runs_again_only_if_its_row_allows(task, edit):
     call = calls.dictate(task, "step:1", "write_file", {"path": "a", "content": "x"}, "action")
     calls.start(task, call)
     Tool.objects.filter(name="write_file").update(**edit)
-    gate.run(Context(task, call, Event(), Desk(task, call)))
-    asked = [approval.kind for approval in call.approvals.all()]
-    assert (asked, (tmp_path / "a").exists()) == ((["unknown_outcome"], False) if edit else ([], True))
+    decision = gate.decide(Context(task, call, Event(), Desk(task, call)))
+    assert decision.ask.kind == "unknown_outcome" if edit else isinstance(decision, gate.Admitted)
 
 
 def test_a_task_needs_a_summary_or_a_receipt(task):

@@ -8,9 +8,10 @@ from django.utils import timezone
 from orchestration.actions import chores, pulses, runs
 from orchestration.models import Pulse, Run
 from tests.support.scripted import ScriptedModel, call, say
+from tests.support.worker import carry_out
 from tools import registry
 from tools.base import CHORE, ToolError, tool
-from workers import prompts, tasks
+from workers import prompts
 
 
 @tool(**CHORE)
@@ -32,7 +33,7 @@ def work(transactional_db, owner, configure, monkeypatch):
         def work(run, *replies):
             left = list(replies)
             model.script = lambda ask: left.pop(0)
-            tasks.work.run(str(run.tasks.get().id), None)
+            carry_out(run.tasks.get())
             run.refresh_from_db()
             return model.asks
 

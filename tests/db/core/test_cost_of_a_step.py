@@ -1,40 +1,59 @@
-"""Every query and every commit is paid on each step of each run, so their number changes only on purpose."""
+"""Every statement and every commit is paid on each run, so their number changes only on purpose."""
 
 import pytest
 from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
 from orchestration.actions import runs
-from tests.support.scripted import ScriptedModel, call, say
-from workers import tasks
+from tests.support.scripted import call, say
+from tests.support.stage import ACCEPT, DONE, plan, task
+from workers import batches
+
+ADD = call("add_todo", title="Milk")
+FAN4 = [
+    plan(*(task(key, "executor", expected_evidence=["add_todo"]) for key in "abcd")),
+    *[ADD, DONE] * 4,
+    ACCEPT,
+    DONE,
+]
 
 
 @pytest.fixture
-def cost_of(transactional_db, owner, configure):
-    def measure(to_dos):
-        def script(ask):
-            done = len(ask.results)
-            return call("add_todo", title=f"number {done}") if done < to_dos else say("Done.")
+def cost_of(play, owner, monkeypatch):
+    """The worker's statements and commits for a run. Tasks go one at a time, so no step shares a commit."""
+    statements, commit = [], batches._commit
 
-        with ScriptedModel(script) as model:
-            configure(model="openai/scripted", api_base=model.url)
-            run = runs.submit(owner, "Add some to-dos.")
-            root = run.tasks.get()
-            with CaptureQueriesContext(connection) as queries:
-                tasks.work.run(str(root.id), None)
-        run.refresh_from_db()
-        assert (run.status, run.model_calls) == ("completed", to_dos + 1)
-        statements = [query["sql"] for query in queries]
+    def counted(batch):
+        connection.force_debug_cursor = True
+        connection.queries_log.clear()
+        try:
+            return commit(batch)
+        finally:
+            connection.force_debug_cursor = False
+            statements.extend(query["sql"] for query in connection.queries_log)
+
+    def measure(*replies):
+        statements.clear()
+        run = play(runs.submit(owner, "Add some to-dos."), *replies)
+        assert (run.status, run.model_calls) == ("completed", len(replies))
         return len(statements), statements.count("COMMIT")
 
-    measure(1)  # the day's first call makes its row, and the first prompt reads the tools
+    monkeypatch.setattr(batches, "_commit", counted)
+    measure(*FAN4)  # the day's first call makes its row, and the first prompts read the tools
     return measure
 
 
-def test_a_plain_answer_takes_three_commits(cost_of):
-    assert cost_of(0) == (44, 3)
+def pinned(sqlite, postgresql):
+    return sqlite if connection.vendor == "sqlite" else postgresql
+
+
+def test_a_plain_answer_takes_two_commits(cost_of):
+    assert cost_of(say("Hello.")) == (pinned(0, 0), 2)
 
 
 def test_a_step_with_a_row_tool_takes_one_commit(cost_of):
-    (fewer, fewer_commits), (more, more_commits) = cost_of(1), cost_of(2)
-    assert (more - fewer, more_commits - fewer_commits) == (22, 1)
+    (fewer, fewer_commits), (more, more_commits) = cost_of(ADD, DONE), cost_of(ADD, call("add_todo", title="Tea"), DONE)
+    assert (more - fewer, more_commits - fewer_commits) == (pinned(0, 0), 1)
+
+
+def test_four_subtasks_take_a_commit_for_each_model_call_and_each_claim(cost_of):
+    assert cost_of(*FAN4) == (pinned(0, 0), 18)

@@ -7,7 +7,7 @@ from jarvis_project import marks
 from orchestration.models import Run
 from tests.db.core.conftest import owner  # noqa: F401
 from tests.support.scripted import ScriptedModel, call
-from workers import tasks
+from tests.support.worker import carry_out
 
 NEWS = {"title": "Five runs are in", "content": "Section 5.3 is out of date.", "importance": 4}
 
@@ -43,7 +43,7 @@ class Heart:
         return started
 
     def work(self, run):
-        tasks.work.run(str(run.tasks.get().id), None)
+        carry_out(run.tasks.get())
         run.refresh_from_db()
 
     def brief(self):

@@ -8,7 +8,7 @@ from orchestration.actions import accounts, approvals, mcp, runs
 from orchestration.models import McpServer, Tool
 from tests.support.mcp_server import ECHO, USUAL, described, entry
 from tests.support.scripted import call
-from workers import tasks
+from tests.support.worker import carry_out
 
 
 @pytest.fixture
@@ -126,7 +126,7 @@ def test_no_waiver_holds_in_a_conversation_kept_local(load, me):
     load(True, odd=entry())
     run = runs.submit(me, "Go.", model="local", tasks=[{"id": "a", "tool": "mcp__odd__count"}])
     run.tasks.update(preapproved=False)
-    tasks._hold(run.tasks.get(key="a"), tasks.runtimes.execute)
+    carry_out(run.tasks.get(key="a"))
     assert "kept to the local model" in run.approvals.get().reason
 
 

@@ -4,7 +4,7 @@ from assistant.memory import actions, recall
 from orchestration.actions import accounts
 from tests.db.core.conftest import owner  # noqa: F401
 from tests.support.scripted import ScriptedModel
-from workers import tasks
+from tests.support.worker import carry_out
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def work(transactional_db, owner, configure):  # noqa: F811
         def work(run, *replies):
             left = list(replies)
             model.script = lambda ask: left.pop(0)
-            tasks.work.run(str(run.tasks.get().id), None)
+            carry_out(run.tasks.get())
             run.refresh_from_db()
             return "\n".join(message["content"] or "" for message in model.asks[-1].messages)
 

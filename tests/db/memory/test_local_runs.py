@@ -29,7 +29,7 @@ def test_setting_up_a_hosted_model_shows_it_nothing_that_the_local_one_read(work
     first = runs.submit(owner, "What does my diary say about bees?")
     configure(model="openai/scripted", think_interval_seconds=1e-6)
     second = runs.submit(owner, "More.", conversation=first.conversation)
-    assert [Prompt(run.tasks.get()).model for run in (first, second)] == ["local", "local"]
+    assert [Prompt(run.tasks.get()).head.model for run in (first, second)] == ["local", "local"]
     assert keep(owner, "The diary mentions Quimby.", source="reading", run=first).local_only
     assert not keep(owner, "I keep bees.", source="conversation", run=first).local_only
 

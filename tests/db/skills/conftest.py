@@ -4,7 +4,7 @@ from assistant.skills import actions, bundle, shelf, trust, upkeep
 from orchestration.actions import accounts, runs
 from tests.db.core.conftest import owner  # noqa: F401
 from tests.support.scripted import ScriptedModel, call, say
-from workers import tasks
+from tests.support.worker import carry_out
 
 PLAIN = "---\nname: x\ndescription: Greets people.\nmetadata:\n  triggers: greet, 问好\n---\nSay ahoy.\n".encode()
 
@@ -36,7 +36,7 @@ def work(me, configure, scripted):
     def work(run, *replies):
         left, run.asks = list(replies), []
         scripted.script = lambda ask: run.asks.append(ask) or (left.pop(0) if left else say("Done."))
-        tasks.work.run(str(run.tasks.get().id), None)
+        carry_out(run.tasks.get())
         run.refresh_from_db()
         return run
 
