@@ -47,7 +47,8 @@ Message = Job | Signal | Call
 
 lost = threading.Event()  # this process may have lost a message, so its sweep need not wait for the alarms
 _outbox: queue.SimpleQueue[Iterable[Message]] = queue.SimpleQueue()
-_starting = threading.Lock()
+_waiting: dict[str, Signal] = {}
+_lock = threading.Lock()
 
 
 @cache
@@ -59,9 +60,17 @@ def client() -> redis.Redis:
 
 
 def post(messages: Iterable[Message]) -> None:
-    with _starting:
+    ready: list[Message] = []
+    with _lock:
         _start()
-    _outbox.put(messages)
+        was_idle = not _waiting
+        for message in messages:
+            if isinstance(message, Signal) and message.can_wait:
+                _waiting[message.channel] = message
+            else:
+                ready.append(message)
+        if ready or (was_idle and _waiting):
+            _outbox.put(ready)
 
 
 def flush(seconds: float = 1) -> None:
@@ -79,19 +88,14 @@ def _start() -> None:
 
 
 def _send_for_ever() -> None:
-    waiting: dict[str, Signal] = {}
-    due = 0.0
+    due = None  # for the signals that can wait
     while True:
-        ready: list[Message] = []
-        for message in _take(max(due - time.monotonic(), 0) if waiting else None):
-            if isinstance(message, Signal) and message.can_wait:
-                due = due if waiting else time.monotonic() + GATHER_SECONDS
-                waiting[message.channel] = message
-            else:
-                ready.append(message)
-        if waiting and time.monotonic() >= due:
-            ready += waiting.values()
-            waiting.clear()
+        ready = _take(None if due is None else max(due - time.monotonic(), 0))
+        with _lock:
+            if due is not None and time.monotonic() >= due:
+                ready += _waiting.values()
+                _waiting.clear()
+            due = (due or time.monotonic() + GATHER_SECONDS) if _waiting else None
         _send(ready)
 
 

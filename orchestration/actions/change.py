@@ -4,7 +4,7 @@ Whatever belongs to a run is written under that lock, so an action may read, dec
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import timedelta
 from operator import itemgetter
 from typing import Any
@@ -110,13 +110,16 @@ class Change:
             self.on_commit(events.news(self.run.id, self.run.status))
 
 
-@contextmanager
-def change(run_id: UUID, new: Run | None = None) -> Iterator[Change]:
+def change(run_id: UUID, new: Run | None = None) -> AbstractContextManager[Change]:
     """Change a run, or store a `new` one. Inside another change of the same run, this joins it."""
     opened = session.thread.session
     if opened and opened.change and opened.change.run.id == run_id:
-        yield opened.change
-        return
+        return nullcontext(opened.change)
+    return _begin(run_id, new)
+
+
+@contextmanager
+def _begin(run_id: UUID, new: Run | None) -> Iterator[Change]:
     with session.transaction() as opened:
         if new:
             opened.caches[run_id] = session.RunCache(run_id)
@@ -135,14 +138,18 @@ def change(run_id: UUID, new: Run | None = None) -> Iterator[Change]:
             opened.change, opened.cache = outer
 
 
-@contextmanager
-def holding(task: Task) -> Iterator[Change]:
+def holding(task: Task) -> AbstractContextManager[Change]:
     """A change made by the worker that claimed `task`, which is brought up to date. A stale claim is refused."""
+    opened = session.thread.session
+    return nullcontext(opened.change) if opened and opened.change and opened.change.held is task else _fenced(task)
+
+
+@contextmanager
+def _fenced(task: Task) -> Iterator[Change]:
     with change(task.run_id) as c:
-        if c.held is not task:
-            stored = rows.get(Task, task.pk)
-            if stored.lease != task.lease or not stored.running:
-                raise LeaseLost
-            rows.adopt(task, stored)
-            c.held = task
+        stored = rows.get(Task, task.pk)
+        if stored.lease != task.lease or not stored.running:
+            raise LeaseLost
+        rows.adopt(task, stored)
+        c.held = task
         yield c

@@ -8,7 +8,7 @@ from datetime import date
 
 from jarvis_project import config
 from orchestration.models import DailySpend
-from orchestration.store import rows, session
+from orchestration.store import rows, session, sql
 
 Entry = Callable[[DailySpend], None]
 COLUMNS = ("tokens", "cost_usd", "held_tokens", "held_usd", "by_model")
@@ -34,13 +34,15 @@ class Ledger:
 
     def store(self) -> None:
         if not self._entries:
-            return
+            return None
+        if self.day.pk and sql.thread.database.vendor == "sqlite":  # there is one writer, so nothing has changed
+            return save(self.day)
         day = locked(*self._key)
         for entry in self._entries:
             entry(day)
         if self._has_reserved and _limits_passed(day) - _limits_passed(self.day):
             raise session.Redo  # another worker took what was left
-        save(day)
+        return save(day)
 
 
 def of(user_id: int, day: str) -> Ledger:

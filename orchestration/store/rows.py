@@ -163,19 +163,26 @@ def update(row: Model, **fields: Any) -> None:
     if (opened := session.thread.session) is None:
         with session.transaction():
             return update(row, **fields)
-    own, columns = vars(row), _columns(type(row))
+    columns = _columns(type(row))
+    values = {columns[name]: value.pk if isinstance(value, Model) else value for name, value in fields.items()}
     for same in _objects_for(opened, row):
-        for name, value in fields.items():
-            setattr(same, name, value)
-    return opened.update(row, {columns[name]: own[columns[name]] for name in fields})
+        if values.keys() == fields.keys():
+            vars(same).update(values)
+        else:
+            for name, value in fields.items():
+                setattr(same, name, value)
+    return opened.update(row, values)
 
 
 def _objects_for(opened: session.Session, row: Any) -> list[Model]:
     """The ORM makes objects of its own for a row, and a worker's thread may have brought one."""
-    if (kept := _cache_for(type(row))) is None:
-        return [row]
-    others = kept.rows.get(row.id), opened.change and opened.change.held
-    return [row, *(other for other in others if other is not None and other is not row and other.id == row.id)]
+    found, held = [row], opened.change and opened.change.held
+    if kept := _cache_for(type(row)):
+        if (cached := kept.rows.get(row.id, row)) is not row:
+            found.append(cached)
+        if held is not row and held is not cached and held == row:
+            found.append(held)
+    return found
 
 
 @cache

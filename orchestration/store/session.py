@@ -8,11 +8,12 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
-from functools import partial
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import lru_cache, partial
 from typing import Any, TypeVar
 from uuid import UUID
 
+from django.apps import apps
 from django.db import InterfaceError, InternalError, OperationalError
 from django.db import transaction as django_transaction
 from django.db.models import Model
@@ -102,7 +103,8 @@ class Session:
 
     def flush(self, statement: str = "") -> None:
         """Make the writes to the tables that this statement names, or else all of them."""
-        due = [m for m in {*self._inserts, *self._updates} if not statement or f'"{m._meta.db_table}"' in statement]
+        changed = self._inserts.keys() | self._updates.keys()
+        due = changed & _named_in(statement) if statement and changed else changed
         if due:
             inserts = {model: self._inserts.pop(model) for model in due if model in self._inserts}
             updates = {model: self._updates.pop(model) for model in due if model in self._updates}
@@ -129,6 +131,11 @@ class Session:
             raise
 
 
+@lru_cache(maxsize=512)
+def _named_in(statement: str) -> frozenset[type[Model]]:
+    return frozenset(model for model in apps.get_models() if f'"{model._meta.db_table}"' in statement)
+
+
 class _Thread(threading.local):
     session: Session | None = None
 
@@ -136,13 +143,18 @@ class _Thread(threading.local):
 thread = _Thread()
 
 
-@contextmanager
-def transaction(caches: dict[UUID, RunCache] | None = None, *, savepoint: bool = False) -> Iterator[Session]:
+def transaction(
+    caches: dict[UUID, RunCache] | None = None, *, savepoint: bool = False
+) -> AbstractContextManager[Session]:
     """Join the thread's session, or begin one. `caches` outlive it, and lose whatever it fails to commit."""
-    if thread.session:
-        yield thread.session
-        return
-    opened, wrappers = Session({} if caches is None else caches), sql.thread.database.execute_wrappers
+    return (
+        nullcontext(thread.session) if thread.session else _begin(Session({} if caches is None else caches), savepoint)
+    )
+
+
+@contextmanager
+def _begin(opened: Session, savepoint: bool) -> Iterator[Session]:
+    wrappers = sql.thread.database.execute_wrappers
     try:
         with django_transaction.atomic(savepoint=savepoint):
             thread.session = opened

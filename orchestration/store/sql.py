@@ -8,7 +8,7 @@ import json
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cache, lru_cache
 from operator import attrgetter, itemgetter
 from typing import Any
@@ -25,7 +25,10 @@ Updates = Mapping[type[Model], Mapping[Any, Values]]  # the changed columns of e
 
 REMEMBERED = 256
 _decode = json.JSONDecoder().raw_decode
-_encode = json.JSONEncoder(check_circular=False, allow_nan=False).encode
+
+
+def _encode(value: Any) -> str:
+    return to_json(value).decode()
 
 
 class _Thread(threading.local):
@@ -115,7 +118,8 @@ def _adapt(value: Any) -> Any:
 
 @lru_cache(REMEMBERED)
 def _adapt_time(value: datetime) -> Any:
-    return thread.database.ops.adapt_datetimefield_value(value)
+    """SQLite holds a time as Django writes it: in UTC, with no offset."""
+    return value.astimezone(UTC).isoformat(" ")[:-6] if thread.database.vendor == "sqlite" else value
 
 
 def lock_versions(table: str, ids: Collection[UUID], *, wait: bool) -> dict[UUID, int]:
@@ -163,7 +167,7 @@ def write(inserts: Inserts, updates: Updates) -> None:
         columns = _ever_changed[model]
         columns.update(*updates[model].values())
         parts.append(_update_from_json(model, frozenset(columns)))
-        values += to_json({str(key): row for key, row in updates[model].items()}).decode(), list(updates[model])
+        values += _encode({str(key): row for key, row in updates[model].items()}), list(updates[model])
     for model in sorted(inserts, key=id):
         parts.append(_insert_from_json(model))
         values.append(to_json(inserts[model], exclude={"__all__": {"_state"}}, fallback=lambda _: None).decode())

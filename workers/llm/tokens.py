@@ -7,10 +7,12 @@ from typing import Any
 
 from workers.llm.types import Message
 
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+
 
 def estimate_tokens(messages: Sequence[Message], tools: Sequence[dict[str, Any]] = ()) -> int:
     """Errs on the high side. The JSON around each message stands in for the provider's own framing."""
-    return text_tokens(json.dumps([messages, tools], ensure_ascii=False))
+    return text_tokens(_encode([messages, tools]))
 
 
 def digit_surplus(messages: Sequence[Message]) -> int:
@@ -20,5 +22,5 @@ def digit_surplus(messages: Sequence[Message]) -> int:
 
 
 def text_tokens(text: str) -> int:
-    plain = len(text.encode("ascii", "ignore"))
+    plain = len(text) if text.isascii() else len(text.encode("ascii", "ignore"))
     return math.ceil(plain / 3 + (len(text) - plain) * 1.3)

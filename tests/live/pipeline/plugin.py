@@ -1,5 +1,6 @@
 """Tools and hooks that the tests load from the Jarvis home."""
 
+import threading
 import time
 
 from assistant.actions import todos
@@ -81,3 +82,13 @@ def fragile_watcher(context, result):
 def fragile_listener(event):
     if "break the watchers" in str(event.data):
         raise KeyError("oops")
+
+
+_meeting = threading.Barrier(3, timeout=20)
+
+
+@tool(**READ_ONLY)
+def meet(name: str) -> str:
+    """Return only once three calls are in hand at the same time."""
+    _meeting.wait()
+    return name

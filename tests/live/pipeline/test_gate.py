@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.scripted import call, chunk, raw_call, refuse, say
+from tests.support.scripted import call, chunk, raw_call, refuse, say, together
 from tests.support.service import API_KEY, until
 from tests.support.stage import ACCEPT, DONE, Held, actions, echo, step, task
 
@@ -161,3 +161,20 @@ def test_a_row_tool_that_fails_leaves_no_row(jarvis):
 def test_a_result_that_is_not_json_does_not_fail_the_run(jarvis, kind, ok):
     run = outcome(jarvis, call("odd_result", kind=kind))
     assert (run["status"], run["actions"][0]["ok"]) == ("completed", ok)
+
+
+def test_reads_in_one_reply_run_together_and_a_write_waits_its_turn(jarvis):
+    reads = [call("meet", name=name) for name in "abc"]
+    write, read = call("write_file", path="note", content="written"), call("read_file", path="note")
+    jarvis.cast(root=[together(*reads, write, read), DONE])
+    run = jarvis.run()
+    results = [result["content"] for result in jarvis.asks(run)[-1].results]
+    assert results[:3] == ["a", "b", "c"] and results[4] == "written"
+
+
+def test_a_plug_in_that_blocks_holds_up_no_other_run(jarvis):
+    jarvis.cast(root=[call("meet", name="first"), DONE])
+    waiting = jarvis.submit()
+    jarvis.until_event(waiting, "agent.tool.start")
+    jarvis.cast(root=[together(call("meet", name="second"), call("meet", name="third")), DONE])
+    assert actions(jarvis.run()) == ["meet", "meet"] and actions(jarvis.end(waiting)) == ["meet"]
