@@ -54,7 +54,8 @@ class Slots:
         while lanes := list(filter(self._has_room, self._waiting)):
             lane = min(lanes, key=lambda each: (each.rank == Rank.BACKGROUND, self._by_user[each.user_id], each.rank))
             queue = self._waiting.pop(lane)
-            self._count(lane, 1)
-            queue.popleft().set_result(None)
+            if not (turn := queue.popleft()).cancelled():
+                self._count(lane, 1)
+                turn.set_result(None)
             if queue:
                 self._waiting[lane] = queue  # last, so that equal lanes take turns
