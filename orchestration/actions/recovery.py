@@ -55,7 +55,7 @@ def _set_back(step: timedelta) -> None:
         assert run.deadline
         latest = now + timedelta(seconds=run.seconds_left)
         if run.deadline > latest:  # any other may have been set since
-            update(run, deadline=min(run.deadline - step, latest))
+            update(run, deadline=min(run.deadline - step, latest), version=run.version + 1)
     alarms = Task.objects.filter(wake_at__isnull=False).select_for_update(skip_locked=True)
     Task.objects.filter(pk__in=alarms.values("pk")).update(wake_at=F("wake_at") - step)
     for model in Worker, RemoteAgent:
