@@ -15,7 +15,7 @@ import aiohttp
 
 from benchmarks import model, report
 from benchmarks.load import Broken, Stopwatch
-from benchmarks.measures import capacity, service, speed, wide
+from benchmarks.measures import capacity, scaling, service, speed, wide
 from benchmarks.runtimes import jarvis, peers
 from benchmarks.workloads import FAN4
 
@@ -35,7 +35,10 @@ TAKEN_BY: dict[Any, list[str]] = {
     service.rest: ["jarvis"],
     service.cli: ["jarvis"],
     capacity.held: ["jarvis"],
+    capacity.inflight: ["jarvis"],
+    capacity.written: JARVIS,
     capacity.reminders: JARVIS,
+    scaling.scale: ["jarvis-postgres"],
     wide.store: JARVIS,
     wide.plans: JARVIS,
 }
@@ -110,6 +113,6 @@ async def main(options: argparse.Namespace) -> int:
 
 if __name__ == "__main__":
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 8192), most))  # a burst has some 1,000 sockets open
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 8192), most))  # `inflight` has over 2,000 sockets open
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))  # so that its servers are stopped
     sys.exit(asyncio.run(main(parse())))

@@ -28,6 +28,13 @@ class Model:
         """How many each run has made."""
         return Counter((await self._seen())["calls"])
 
+    async def stalled(self) -> int:
+        """How many calls are open and waiting for `release`."""
+        return (await self._seen())["stalled"]
+
+    async def release(self) -> None:
+        (await self.http.post("/release")).release()
+
     async def requests(self) -> list[dict[str, Any]]:
         return (await self._seen())["requests"]
 

@@ -24,13 +24,19 @@ class MockModel:
         self.workload = Workload()
         self.calls: Counter[str] = Counter()
         self.requests: list[Json] = []
+        self.stalled, self.released = 0, asyncio.Event()
 
     async def play(self, request: web.Request) -> web.Response:
         self.workload, self.calls, self.requests = Workload(**await request.json()), Counter(), []
+        self.released = asyncio.Event()
+        return web.json_response({})
+
+    async def release(self, _: web.Request) -> web.Response:
+        self.released.set()
         return web.json_response({})
 
     async def seen(self, _: web.Request) -> web.Response:
-        return web.json_response({"calls": self.calls, "requests": self.requests})
+        return web.json_response({"calls": self.calls, "requests": self.requests, "stalled": self.stalled})
 
     async def complete(self, request: web.Request) -> web.Response:
         run, role, task = (request.headers[f"X-Jarvis-{name}"] for name in ("Run", "Role", "Task"))
@@ -41,11 +47,18 @@ class MockModel:
             self.requests.append({"run": run, "task": task, "bytes": len(raw), "body": body})
         is_first = all(message["role"] != "tool" for message in body["messages"])
         if self.workload.stall and role == "executor" and not is_first:
-            await asyncio.Event().wait()
+            await self._stall()
         if delay := self.workload.delay(task):
             await asyncio.sleep(delay)
         message = self._reply(run, role) if is_first else _say()
         return _streamed(message) if body.get("stream") else _whole(message)
+
+    async def _stall(self) -> None:
+        self.stalled += 1
+        try:
+            await self.released.wait()
+        finally:  # also when the caller hangs up
+            self.stalled -= 1
 
     def _reply(self, run: str, role: str) -> Json:
         if role == "verifier":
@@ -91,6 +104,7 @@ if __name__ == "__main__":
     model, app = MockModel(), web.Application(client_max_size=2**26)
     app.router.add_post("/v1/chat/completions", model.complete)
     app.router.add_post("/play", model.play)
+    app.router.add_post("/release", model.release)
     app.router.add_get("/seen", model.seen)
     options: Json = {"backlog": 4096, "access_log": None, "print": None, "handler_cancellation": True}
     web.run_app(app, host="127.0.0.1", port=int(sys.argv[1]), loop=uvloop.new_event_loop(), **options)

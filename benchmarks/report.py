@@ -25,6 +25,7 @@ NAMES = {
     "temporal": "Temporal",
 }
 PEERS = ["langgraph", "dbos", "temporal"]
+LEADS = {"jarvis": "", "jarvis-postgres": "PG "}  # what marks each one's ratio to a peer
 
 
 class Row(NamedTuple):
@@ -58,8 +59,20 @@ OWN = [
     Row("Held at once: SSE readers", "held", "readers"),
     Row("While they are held: memory (PSS), MiB", "held", "pss_mib"),
     Row("While they are held: CPU, % of a core", "held", "cpu_percent"),
+    Row("Model calls in flight in one worker", "inflight", "calls"),
+    Row("While they are in flight: that worker's memory (PSS), MiB", "inflight", "worker_pss_mib"),
+    Row("A written plan of 100 tasks, s", "written", "seconds_for_100"),
+    Row("A written plan of 1,000 tasks, s", "written", "seconds_for_1000"),
+    Row("Ten times the tasks: times as long", "written", "growth"),
     Row("Reminders under load: lateness of the 99th percentile, s", "reminders", "p99_seconds"),
 ]
+SCALING = {
+    "runs_per_s": "Runs a second",
+    "worker_cpu_ms": "The workers' CPU a run, ms",
+    "database_cpu_ms": "The database's CPU a run, ms",
+    "database_busy_ms": "The database's busy time a run, ms",
+    "workers_per_core": "Busy workers that one core of the database can carry",
+}
 
 
 def rounded(figures: Any) -> Any:
@@ -82,10 +95,11 @@ def _cells(row: Row, results: Results, runtimes: list[str]) -> list[str]:
 
 def _cell(row: Row, values: dict[str, float], runtime: str) -> str:
     shown = chart.number(values[runtime])
-    if runtime not in PEERS or "jarvis" not in values:
+    if runtime not in PEERS:
         return shown
-    lead = values["jarvis"] / values[runtime]
-    return f"{shown} ({lead if row.more_is_better else 1 / lead:.2f}×)"
+    ratios = {label: values[own] / values[runtime] for own, label in LEADS.items() if own in values}
+    leads = [f"{label}{ratio if row.more_is_better else 1 / ratio:.2f}×" for label, ratio in ratios.items()]
+    return f"{shown} ({'; '.join(leads)})" if leads else shown
 
 
 def _figures(rows: list[Row], results: Results) -> str:
@@ -104,9 +118,19 @@ def _growth(measure: dict[str, Any], unit: str) -> Iterator[str]:
         yield _table([f"{NAMES[runtime]}: ms", *(f"{size:,} {unit}" for size in figures["sizes"])], rows)
 
 
+def _scaling(measure: dict[str, Any]) -> Iterator[str]:
+    for runtime, by_workers in measure.items():
+        header = [f"{NAMES[runtime]}: fan4", *(f"{count} worker{'s' * (count != '1')}" for count in by_workers)]
+        columns = by_workers.values()
+        yield _table(
+            header, [[title, *(chart.number(each[name]) for each in columns)] for name, title in SCALING.items()]
+        )
+
+
 def _sections(results: Results) -> dict[str, list[str]]:
     growth = [*_growth(results.get("store", {}), "runs"), *_growth(results.get("plans", {}), "tasks")]
-    return {"figures": [_figures(COMPARED, results), _figures(OWN, results)], "growth": growth}
+    figures = [_figures(COMPARED, results), _figures(OWN, results), *_scaling(results.get("scale", {}))]
+    return {"figures": figures, "growth": growth}
 
 
 def tables(results: Results) -> str:

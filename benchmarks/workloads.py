@@ -14,7 +14,7 @@ class Workload:
     plan: dict[str, list[str]] = field(default_factory=dict)  # each subtask's dependencies; empty for a plain chat
     seconds: float = 0  # of a model call
     slow: dict[str, float] = field(default_factory=dict)  # of a call by these subtasks
-    stall: bool = False  # no subtask's second call is answered
+    stall: bool = False  # no subtask's second call is answered until the model is told to
     ask: bool = False  # the coordinator puts a question to the user first
     record: bool = False  # the model keeps each request
 

@@ -9,8 +9,9 @@ from benchmarks.load import Stopwatch, drive, require, until
 from benchmarks.measures.service import idle_cpu_percent
 from benchmarks.measures.speed import IN_FLIGHT, Figures
 from benchmarks.processes import pss_mib
+from benchmarks.runtimes.base import require_each
 from benchmarks.runtimes.jarvis import Jarvis, read_until
-from benchmarks.workloads import ANSWER, CHAT, FAN4
+from benchmarks.workloads import ANSWER, CALLS, CHAT, EFFECTS, FAN4, STEP
 
 LEAD_SECONDS = 3  # for the load to build up before the first reminder is due
 PATIENCE_SECONDS = 60
@@ -42,6 +43,45 @@ async def held(jarvis: Jarvis, quick: bool) -> Figures:
         endings = [await read_until(reader, "run.finished") for reader in readers]
     require(all(run["answer"] == ANSWER for run in endings), "A reader's run ended without its answer.")
     return figures | {"release_seconds": watch.seconds}
+
+
+async def inflight(jarvis: Jarvis, quick: bool) -> Figures:
+    """One worker's memory while it has 2,000 model calls open. Their runs must then end rightly."""
+    calls = 200 if quick else 2000
+
+    async def all_are_open() -> bool:
+        return await jarvis.model.stalled() == calls
+
+    await jarvis.model.play(replace(FAN4, stall=True))
+    runs = [await jarvis.submit() for _ in range(calls // len(FAN4.plan))]
+    await until(all_are_open, f"{calls} model calls to be open at once")
+    memory = pss_mib(await jarvis.parts())["worker"]
+    require(await all_are_open(), "A model call was dropped while it was held.")
+    with Stopwatch() as watch:
+        await jarvis.model.release()
+        for run_id in runs:
+            await jarvis.finish(run_id)
+    require_each(await jarvis.model.calls(), runs, CALLS, "model calls")
+    require_each(jarvis.effects(), runs, EFFECTS, "effects")
+    return {"calls": calls, "worker_pss_mib": memory, "release_seconds": watch.seconds}
+
+
+async def written(jarvis: Jarvis, quick: bool) -> Figures:
+    """A written plan of 100 tasks and one of 1,000, from the POST to the answer."""
+    best = {}
+    for size in 100, 1000:
+        best[size] = min([(await run_written_plan(jarvis, size))[1] for _ in range(1 if quick else 3)])
+    return {"seconds_for_100": best[100], "seconds_for_1000": best[1000], "growth": best[1000] / best[100]}
+
+
+async def run_written_plan(jarvis: Jarvis, size: int) -> tuple[str, float]:
+    """Run this many independent tasks. Returns the run's id and the seconds that it took."""
+    await jarvis.model.play(CHAT)
+    with Stopwatch() as watch:
+        run_id = await jarvis.submit(tasks=[{"id": f"t{number}", **STEP} for number in range(size)])
+        await jarvis.finish(run_id)
+    require_each(jarvis.effects(), [run_id], size, "effects")
+    return run_id, watch.seconds
 
 
 async def reminders(jarvis: Jarvis, quick: bool) -> Figures:

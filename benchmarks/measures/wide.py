@@ -11,12 +11,12 @@ from functools import partial
 from typing import NamedTuple
 
 from benchmarks.load import Stopwatch, until
+from benchmarks.measures.capacity import run_written_plan
 from benchmarks.measures.service import idle_cpu_percent
 from benchmarks.measures.speed import Figures
 from benchmarks.processes import output
-from benchmarks.runtimes.base import require_each
 from benchmarks.runtimes.jarvis import Jarvis
-from benchmarks.workloads import CHAT, FAN4, STEP
+from benchmarks.workloads import CHAT, FAN4
 
 ORIGINALS = 10  # real runs, of which the store is copies
 MISSING = "zzyzx"  # a search that finds nothing is the slowest
@@ -55,12 +55,8 @@ async def plans(jarvis: Jarvis, quick: bool) -> Figures:
     sizes = [10, 100] if quick else [10, 100, 1000]
     times: Figures = defaultdict(lambda: defaultdict(list))
     for size in sizes:
-        await jarvis.model.play(CHAT)
-        with Stopwatch() as watch:
-            run_id = await jarvis.submit(tasks=[{"id": f"t{number}", **STEP} for number in range(size)])
-            await jarvis.finish(run_id)
-        require_each(jarvis.effects(), [run_id], size, "effects")
-        times["Running it"]["from POST to the answer"].append(1000 * watch.seconds)
+        run_id, seconds = await run_written_plan(jarvis, size)
+        times["Running it"]["from POST to the answer"].append(1000 * seconds)
         for view in await _of_a_run(jarvis, await jarvis.settled(run_id)):
             times[view.group][view.name].append(await _milliseconds(view, 1 if quick else 3))
     return {"sizes": sizes, "ms": times}

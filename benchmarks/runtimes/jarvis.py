@@ -31,6 +31,7 @@ class Jarvis(Runtime):
     http: aiohttp.ClientSession
     database: Server | None
     stack: AsyncExitStack
+    workers: int = 1
 
     @property
     def home(self) -> Path:
@@ -67,10 +68,11 @@ class Jarvis(Runtime):
 
     async def add_worker(self) -> None:
         async def has_joined() -> bool:
-            return len((await self.call("GET", "/api/status"))["workers"]) > 1
+            return len((await self.call("GET", "/api/status"))["workers"]) >= self.workers
 
         await self.stack.enter_async_context(spawned([PROGRAM, "worker"], self.folder / "worker.log", env=self.env))
-        await until(has_joined, "a second worker")
+        self.workers += 1
+        await until(has_joined, "another worker")
 
     async def load(self, lanes: int, each: int, seconds: float) -> Load:
         async def run() -> str:
