@@ -3,9 +3,10 @@
 import json
 from base64 import urlsafe_b64encode
 from hashlib import sha256
+from importlib import import_module
+from types import ModuleType
 from typing import Any
 
-from cryptography.fernet import Fernet, InvalidToken
 from pydantic import SecretStr
 
 from assistant.channels import catalog
@@ -14,8 +15,13 @@ from assistant.models.channels import Account
 from jarvis_project import secrets
 
 
-def _cipher() -> Fernet:
-    return Fernet(urlsafe_b64encode(sha256(secrets.stored("channels").encode()).digest()))
+def _fernet() -> ModuleType:
+    """It takes 5 MiB, which a home with no channel need not spend."""
+    return import_module("cryptography.fernet")
+
+
+def _cipher() -> Any:
+    return _fernet().Fernet(urlsafe_b64encode(sha256(secrets.stored("channels").encode()).digest()))
 
 
 def seal(settings: dict[str, Any]) -> str:
@@ -25,7 +31,7 @@ def seal(settings: dict[str, Any]) -> str:
 def can_open(account: Account) -> bool:
     try:
         return bool(_cipher().decrypt(account.sealed))
-    except InvalidToken:
+    except _fernet().InvalidToken:
         return False
 
 

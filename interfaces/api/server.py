@@ -4,9 +4,11 @@ import asyncio
 from contextlib import suppress
 from types import FrameType
 
-import uvicorn
+from jarvis_project import config, extras
 
-from jarvis_project import config
+extras.import_without("uvicorn", {"watchfiles"})  # which it would load for reloading code
+
+import uvicorn  # noqa: E402
 
 
 class Server(uvicorn.Server):
