@@ -14,7 +14,7 @@ os.environ["DJANGO_SETTINGS_MODULE"] = "jarvis_project.settings"
 django.setup()
 
 # The schema generator imports this, which would load over 10 MiB for features that the API does not use.
-extras.import_without("rest_framework.test", {"django.contrib.postgres", "jinja2", "requests"})
+extras.import_without("rest_framework.test", {"django.contrib.postgres", "jinja2", "markdown", "pygments", "requests"})
 
 from interfaces.api import handler, remote_door, voice  # noqa: E402 (needs Django set up)
 from interfaces.api.hub import hub  # noqa: E402
@@ -47,6 +47,7 @@ async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
     listening = asyncio.gather(hub.run(), remote_door.Watch().run())
     get_resolver().resolve("/health")  # imports every view, which the first request would otherwise wait for
     gc.freeze()  # all that is loaded so far lives for ever, and need not be searched for garbage again
+    gc.set_threshold(20_000)  # a request makes few cycles, and at the usual 700 objects each would be searched
     await send({"type": "lifespan.startup.complete"})
     await receive()
     listening.cancel()

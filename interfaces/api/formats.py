@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from functools import cache
 from typing import IO, Any
 
 from django.core.exceptions import ValidationError
@@ -36,9 +37,15 @@ class Strict(serializers.Serializer):
 
     @classmethod
     def read(cls, data: Any) -> dict[str, Any]:
-        serializer = cls(data=data)
-        serializer.is_valid(raise_exception=True)
-        return dict(serializer.validated_data)
+        if data is None:
+            raise serializers.ValidationError("No data provided")
+        return dict(_shared(cls).run_validation(data))
+
+
+@cache
+def _shared(shape: type[Strict]) -> Strict:
+    """Making a serializer copies all its fields, which costs more than validating with them."""
+    return shape()
 
 
 class PastTime(serializers.DateTimeField):

@@ -6,7 +6,6 @@ each middleware, and keeps it for as long as a stream lasts. Here a few threads 
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from io import BytesIO
@@ -14,18 +13,19 @@ from typing import Any, Protocol, TypeVar, cast
 
 from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
-from django.db import connection
 from django.http import HttpResponse, HttpResponseBase
 
 from interfaces.api import errors
+from interfaces.api.threads import Threads
 from orchestration.actions import traces
+from orchestration.store import sql
 from orchestration.store.session import DATABASE_AWAY, release_connection
 
 T = TypeVar("T")
 
 ASKED_AGAIN = "asked_again"  # in the scope of a request that this process repeats
 
-_threads = ThreadPoolExecutor(12, thread_name_prefix="view")
+_threads = Threads(12)
 
 
 async def in_thread(work: Callable[[], T]) -> T:
@@ -35,11 +35,11 @@ async def in_thread(work: Callable[[], T]) -> T:
         try:
             return work()
         finally:
-            if connection.errors_occurred:
-                connection.close()
+            if sql.thread.database.errors_occurred:
+                sql.thread.database.close()
             release_connection()
 
-    return await asyncio.get_running_loop().run_in_executor(_threads, run)
+    return await _threads.run(run)
 
 
 async def read(query: Callable[[], T]) -> T:

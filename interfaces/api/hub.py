@@ -3,7 +3,7 @@
 import asyncio
 import json
 import logging
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 
 LOOK_ANYWAY_SECONDS = 3
 MAX_DRAFTS = 1000
+MAX_SETTLED = 256  # a reader that misses an older one is woken by the poll
 
 
 class Outlook(NamedTuple):
@@ -57,6 +58,7 @@ class Hub:
     def __init__(self) -> None:
         self.listeners: dict[str, set[Listener]] = defaultdict(set)
         self.drafts: dict[str, str] = {}  # the answer so far, kept so that a late reader misses none of it
+        self.settled: deque[str] = deque(maxlen=MAX_SETTLED)  # the runs that last ended, or came to need a person
         self.offers = 0  # lets a claim tell whether one came while it was not listening
 
     @contextmanager
@@ -103,6 +105,9 @@ class Hub:
     def _deliver(self, key: str, signal: dict[str, Any]) -> None:
         status = signal.get("status")
         self.offers += status == events.OFFERED
+        has_settled = status not in (None, events.OFFERED, *GOING)
+        if has_settled:
+            self.settled.append(key)
         if status in Run.ENDED:
             self.drafts.pop(key, None)
         elif status is None and signal["offset"] <= len(draft := self.drafts.get(key, "")):
@@ -110,7 +115,7 @@ class Hub:
             if len(self.drafts) > MAX_DRAFTS:
                 del self.drafts[next(iter(self.drafts))]
         for listener in self.listeners.get(key, ()):
-            if listener.every_signal or (status and status not in GOING):
+            if listener.every_signal or has_settled or status == events.OFFERED:
                 listener.stale |= status is not None
                 listener.woken.set()
 

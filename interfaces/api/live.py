@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from uuid import UUID
 
 from django.http import StreamingHttpResponse
+from pydantic_core import to_json
 
 from interfaces.api.handler import read
 from interfaces.api.hub import hub
@@ -28,8 +29,13 @@ _after = rows.prepared(lambda run, seq: Event.objects.filter(run=run, seq__gt=se
 _latest = rows.prepared(lambda run, seq: Event.objects.filter(run=run, seq__lte=seq).order_by("-seq")[:1])
 
 
-async def once_settled(run_id: UUID, describe: Callable[[Run], T | None], seconds: float = math.inf) -> T:
-    """Describe the run once it has ended or needs a person, or when the time is up. No thread waits for it."""
+async def once_settled(
+    run_id: UUID, describe: Callable[[Run], T | None], seconds: float = math.inf, *, seen_going: bool = False
+) -> T:
+    """Describe the run once it has ended or needs a person, or when the time is up. No thread waits for it.
+
+    `seen_going` says that the caller has only just read the run, which spares reading it again before the wait.
+    """
 
     def look() -> T | None:
         run = rows.get(Run, run_id)
@@ -38,14 +44,16 @@ async def once_settled(run_id: UUID, describe: Callable[[Run], T | None], second
     clock = asyncio.get_running_loop().time
     deadline = clock() + seconds
     with hub.listening(run_id, every_signal=False) as listener:
+        if seen_going and str(run_id) not in hub.settled:
+            await listener.pause(seconds)
         while (described := await read(look)) is None:
             await listener.pause(deadline - clock())
     return described
 
 
-def settled(run_id: UUID, seconds: float) -> StreamingHttpResponse:
-    async def body() -> AsyncIterator[str]:
-        yield await once_settled(run_id, lambda run: json.dumps(run_json(run), ensure_ascii=False), seconds)
+def settled(run_id: UUID, seconds: float, *, seen_going: bool = False) -> StreamingHttpResponse:
+    async def body() -> AsyncIterator[bytes]:
+        yield await once_settled(run_id, lambda run: to_json(run_json(run)), seconds, seen_going=seen_going)
 
     return StreamingHttpResponse(body(), content_type="application/json")
 

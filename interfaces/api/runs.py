@@ -104,7 +104,9 @@ class Runs(mixins.ListModelMixin, Owned):
     @extend_schema(parameters=[Wait], responses=shapes.RunSerializer)
     def retrieve(self, request: Request, pk: str) -> HttpResponseBase:
         run, seconds = self.get_object(), Wait.read(request.query_params.dict())["wait"]
-        return live.settled(run.id, seconds) if seconds and run.status in GOING else Response(shapes.run_json(run))
+        if seconds and run.status in GOING:
+            return live.settled(run.id, seconds, seen_going=True)
+        return Response(shapes.run_json(run))
 
     @extend_schema(parameters=[Cursor], responses={(200, "application/json"): shapes.EventSerializer(many=True)} | SSE)
     @action(detail=True, renderer_classes=STREAMS)

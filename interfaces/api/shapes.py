@@ -4,6 +4,7 @@ from typing import Any
 
 from rest_framework import serializers as s
 
+from interfaces.api.presenting import presenter
 from orchestration.models import Agent, Approval, Conversation, Event, Message, Role, Run, Thread, Tool
 from orchestration.reports import Report
 
@@ -93,17 +94,13 @@ class EventSerializer(s.ModelSerializer):
         fields = ["seq", "type", "at", "agent_id", "task_id", "data"]
 
 
-# Building a serializer's fields costs more than using them, and these two are on every run's path.
-_run, _event = RunSerializer(), EventSerializer()
-
-
 def run_json(run: Run) -> dict[str, Any]:
     run.report = Report(run)  # type: ignore[attr-defined]
-    return _run.to_representation(run)
+    return presenter(RunSerializer)(run)
 
 
 def event_json(event: Event) -> dict[str, Any]:
-    return _event.to_representation(event)
+    return presenter(EventSerializer)(event)
 
 
 class ApprovalSerializer(s.ModelSerializer):
