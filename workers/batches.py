@@ -7,6 +7,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 from uuid import UUID
@@ -19,6 +20,7 @@ from orchestration.store.session import DATABASE_AWAY, Redo, RunCache
 T = TypeVar("T")
 
 MOST_STEPS = 64
+GATHER_SECONDS = 0.002
 BUSY_SECONDS = 0.005
 MOST_CACHED, CACHED_SECONDS = 2000, 60
 
@@ -35,6 +37,7 @@ class Ready(NamedTuple):
 
 thread: Executor = ThreadPoolExecutor(1, "steps")
 _ready: list[Ready] = []
+_arrived = asyncio.Event()
 _committing: set[asyncio.Task[None]] = set()
 _caches: dict[UUID, RunCache] = {}
 
@@ -47,6 +50,7 @@ async def step(run_id: UUID, function: Callable[..., T], *arguments: Any) -> T:
     loop = asyncio.get_running_loop()
     while True:
         _ready.append(ready := Ready(run_id, partial(function, *arguments), loop.create_future()))
+        _arrived.set()
         if not _committing:
             _committing.add(loop.create_task(_commit_all()))
         try:
@@ -60,12 +64,25 @@ async def step(run_id: UUID, function: Callable[..., T], *arguments: Any) -> T:
 async def _commit_all() -> None:
     try:
         while _ready:
+            await _gather()
             batch, _ready[:MOST_STEPS] = _ready[:MOST_STEPS], []
             outcomes = await asyncio.get_running_loop().run_in_executor(thread, _commit, batch)
             for ready, outcome in zip(batch, outcomes, strict=True):
                 (ready.outcome.set_exception if isinstance(outcome, Exception) else ready.outcome.set_result)(outcome)
     finally:
         _committing.clear()
+
+
+async def _gather() -> None:
+    """Subtasks that start together tend to be ready together, so the first waits a moment for the others."""
+    cache = _caches.get(_ready[0].run_id)
+    expected = min(cache.run.slots_used, MOST_STEPS) if cache else 0
+    if len(_ready) < expected:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(GATHER_SECONDS):
+                while len(_ready) < expected:
+                    _arrived.clear()
+                    await _arrived.wait()
 
 
 def _commit(batch: list[Ready]) -> list[Any]:
