@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
 
-from orchestration.rules.errors import Refused
+from jarvis_project.errors import Refused
 
 LONGEST = 100
 SHAPE = 'give minute, hour, day, month and weekday, such as "0 8 * * 1-5"'

@@ -13,8 +13,8 @@ from django.db.models import Case, Exists, Max, Model, OuterRef, Prefetch, Q, Qu
 from assistant.models import Notification, Post, Reminder, Todo
 from assistant.text import HAN
 from jarvis_project.config import LOCAL_MODEL
+from jarvis_project.errors import NotFound
 from orchestration.models import Run
-from orchestration.rules.errors import NotFound
 
 M = TypeVar("M", bound=Model)
 

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from dateutil.relativedelta import relativedelta
 from dateutil.rrule import rrulestr
 
-from orchestration.rules.errors import Refused
+from jarvis_project.errors import Refused
 
 LONGEST = 200
 FREQUENCIES = {

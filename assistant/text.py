@@ -1,7 +1,7 @@
 import re
 
+from jarvis_project.errors import Refused
 from jarvis_project.secrets import redact
-from orchestration.rules.errors import Refused
 
 HAN = "\u3400-\u9fff"
 KANA = "\u3040-\u30ff"

@@ -58,7 +58,7 @@ def _add_companion() -> None:
     from assistant.models.memory import Memory
     from assistant.models.projects import Project
     from assistant.models.skills import Skill
-    from assistant.skills import bundle, manifest, shelf
+    from assistant.skills import bundle, folder, manifest
 
     owner = apps.get_model("auth", "User").objects.filter(is_superuser=True).earliest("id")
     if not Project.objects.get_or_create(user=owner, name="Tides", kind="latex", path="/nowhere/tides")[1]:
@@ -70,7 +70,7 @@ def _add_companion() -> None:
         files = {manifest.MANIFEST: manifest.compose(name, "Charts the tides.", "Look at the moon.")}
         skill = Skill.objects.create(user=owner, name=name, state=Skill.State.REVIEW, hash=bundle.digest(files))
         skill.files.create(path=manifest.MANIFEST, content=files[manifest.MANIFEST])
-    shelf.refresh(owner)
+    folder.refresh(owner)
 
 
 def _copying(model: Any, first: int, last: int) -> str:

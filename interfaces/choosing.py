@@ -6,9 +6,9 @@ import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from interfaces.daemon import launch, state
 from jarvis_project import config
 from jarvis_project.config import LOCAL_MODEL, ConfigError
+from operations.service import launch, state
 
 
 class Preset(NamedTuple):
@@ -67,7 +67,7 @@ def needs_key(preset: Preset, address: str) -> bool:
 
 def probe(**model: str) -> dict[str, Any]:
     """`{ok, message}` from a real call to that model, or to the configured one."""
-    return json.loads(launch.output("workers.probe", input=json.dumps(model)))
+    return json.loads(launch.output("gateway.probe", input=json.dumps(model)))
 
 
 def adopt(model: str, api_base: str = "", api_key: str = "") -> str:

@@ -16,13 +16,13 @@ django.setup()
 # The schema generator imports this, which would load over 10 MiB for features that the API does not use.
 extras.import_without("rest_framework.test", {"django.contrib.postgres", "jinja2", "markdown", "pygments", "requests"})
 
-from interfaces.api import handler, remote_door, voice  # noqa: E402 (needs Django set up)
+from interfaces.api import handler, remote_watch, voice  # noqa: E402 (needs Django set up)
 from interfaces.api.hub import hub  # noqa: E402
-from orchestration.workspaces import errands  # noqa: E402
+from workspaces import server_calls  # noqa: E402
 
 
 async def _body_limit(scope: dict[str, Any]) -> int:
-    return await (voice.body_limit if scope["path"] == voice.UPLOADS else remote_door.body_limit)(scope)
+    return await (voice.body_limit if scope["path"] == voice.UPLOADS else remote_watch.body_limit)(scope)
 
 
 _http = handler.Handler(_body_limit)
@@ -30,7 +30,7 @@ _http = handler.Handler(_body_limit)
 
 def _send_traces() -> None:
     try:
-        extras.load("interfaces.tracing.exporter", "tracing").start()
+        extras.load("operations.tracing.exporter", "tracing").start()
     except extras.MissingExtra as missing:
         logging.getLogger(__name__).error("No traces are sent. %s", missing)
 
@@ -39,12 +39,12 @@ async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
     if scope["type"] == "http":
         return await _http(scope, receive, send)
     await receive()
-    errands.serve()
+    server_calls.serve()
     if config.current().is_cluster:
         import_module("orchestration.shared_settings").publish()  # one machine need not load the cipher
     if config.current().otlp_endpoint:
         _send_traces()
-    listening = asyncio.gather(hub.run(), remote_door.Watch().run())
+    listening = asyncio.gather(hub.run(), remote_watch.Watch().run())
     get_resolver().resolve("/health")  # imports every view, which the first request would otherwise wait for
     gc.freeze()  # all that is loaded so far lives for ever, and need not be searched for garbage again
     gc.set_threshold(20_000)  # a request makes few cycles, and at the usual 700 objects each would be searched

@@ -19,7 +19,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from jarvis_project import lookalikes
+from texts import confusables
 
 LOCAL_MODEL = "local"
 MAX_SOCKET_PATH = 100  # sun_path holds 104 bytes on macOS
@@ -229,7 +229,7 @@ def _stored() -> dict[str, Any]:
     except UnicodeDecodeError:
         raise ConfigError(f"{config_file()} is not UTF-8 text. Save it again as UTF-8.") from None
     except (tomllib.TOMLDecodeError, OSError) as error:
-        hint = "" if isinstance(error, OSError) else lookalikes.hint(source)
+        hint = "" if isinstance(error, OSError) else confusables.hint(source)
         raise ConfigError(f"Cannot read {config_file()}: {error}.{hint} Mend the file or remove it.") from None
 
 

@@ -30,6 +30,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "orchestration",
     "assistant",
+    "operations",
     "django_htmx",
 ]
 MIDDLEWARE = [

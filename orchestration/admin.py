@@ -11,11 +11,11 @@ from django.contrib.auth.models import Group, User
 from django.db.models import JSONField, QuerySet
 from django.http import HttpRequest
 
+from jarvis_project.errors import Refused
 from orchestration import models
-from orchestration.actions import accounts, approvals, catalog, mcp, roster, steering
+from orchestration.actions import accounts, approvals, catalog, mcp, remote_agents, steering
 from orchestration.browsing import Browser
 from orchestration.models.catalog import validate_names
-from orchestration.rules.errors import Refused
 from orchestration.rules.permissions import needs_approval
 
 admin.site.site_header = admin.site.site_title = "Jarvis"
@@ -110,11 +110,11 @@ ledger(
     "name role online seen_at description",
     "online role",
     "^id name description",
-    actions=[button("revoke", lambda agent, _: roster.revoke(agent))],
+    actions=[button("revoke", lambda agent, _: remote_agents.revoke(agent))],
 )
 ledger(models.Assignment, "task agent lease created_at", "agent__role", "^task__run__id agent__name")
 ledger(models.DailySpend, "day user tokens cost_usd", "user day", "user__username", "-day")
-ledger(models.Pulse, "name at", "at", "name", "name")
+ledger(models.PeriodicJob, "name at", "at", "name", "name")
 ledger(models.IdempotencyKey, "key user created_at", "user", "key")
 
 

@@ -15,9 +15,9 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, AliasChoices, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from jarvis_project import config
-from orchestration.rules import encodings
-from orchestration.rules.errors import Refused
-from orchestration.rules.text import explain
+from jarvis_project.errors import Refused
+from texts import encodings
+from texts.display import explain
 
 MOST_BYTES, MOST_SERVERS, LONGEST_NAME, LONGEST_WAIT = 1_000_000, 100, 100, 3600
 _VARIABLE = re.compile(r"\$\{(?:env:)?((?:(?!:-)[^{}])*+)(?::-([^}]{0,1000}+))?\}")

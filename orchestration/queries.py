@@ -12,12 +12,12 @@ from django.db.models import Case, Count, Max, Model, OuterRef, QuerySet, Subque
 from django.db.models.functions import Coalesce, Now
 from django.utils import timezone
 
+from jarvis_project.errors import NotFound, Refused
 from orchestration.models import Agent, Profile, RemoteAgent, Role, Run, Task, Tool, ToolCall, Turn, Worker
 from orchestration.rules import dag, permissions
-from orchestration.rules.errors import NotFound, Refused
 from orchestration.rules.states import UNFINISHED, Status, Wait
-from orchestration.rules.text import some
 from orchestration.store.rows import children, get, once_a_transaction, prepared
+from texts.display import some
 
 M = TypeVar("M", bound=Model)
 

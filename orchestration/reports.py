@@ -1,4 +1,4 @@
-"""What people are shown, read from the rows: a run's whole story, and the service's vital signs."""
+"""What people are shown, read from the rows: a run's whole history, and the service's vital signs."""
 
 from collections import defaultdict
 from itertools import groupby
@@ -12,8 +12,8 @@ from jarvis_project import config
 from orchestration import queries
 from orchestration.models import DailySpend, Event, Run, Task, ToolCall
 from orchestration.rules.states import PHASES, RunStatus
-from orchestration.rules.text import preview
 from orchestration.store.rows import prepared
+from texts.display import preview
 
 _checkpoints = prepared(
     lambda run: Event.objects.filter(run=run, type="checkpoint").order_by("seq").values_list("data")

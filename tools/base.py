@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any, Literal, get_args, get_type_hints
 from asgiref.sync import async_to_sync
 from pydantic import BaseModel, ConfigDict, create_model
 
-from orchestration.rules.errors import Refused
+from jarvis_project.errors import Refused
 from tools.effects import Effect, Text
 
 if TYPE_CHECKING:
     from orchestration.models import Run, Task, ToolCall
-    from orchestration.workspaces.desks import Desk
+    from workspaces.workdirs import Workdir
 
 PermissionClass = Literal["read", "write", "external", "dangerous"]
 Scope = Literal["none", "local_state", "remote_state"]
@@ -44,7 +44,7 @@ class Context:
     task: "Task"
     call: "ToolCall"
     stop: threading.Event  # set when the run is cancelled or interrupted
-    desk: "Desk"
+    workdir: "Workdir"
 
     @property
     def run(self) -> "Run":
@@ -53,7 +53,7 @@ class Context:
     @property
     def folder(self) -> Path:
         """Where the call works: the run's folder, a mirror of it, or the task's own tree."""
-        return self.desk.folder
+        return self.workdir.folder
 
 
 def always(run: "Run") -> bool:

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from orchestration.rules import sensitive
-from orchestration.workspaces import disk
 from tools.base import ToolError
+from workspaces import disk
 
 
 class Folder:

@@ -13,15 +13,15 @@ from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
 from jarvis_project import secrets
+from jarvis_project.errors import Refused
 from orchestration import hosts, models, queries
 from orchestration.actions import calls, mcp
 from orchestration.actions.change import LeaseLost, holding
 from orchestration.models import Approval, ToolCall
 from orchestration.rules import permissions
-from orchestration.rules.errors import Refused
-from orchestration.rules.text import as_text, clip, explain, some
 from orchestration.store import rows
 from orchestration.store.session import DATABASE_AWAY, persist, release_connection
+from texts.display import as_text, clip, explain, some
 from tools import registry
 from tools.base import Context, Result, Tool, ToolError, blocking
 from tools.directives import Ask, Directive
@@ -196,7 +196,7 @@ def run(admitted: Admitted) -> Result:
         raise
     except (Exception, SystemExit) as error:
         result = failure(context.call, error)
-    if tool.permission_class != "read" and context.desk.is_open and not tool.transactional:
+    if tool.permission_class != "read" and context.workdir.is_open and not tool.transactional:
         return _kept(context, result)
     return result
 
@@ -210,10 +210,10 @@ def notify(contexts: list[Context]) -> None:
 def _kept(context: Context, result: Result) -> Result:
     """No receipt may speak of a file that only this host has."""
     try:
-        persist(context.desk.keep)
+        persist(context.workdir.keep)
     except Refused as error:
         return Result({"error": str(error), "before_that": result.value}, ok=False)
-    return replace(result, changed=context.desk.portable(result.changed))
+    return replace(result, changed=context.workdir.portable(result.changed))
 
 
 def failure(call: ToolCall, error: BaseException) -> Result:

@@ -6,7 +6,7 @@ from itertools import count
 
 from jarvis_project import secrets
 from jarvis_project.secrets import MASK
-from orchestration.rules.text import some
+from texts.display import some
 from tools.base import ToolError
 
 ANY_MASK = re.compile(r"\[redacted(?: \d+)?\]")

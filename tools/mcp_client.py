@@ -9,9 +9,9 @@ from concurrent import futures
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from jarvis_project.keeper import LARGEST_MESSAGE
 from jarvis_project.secrets import redact
-from orchestration.rules.text import as_text, clip
+from processes.reaper import LARGEST_MESSAGE
+from texts.display import as_text, clip
 from tools.base import Result, ToolError
 from tools.mcp_transport import Server, Wire
 

@@ -9,9 +9,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from jarvis_project import keeper, proxies
-from jarvis_project.keeper import LARGEST_MESSAGE, TOO_LARGE
+from jarvis_project import proxies
 from jarvis_project.secrets import MASK
+from processes import reaper
+from processes.reaper import LARGEST_MESSAGE, TOO_LARGE
 
 if TYPE_CHECKING:
     from httpx2 import Response
@@ -69,7 +70,7 @@ class Wire:
             return sse_client(server.url, httpx_client_factory=self._http, max_sse_event_size=LARGEST_MESSAGE)
         if server.url:
             return self._streamable()
-        kept = ["-EP", keeper.__file__, keeper.WITH_INPUT, *server.program]
+        kept = ["-EP", reaper.__file__, reaper.WITH_INPUT, *server.program]
         launch = StdioServerParameters(
             command=sys.executable, args=kept, env=dict(server.environment), cwd=server.folder
         )

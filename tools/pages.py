@@ -10,7 +10,7 @@ from typing import Any
 import httpx
 from charset_normalizer.utils import any_specified_encoding
 
-from orchestration.rules.encodings import BOM, NotText, decode
+from texts.encodings import BOM, NotText, decode
 from tools.base import ToolError
 from tools.documents import reading as documents
 from tools.network import Page

@@ -17,10 +17,10 @@ from typing import Any
 from django.db import connection
 
 from jarvis_project import config
+from jarvis_project.errors import Refused
 from jarvis_project.secrets import redact
 from orchestration import hosts, mcp_file, models
 from orchestration.actions import catalog, mcp
-from orchestration.rules.errors import Refused
 from tools import builtin
 from tools.base import Tool, always, blocking
 from tools.hooks import Hook

@@ -19,7 +19,7 @@ from functools import cache
 from pathlib import Path
 from typing import IO
 
-from jarvis_project import keeper
+from processes import reaper
 from tools import exposure
 from tools.base import ToolError
 from tools.exposure import Access, Grants
@@ -72,7 +72,7 @@ def problem() -> str:
 def _run(
     command: str, folder: Path, stop: threading.Event, grants: Grants, timeout: float, *, confine: bool
 ) -> Outcome:
-    program = [keeper.shell(), "-c", command]
+    program = [reaper.shell(), "-c", command]
     if not confine:
         return _supervise(program, folder, exposure.environment(grants), stop, timeout)
     with confined(program, folder, stop, grants) as (wrapped, environment):
@@ -147,7 +147,7 @@ def _supervise(
     deadline = time.monotonic() + timeout
     # Leaving the block closes the keeper's input, and waits until it has killed whatever is left.
     with subprocess.Popen(
-        [sys.executable, "-EP", keeper.__file__, *program],
+        [sys.executable, "-EP", reaper.__file__, *program],
         cwd=folder,
         env=environment,
         stdin=subprocess.PIPE,

@@ -7,7 +7,7 @@ from django.db.models import Q
 
 from orchestration import queries
 from orchestration.models import ToolCall
-from orchestration.rules.text import as_text
+from texts.display import as_text
 from tools.base import Context
 
 WRITES = ("write_file", "edit_file")

@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import BinaryIO, TextIO
 
 from jarvis_project import secrets
-from orchestration.rules import encodings
-from orchestration.rules.encodings import BOM
+from texts import encodings
+from texts.encodings import BOM
 from tools.base import ToolError
 from tools.masks import Masks
 

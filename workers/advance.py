@@ -9,10 +9,11 @@ from orchestration.actions.steps import Reply
 from orchestration.models import Run, Task
 from orchestration.rules.states import Runtime
 from orchestration.store import rows
-from workers import executor, preparation, runtimes, tool_calls, verifier
+from workers import executor, preparation, runtimes, tool_calls
 from workers.claims import Claim
 from workers.outcomes import Decided, Failed, Finish, NoReply, Offload, Outcome, Park, Ran, Result
 from workers.step import Step
+from workers.verification import verifier
 
 _verifier_of = rows.prepared(lambda round_id: Task.objects.filter(round=round_id, kind=Task.Kind.VERIFY))
 

@@ -23,7 +23,7 @@ def advance(step: Step, brief: Brief, *, must_call: str = "") -> Outcome | str |
         return tool_calls.advance(step, open_calls)
     if task.feedback or task.has_mail or not transcript.turns:
         news = [brief(step)] if task.feedback or not transcript.turns else []
-        news += map(messages.letter, messages.collect(task) if task.has_mail else [])
+        news += map(messages.for_agent, messages.collect(task) if task.has_mail else [])
         if news:
             steps.tell(task, "\n\n".join(news))
         return None

@@ -7,19 +7,20 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 from uuid import UUID, uuid4
 
+import gateway
 from orchestration.actions import steps
 from orchestration.actions.change import Change
 from orchestration.models import Task, ToolCall
+from processes import event_loop
 from tools import registry
 from tools.base import Result
-from workers import event_loop, llm
-from workers.history import Exchange
-from workers.notes import Notes
-from workers.prompt import Prompt
+from workers.prompt.builder import Prompt
+from workers.prompt.history import Exchange
+from workers.prompt.notes import Notes
 from workers.slots import Lane
 
 if TYPE_CHECKING:
-    from workers.verifier import Review
+    from workers.verification.verifier import Review
 
 WORKER_ID = uuid4()
 draining = threading.Event()  # the process is shutting down: finish the step in hand, and let go
@@ -53,7 +54,7 @@ class Claim:
     review: "Review | None" = None
     findings: dict[str, list[str]] = field(default_factory=dict)  # of the code checks, by the answer that they checked
     refused: dict[UUID, Result] = field(default_factory=dict)  # calls that failed half way through their rows
-    tried: dict[str, llm.Tries] = field(default_factory=dict)  # for the model call that is being paid for again
+    tried: dict[str, gateway.Tries] = field(default_factory=dict)  # for the model call that is being paid for again
 
     def hold(self, c: Change, task: Task) -> bool:
         """Is the task ours? The first step takes it. It is listed before that commits, or the sweep might take it."""

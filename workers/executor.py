@@ -7,12 +7,14 @@ from orchestration import queries
 from orchestration.actions import calls, failures, verdicts
 from orchestration.actions.plans import WRITTEN
 from orchestration.models import Task, ToolCall
-from orchestration.rules.text import as_text, clip
-from workers import agent, briefs, checks, remote, tool_calls
+from texts.display import as_text, clip
+from workers import agent, remote, tool_calls
 from workers.claims import Claim
 from workers.outcomes import Offload, Outcome
+from workers.prompt import briefs
 from workers.step import Step
 from workers.transcript import Transcript
+from workers.verification import checks
 
 
 def advance(step: Step) -> Outcome | None:
@@ -26,11 +28,11 @@ def _work(step: Step) -> Outcome | str | None:
     if task.remote:
         return remote.answer(task, step.transcript)
     if task.tool_step:
-        call = step.prepared.standing or _dictated(step, f"step:{task.attempt}", ToolCall.Kind.ACTION, **task.tool_step)
+        call = step.prepared.standing or _planned(step, f"step:{task.attempt}", ToolCall.Kind.ACTION, **task.tool_step)
         return as_text(call.result) if call.done else tool_calls.advance(step, [call])
     if not task.is_root:
         return agent.advance(step, briefs.for_worker)
-    if not (task.has_mail or task.turn_count) and (plan := step.transcript.dictated(WRITTEN)):
+    if not (task.has_mail or task.turn_count) and (plan := step.transcript.planned(WRITTEN)):
         members = queries.members(plan.id)
         if all(member.tool_step for member in members):  # with no model in the plan, the answer is its steps' results
             return "\n".join(f"{member.key}: {clip(member.summary, 500)}" for member in members)
@@ -40,7 +42,7 @@ def _work(step: Step) -> Outcome | str | None:
 def _submit(step: Step, summary: str) -> Outcome | None:
     """Put the summary through the code checks and the task's own check, which may send the task back to work."""
     task, transcript, claim = step.task, step.transcript, step.claim
-    made = transcript.dictated(f"step:{task.attempt}")
+    made = transcript.planned(f"step:{task.attempt}")
     if made and not made.ok:
         return _conclude(task, summary, [f"{made.tool} failed: {clip(summary, 4000)}"], made)
     if task.check_key in claim.findings:
@@ -52,7 +54,7 @@ def _submit(step: Step, summary: str) -> Outcome | None:
     if findings or not task.check_command:
         return _conclude(task, summary, findings)
     command = {"command": task.check_command}
-    check = _dictated(step, task.check_key, ToolCall.Kind.CHECK, tool="run_command", arguments=command)
+    check = _planned(step, task.check_key, ToolCall.Kind.CHECK, tool="run_command", arguments=command)
     if not check.done:
         return tool_calls.advance(step, [check])
     return _conclude(task, summary, checks.failed_check(check), check)
@@ -67,10 +69,10 @@ def _conclude(task: Task, summary: str, findings: list[str], call: ToolCall | No
     if findings and task.reworks and call and call.started_at:
         failures.send_back(task, " ".join(findings))
     else:
-        verdicts.hand_in(task, summary, findings)
+        verdicts.submit(task, summary, findings)
     return None
 
 
-def _dictated(step: Step, key: str, kind: str, **call: Any) -> ToolCall:
+def _planned(step: Step, key: str, kind: str, **call: Any) -> ToolCall:
     """A call that the plan dictates. It is made once."""
-    return step.transcript.dictated(key) or calls.dictate(step.task, key, kind=kind, **call)
+    return step.transcript.planned(key) or calls.plan_call(step.task, key, kind=kind, **call)

@@ -20,9 +20,9 @@ from orchestration.actions import recovery
 from orchestration.actions.change import LEASE
 from orchestration.models import Task, Worker
 from orchestration.store.rows import prepared
-from orchestration.workspaces import scratch
 from tools import registry
 from workers import claims
+from workspaces import scratch
 
 log = logging.getLogger(__name__)
 

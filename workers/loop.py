@@ -6,10 +6,11 @@ A step returns once it is on disk, so nothing outside happens before the step th
 import asyncio
 import logging
 
+import gateway
+from jarvis_project.errors import Refused
 from jarvis_project.secrets import redact
-from orchestration.rules.errors import Refused
 from tools import gate
-from workers import batches, llm, model_calls, threads
+from workers import batches, model_calls, threads
 from workers.advance import advance
 from workers.claims import Claim
 from workers.outcomes import CallModel, Failed, Finish, Offload, Park, Ran, Result, RunTools
@@ -41,7 +42,7 @@ async def run_loop(claim: Claim) -> bool:
 
 
 def _reason(claim: Claim, error: Exception) -> str:
-    if isinstance(error, llm.ModelError | Refused):
+    if isinstance(error, gateway.ModelError | Refused):
         return redact(str(error))
     log.error("A task of run %s failed", claim.run_id, exc_info=error)
     return redact(f"Jarvis hit an internal error, which is in the worker's log: {error!r}")

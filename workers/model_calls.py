@@ -3,6 +3,7 @@
 import asyncio
 from functools import partial
 
+import gateway
 from jarvis_project import config
 from jarvis_project.secrets import redact, seal
 from orchestration import events
@@ -11,7 +12,6 @@ from orchestration.actions.spending import Spend
 from orchestration.models import ToolCall, Turn
 from orchestration.store import rows
 from tools import registry
-from workers import llm
 from workers.claims import Claim
 from workers.outcomes import CallModel, NoReply
 
@@ -25,29 +25,29 @@ async def make(claim: Claim, call: CallModel) -> steps.Reply | NoReply:
     claim.model_call, claim.tried = asyncio.current_task(), {}
     try:
         with config.pinned():
-            return _as_rows(claim, call, await llm.complete(call.request, on_text=on_text))
-    except llm.ModelError as error:
+            return _as_rows(claim, call, await gateway.complete(call.request, on_text=on_text))
+    except gateway.ModelError as error:
         return _no_reply(claim, error)
     finally:
         claim.model_call = None
 
 
-def _no_reply(claim: Claim, error: llm.ModelError) -> NoReply:
+def _no_reply(claim: Claim, error: gateway.ModelError) -> NoReply:
     spend, failure = Spend(**vars(error.usage)), redact(str(error))
     match error:
-        case llm.RetryLater():
+        case gateway.RetryLater():
             return NoReply(spend, failure, error.seconds)
-        case llm.TryAgain():
+        case gateway.TryAgain():
             claim.tried = error.tried
             return NoReply(spend)
-        case llm.Stopped():
+        case gateway.Stopped():
             return NoReply(spend)
-        case llm.ContextOverflow() if claim.prompt and claim.prompt.shrink():
+        case gateway.ContextOverflow() if claim.prompt and claim.prompt.shrink():
             return NoReply(spend)
     return NoReply(spend, failure)
 
 
-def _as_rows(claim: Claim, asked: CallModel, reply: llm.Reply) -> steps.Reply:
+def _as_rows(claim: Claim, asked: CallModel, reply: gateway.Reply) -> steps.Reply:
     assert claim.key
     uncalled = asked.must_call and f"A reply is not enough: call {asked.must_call}."
     turn = rows.new(
@@ -67,7 +67,7 @@ def _as_rows(claim: Claim, asked: CallModel, reply: llm.Reply) -> steps.Reply:
     return steps.Reply(turn, calls, faults, Spend(**vars(reply.usage)))
 
 
-def _row(claim: Claim, turn: Turn, position: int, call: llm.Call) -> ToolCall:
+def _row(claim: Claim, turn: Turn, position: int, call: gateway.Call) -> ToolCall:
     tool, masked = registry.loaded().tools.get(call.name), redact(call.arguments)
     is_control = tool is not None and tool.control
     return rows.new(

@@ -3,16 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import gateway
 from orchestration.actions.spending import Spend
 from orchestration.actions.steps import Reply
 from tools import gate
 from tools.base import Result as ToolResult
-from workers import llm
 
 
 @dataclass(frozen=True)
 class CallModel:
-    request: llm.Request
+    request: gateway.Request
     position: int  # of the turn that its reply will be
     must_call: str  # a tool, without which a reply is no answer
     streams: bool  # its text may be the run's answer, so readers are shown it as it comes

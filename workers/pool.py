@@ -17,7 +17,8 @@ from celery.exceptions import Ignore
 from kombu.serialization import loads
 
 from orchestration import broker
-from workers import claims, event_loop, tasks
+from processes import event_loop
+from workers import claims, tasks
 
 log = logging.getLogger(__name__)
 
@@ -33,14 +34,14 @@ class LoopPool(BasePool):
     def on_start(self) -> None:
         tasks.slots.limit = self.limit
         self.loop, self.running = event_loop.get(), set[asyncio.Task[None]]()
-        self.ticks, self.upkeep = ThreadPoolExecutor(2, "tick"), ThreadPoolExecutor(8, "upkeep")
+        self.ticks, self.periodic = ThreadPoolExecutor(2, "tick"), ThreadPoolExecutor(8, "periodic")
 
     def on_apply(
         self, target: Callback, args: Any, kwargs: Any, callback: Callback, accept_callback: Callback, **_: Any
     ) -> None:
         name, _id, headers, body, content_type, encoding = args
         if not inspect.iscoroutinefunction(run := self.app.tasks[name].run):
-            threads = self.ticks if name == tasks.TICK else self.upkeep
+            threads = self.ticks if name == tasks.TICK else self.periodic
             threads.submit(apply_target, target, args, kwargs, callback, accept_callback)
             return
         arguments, _options, links = loads(body, content_type, encoding)
@@ -67,5 +68,5 @@ class LoopPool(BasePool):
     def on_stop(self) -> None:
         claims.drain(self.drain_seconds)
         broker.flush()
-        for threads in self.ticks, self.upkeep:
+        for threads in self.ticks, self.periodic:
             threads.shutdown(wait=False, cancel_futures=True)

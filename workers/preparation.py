@@ -3,13 +3,14 @@
 from functools import partial
 
 from orchestration.models import Task, Tool, ToolCall
-from orchestration.workspaces import isolation
 from tools import registry
-from workers import checks, history, notes
 from workers.claims import Claim, Preparation
 from workers.outcomes import Offload
+from workers.prompt import history, notes
 from workers.step import Step
 from workers.transcript import Transcript
+from workers.verification import checks
+from workspaces import isolation
 
 
 def begin(step: Step) -> Offload | None:

@@ -10,9 +10,7 @@ PERMIT = "permit"  # the key of the call that stands for sending the check
 
 def answer(task: Task, transcript: Transcript) -> str | None:
     """The agent's answer, unless there is none or it has more to hear. Then the task waits, or ends."""
-    is_current = not (task.feedback or task.has_mail) and (
-        not task.check_command or transcript.dictated(task.check_key)
-    )
+    is_current = not (task.feedback or task.has_mail) and (not task.check_command or transcript.planned(task.check_key))
     if transcript.turns and is_current and (summary := transcript.answer()) is not None:
         return summary
     if not queries.may_use_remote(task.run.user, task.role_id):
@@ -24,8 +22,8 @@ def answer(task: Task, transcript: Transcript) -> str | None:
 
 def _check_is_permitted(task: Task, transcript: Transcript) -> bool:
     """A check runs on the agent's host with no sandbox, so the owner must have written or approved it."""
-    if not (permit := transcript.dictated(PERMIT)):
-        permit = calls.dictate(task, PERMIT, "run_command", {"command": task.check_command}, ToolCall.Kind.CONTROL)
+    if not (permit := transcript.planned(PERMIT)):
+        permit = calls.plan_call(task, PERMIT, "run_command", {"command": task.check_command}, ToolCall.Kind.CONTROL)
     if permit.approved_by_owner:
         if not permit.done:
             calls.finish(task, permit, True, "Approved.")

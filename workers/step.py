@@ -6,7 +6,7 @@ from orchestration.actions.change import Change
 from orchestration.models import Task
 from orchestration.store import rows
 from workers.claims import Claim, Preparation
-from workers.prompt import Prompt
+from workers.prompt.builder import Prompt
 from workers.transcript import Transcript
 
 

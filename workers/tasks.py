@@ -17,7 +17,7 @@ from orchestration import jobs, readiness
 from orchestration.actions import hooks, pruning
 from orchestration.store import session
 from tools import registry
-from workers import runtimes, upkeep
+from workers import periodic, runtimes
 from workers.claims import Claim
 from workers.loop import run_loop
 from workers.slots import Lane, Rank, Slots
@@ -70,14 +70,14 @@ def tick() -> None:
                     registry.loaded().notify("on_event", event)
         runtimes.tend()
         _pruner.step()
-        for name in upkeep.due():
-            keep_up.delay(name)
+        for name in periodic.due():
+            run_periodic.delay(name)
 
 
-@app.task(name="jarvis.upkeep")
-def keep_up(name: str) -> None:
+@app.task(name="jarvis.periodic")
+def run_periodic(name: str) -> None:
     with _contained():
-        upkeep.JOBS[name].run()
+        periodic.JOBS[name].run()
 
 
 @contextmanager

@@ -8,12 +8,12 @@ from orchestration.actions import calls, failures, plans, steering, verdicts
 from orchestration.models import Task, ToolCall
 from orchestration.store import rows
 from orchestration.store.session import Redo
-from orchestration.workspaces.desks import desk_for
 from tools import gate, registry
 from tools.base import Context, Result
 from tools.directives import Ask, Delegate, Directive, Dismiss, Fail, Verdict
 from workers.outcomes import Decided, Offload, Outcome, Ran, RunTools
 from workers.step import Step
+from workspaces.workdirs import workdir_for
 
 
 def advance(step: Step, open_calls: list[ToolCall]) -> Outcome | None:
@@ -29,7 +29,7 @@ def advance(step: Step, open_calls: list[ToolCall]) -> Outcome | None:
 
 
 def _context(step: Step, task: Task, call: ToolCall) -> Context:
-    return Context(task, call, step.claim.stop, desk_for(task, call))
+    return Context(task, call, step.claim.stop, workdir_for(task, call))
 
 
 def _detached(step: Step, call: ToolCall) -> Context:

@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from orchestration import queries
 from orchestration.models import Task, ToolCall, Turn
 from orchestration.rules import repetition
-from orchestration.rules.text import as_text
+from texts.display import as_text
 
 MAX_FAULTS = 3
 
@@ -25,7 +25,7 @@ class Transcript:
     def calls_of(self, turn: Turn) -> list[ToolCall]:
         return self._by_turn[turn.position]
 
-    def dictated(self, key: str) -> ToolCall | None:
+    def planned(self, key: str) -> ToolCall | None:
         return next((call for call in self._by_turn[None] if call.key == key), None)
 
     def open_calls(self) -> list[ToolCall]:

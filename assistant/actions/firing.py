@@ -12,8 +12,8 @@ from assistant import notices, when
 from assistant.actions import rescheduling, scheduled_runs
 from assistant.channels import outbox
 from assistant.models import Notification, Reminder
+from jarvis_project.errors import Refused
 from jarvis_project.secrets import redact
-from orchestration.rules.errors import Refused
 from orchestration.store.rows import prepared
 
 logger = logging.getLogger(__name__)

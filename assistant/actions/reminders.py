@@ -8,9 +8,9 @@ from assistant import queries, when
 from assistant.actions import firing, rescheduling, scheduled_runs
 from assistant.models import Reminder
 from assistant.text import storable
+from jarvis_project.errors import Conflict, Forbidden, Refused
 from jarvis_project.secrets import redact
 from orchestration.models import Run
-from orchestration.rules.errors import Conflict, Forbidden, Refused
 
 Status = Reminder.Status
 

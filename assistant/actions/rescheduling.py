@@ -11,8 +11,8 @@ from django.db.models.functions import Coalesce, NullIf
 
 from assistant import recurrence
 from assistant.models import Reminder
+from jarvis_project.errors import Refused
 from orchestration.models.accounts import Profile, default_zone
-from orchestration.rules.errors import Refused
 from orchestration.store.rows import prepared
 
 logger = logging.getLogger(__name__)

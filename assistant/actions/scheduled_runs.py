@@ -9,10 +9,10 @@ from assistant import notices
 from assistant.channels import outbox
 from assistant.models import Notification, Reminder
 from jarvis_project.config import LOCAL_MODEL
+from jarvis_project.errors import Refused
 from jarvis_project.secrets import redact
 from orchestration.actions import runs
 from orchestration.models import Run
-from orchestration.rules.errors import Refused
 from orchestration.store.rows import prepared
 
 logger = logging.getLogger(__name__)

@@ -5,8 +5,8 @@ from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
+from jarvis_project.errors import Refused
 from orchestration.browsing import Browser
-from orchestration.rules.errors import Refused
 
 
 class Rows(Browser):

@@ -10,7 +10,7 @@ from django.http import HttpRequest
 from assistant.admin.base import Rows, button
 from assistant.channels import accounts, contacts, outbox
 from assistant.models.channels import Account, Contact, Delivery, Received
-from orchestration.rules.errors import Refused
+from jarvis_project.errors import Refused
 
 
 class Guarded(Rows):

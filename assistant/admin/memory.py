@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from assistant.admin.base import Rows
 from assistant.memory import actions
 from assistant.models.memory import Memory
-from orchestration.rules.errors import Refused
+from jarvis_project.errors import Refused
 
 
 @admin.register(Memory)

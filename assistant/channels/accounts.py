@@ -14,10 +14,10 @@ from django.utils import timezone
 from assistant import queries
 from assistant.channels import checking, contacts, vault, wanted
 from assistant.models.channels import Account
+from jarvis_project.errors import Conflict, Refused
 from jarvis_project.secrets import redact
 from orchestration.models import Profile
-from orchestration.rules.errors import Conflict, Refused
-from orchestration.rules.text import clip
+from texts.display import clip
 
 State = Account.State
 

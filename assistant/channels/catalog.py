@@ -6,8 +6,8 @@ from pydantic import BaseModel, ValidationError
 
 from assistant.channels.base import Channel
 from jarvis_project import extras
-from orchestration.rules.errors import Refused
-from orchestration.rules.text import explain
+from jarvis_project.errors import Refused
+from texts.display import explain
 
 SERVICES = ("telegram", "wechat", "wecom", "feishu", "apprise")
 

@@ -6,8 +6,8 @@ import sys
 from typing import Any
 
 from assistant.channels import catalog
+from jarvis_project.errors import Refused
 from jarvis_project.extras import MissingExtra
-from orchestration.rules.errors import Refused
 
 SECONDS = 60
 

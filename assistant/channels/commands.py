@@ -13,10 +13,10 @@ from assistant.channels import decisions
 from assistant.channels.wording import say
 from assistant.models.channels import Received
 from jarvis_project.config import LOCAL_MODEL
+from jarvis_project.errors import Conflict
 from orchestration import queries
 from orchestration.actions import steering
 from orchestration.models import Conversation, Run
-from orchestration.rules.errors import Conflict
 
 Status = Received.Status
 

@@ -14,9 +14,9 @@ from assistant import queries
 from assistant.channels import outbox, wording
 from assistant.channels.base import Incoming
 from assistant.models.channels import Account, Contact, Delivery, Received
+from jarvis_project.errors import Forbidden, NotFound, Refused
 from jarvis_project.secrets import redact
 from orchestration.models import Profile
-from orchestration.rules.errors import Forbidden, NotFound, Refused
 
 MOST_STRANGERS = 50  # on one channel
 CODE_LIFE = timedelta(days=1)

@@ -9,10 +9,10 @@ from django.db.models import QuerySet
 from assistant.channels import prompts, quotes
 from assistant.channels.wording import say
 from assistant.models.channels import Delivery, Received
+from jarvis_project.errors import Refused
 from orchestration.actions import approvals
 from orchestration.models import Approval
-from orchestration.rules.errors import Refused
-from orchestration.rules.text import as_text, headline
+from texts.display import as_text, headline
 
 YES = {"yes", "y", "ok", "okay", "approve", "是", "是的", "好", "好的", "可以", "同意", "批准", "确认"}
 NO = {"no", "n", "deny", "不", "否", "不要", "不行", "不同意", "拒绝"}

@@ -9,12 +9,12 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from assistant.channels import commands, decisions, notes, outbox, prompts
+from assistant.channels import commands, decisions, outbox, prompts, voice_notes
 from assistant.channels.wording import say
 from assistant.models.channels import Contact, Delivery, Received
+from jarvis_project.errors import Refused
 from orchestration.actions import runs
 from orchestration.models import Approval, Profile, Run
-from orchestration.rules.errors import Refused
 from orchestration.rules.plans import MAX_GOAL
 from orchestration.rules.states import GOING, RunStatus
 from orchestration.store.rows import prepared
@@ -87,7 +87,7 @@ def _reply(message: Received, text: str, key: str = "reply") -> None:
 
 def _readable(own: QuerySet[Received]) -> QuerySet[Received]:
     """A voice note holds up what follows it in its own chat."""
-    ahead = notes.unheard().filter(contact=OuterRef("contact"), pk__lte=OuterRef("pk"))
+    ahead = voice_notes.unheard().filter(contact=OuterRef("contact"), pk__lte=OuterRef("pk"))
     return own.filter(~Exists(ahead), status=Status.NEW)
 
 

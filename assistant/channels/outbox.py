@@ -14,8 +14,8 @@ from assistant import queries
 from assistant.channels import wording
 from assistant.models import Notification
 from assistant.models.channels import Contact, Delivery
+from jarvis_project.errors import Conflict
 from jarvis_project.secrets import redact
-from orchestration.rules.errors import Conflict
 from orchestration.rules.states import RunStatus
 from orchestration.store.rows import insert
 

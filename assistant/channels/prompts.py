@@ -8,7 +8,7 @@ from assistant.models.channels import Contact
 from orchestration import queries
 from orchestration.models import Approval, Run, ToolCall
 from orchestration.rules.states import RunStatus, Verification
-from orchestration.rules.text import as_text, headline, visible
+from texts.display import as_text, headline, visible
 
 Kind = Approval.Kind
 

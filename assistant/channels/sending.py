@@ -15,8 +15,8 @@ from assistant.channels.base import Channel, ChannelError, Later, Outgoing, Reje
 from assistant.models.channels import Account, Contact, Delivery
 from jarvis_project.secrets import redact
 from orchestration.models import Approval
-from orchestration.rules.text import clip
 from orchestration.store.rows import prepared
+from texts.display import clip
 
 Kind, Status = Delivery.Kind, Delivery.Status
 

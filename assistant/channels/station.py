@@ -10,13 +10,13 @@ from uuid import uuid4
 
 from django.db import connection
 
-from assistant.channels import accounts, contacts, intake, notes, sending, vault
+from assistant.channels import accounts, contacts, intake, sending, vault, voice_notes
 from assistant.channels.base import Channel, ChannelError, Incoming, Later, Outgoing, SignedOut
 from assistant.models.channels import Account, Delivery
-from assistant.voice import speech
+from jarvis_project.errors import Refused
 from jarvis_project.extras import MissingExtra
-from orchestration.rules.errors import Refused
 from orchestration.store.session import DATABASE_AWAY, persist, release_connection
+from voice import speech
 
 log = logging.getLogger(__name__)
 
@@ -60,14 +60,14 @@ class Station:
     def __init__(self, account: Account, stir: Callable[[], None]) -> None:
         self.account, self.stir, self.cursor = account, stir, account.cursor
         self.is_up = False
-        self.errands: dict[object, asyncio.Task[None]] = {}
+        self.sending: dict[object, asyncio.Task[None]] = {}
         self.task = asyncio.create_task(self._serve())
 
     async def close(self) -> None:
         """A part that is on its way gets a moment to arrive, so that it is not sent again."""
         self.is_up = False
-        if self.errands:
-            await asyncio.wait(self.errands.values(), timeout=LAST_WORDS_SECONDS)
+        if self.sending:
+            await asyncio.wait(self.sending.values(), timeout=LAST_WORDS_SECONDS)
         self.task.cancel()
         await asyncio.wait([self.task], timeout=LAST_WORDS_SECONDS)
 
@@ -93,8 +93,8 @@ class Station:
             return _explained(error)
         finally:
             self.is_up = False
-            for errand in self.errands.values():
-                errand.cancel()
+            for task in self.sending.values():
+                task.cancel()
         return Later("The service closed the connection.")
 
     async def connected(self) -> None:
@@ -115,18 +115,18 @@ class Station:
             self._begin(id, self._tell(Outgoing(id, message.sender, line, message.context)))
 
     def hear(self, note: int) -> None:
-        if self.is_up and ("note", note) not in self.errands:
+        if self.is_up and ("note", note) not in self.sending:
             self._begin(("note", note), self._hear(note))
 
     async def _hear(self, id: int) -> None:
-        if not (note := await aside(notes.unheard().filter(pk=id).first)):
+        if not (note := await aside(voice_notes.unheard().filter(pk=id).first)):
             return
         try:
             audio = await asyncio.wait_for(self.channel.download(note.audio or {}), CALL_SECONDS)
         except Exception as error:
-            await aside(notes.give_up, note, str(_explained(error)))
+            await aside(voice_notes.give_up, note, str(_explained(error)))
         else:
-            await aside(notes.transcribe, note, audio)
+            await aside(voice_notes.transcribe, note, audio)
         self.stir()
 
     async def _tell(self, refusal: Outgoing) -> None:
@@ -135,17 +135,17 @@ class Station:
             log.warning("A stranger on %s could not be answered: %s", self.account, error)
 
     def deliver(self, contact: int) -> None:
-        if self.is_up and contact not in self.errands:
+        if self.is_up and contact not in self.sending:
             self._begin(contact, self._deliver(contact))
 
     def _begin(self, name: object, work: Coroutine[Any, Any, None]) -> None:
-        def end(errand: asyncio.Task[None]) -> None:
-            del self.errands[name]
-            if not errand.cancelled() and (error := errand.exception()):
-                log.error("An errand on %s was cut short, and will be tried again", self.account, exc_info=error)
+        def end(task: asyncio.Task[None]) -> None:
+            del self.sending[name]
+            if not task.cancelled() and (error := task.exception()):
+                log.error("Sending on %s was cut short, and will be tried again", self.account, exc_info=error)
 
-        self.errands[name] = asyncio.create_task(work)
-        self.errands[name].add_done_callback(end)
+        self.sending[name] = asyncio.create_task(work)
+        self.sending[name].add_done_callback(end)
 
     async def _deliver(self, contact: int) -> None:
         while self.is_up and (part := await aside(sending.next_part, self.account.holder, contact, self.channel)):

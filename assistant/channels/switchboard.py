@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from assistant.channels import accounts, dialogue, notes, sending, wanted
+from assistant.channels import accounts, dialogue, sending, voice_notes, wanted
 from assistant.channels.station import Station, aside
 from assistant.models.channels import Account
 from orchestration.store.session import DATABASE_AWAY
@@ -72,12 +72,12 @@ class Switchboard:
         if is_news or time.monotonic() - self.renewed_at > RENEW_SECONDS:
             known, self.renewed_at = accounts.hold(self.holder), time.monotonic()
             sending.review()
-            notes.review()
+            voice_notes.review()
         elif not known and wanted.mark().exists():
             accounts.retire()
         held = [each for each in known if each.holder == self.holder and each.state != Account.State.SIGNED_OUT]
         is_busy = dialogue.attend()
-        return Round(held, sending.due(self.holder, timezone.now()), notes.due() if is_busy else [], is_busy)
+        return Round(held, sending.due(self.holder, timezone.now()), voice_notes.due() if is_busy else [], is_busy)
 
     async def _staff(self, held: list[Account]) -> None:
         current = {account.sealed: account for account in held}

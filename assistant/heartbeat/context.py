@@ -9,7 +9,7 @@ from assistant.heartbeat.masking import mask
 from assistant.models.heartbeat import Discovery, Watch
 from assistant.models.projects import Project
 from jarvis_project import config
-from orchestration.rules.text import clip
+from texts.display import clip
 
 SEARCHED, TOLD, PROJECTS, ITEMS = 200, 6, 5, 6
 

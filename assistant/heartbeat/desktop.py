@@ -18,8 +18,8 @@ from django.utils import timezone
 from assistant import queries
 from assistant.models import Notification
 from assistant.models.heartbeat import Rhythm
-from orchestration.rules.text import headline, visible
 from orchestration.store.rows import prepared
+from texts.display import headline, visible
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from orchestration.rules import diffs
-from orchestration.rules.text import clip, fair_share, some
+from texts.display import clip, fair_share, some
 
 ROOM = 6000  # bytes, since a Chinese character costs about as much as three letters
 FILES_SHOWN = 10

@@ -20,11 +20,11 @@ from assistant.models.memory import Memory
 from assistant.persona import quiet
 from assistant.text import storable
 from jarvis_project import config
+from jarvis_project.errors import Refused
 from jarvis_project.secrets import redact
-from orchestration.actions import chores, runs
+from orchestration.actions import background_runs, runs
 from orchestration.models import Run
-from orchestration.rules.errors import Refused
-from orchestration.rules.text import headline
+from texts.display import headline
 
 REMEMBERED = 600  # characters
 BATCH = 500
@@ -33,7 +33,7 @@ BATCH = 500
 def of(user: User, *, today: bool = False, unread: bool = False) -> QuerySet[Discovery]:
     found = Discovery.objects.filter(user=user).order_by("-id")
     if today:
-        found = found.filter(created_at__gte=chores.midnight(user))
+        found = found.filter(created_at__gte=background_runs.midnight(user))
         found = found.filter(id__gte=found.order_by("created_at").values("id")[:1])  # or the order by id reads them all
     return found.filter(acknowledged=False) if unread else found
 

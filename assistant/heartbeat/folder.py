@@ -8,10 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from assistant.heartbeat.masking import mask
-from orchestration.rules import encodings, sensitive
-from orchestration.workspaces import disk
-from orchestration.workspaces.ignores import Rules, is_ignored, parse_rules
-from orchestration.workspaces.scanning import NO_TEXT, Source
+from orchestration.rules import sensitive
+from texts import encodings
+from workspaces import disk
+from workspaces.ignores import Rules, is_ignored, parse_rules
+from workspaces.scanning import NO_TEXT, Source
 
 IGNORE_FILES = (".gitignore", ".jarvisignore")
 # Editors' and TeX's leavings, lock files, and Jarvis's own drafts. A `.jarvisignore` can take any back with `!`.

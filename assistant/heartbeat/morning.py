@@ -10,8 +10,8 @@ from assistant import notices, queries
 from assistant.heartbeat import discoveries, nudges
 from assistant.models import Reminder
 from assistant.models.heartbeat import Discovery, Rhythm
-from orchestration.actions import chores
-from orchestration.rules.text import headline
+from orchestration.actions import background_runs
+from texts.display import headline
 
 ITEMS = 5
 SEARCHED = 50
@@ -47,7 +47,9 @@ def compose(user: User, as_of: datetime) -> Briefing:
     ]
     unread = sorted(discoveries.still_remembered(user, unread), key=lambda each: -each.importance)[:ITEMS]
     projects = list(nudges.deadlines(user, today).filter(created_at__lte=as_of)[:ITEMS])
-    reminders = queries.reminders(user, [Reminder.Status.ACTIVE]).filter(at__lt=chores.midnight(user) + timedelta(1))
+    reminders = queries.reminders(user, [Reminder.Status.ACTIVE]).filter(
+        at__lt=background_runs.midnight(user) + timedelta(1)
+    )
     todos = queries.todos(user).filter(done=False)
     parts = {
         "discoveries": [each.title for each in unread],

@@ -7,10 +7,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from assistant import notices
-from assistant.heartbeat import consent, discoveries
+from assistant.heartbeat import consent, discoveries, watch_state
 from assistant.models.heartbeat import Watch
 from assistant.models.projects import Project
-from jarvis_project import marks
 
 BLOGS = ("zola", "hugo", "jekyll")
 QUIET_DAYS = 5
@@ -40,7 +39,7 @@ def give(user: User) -> None:
 
 def _is_up_to_date(watch: Watch) -> bool:
     """A folder with changes that have yet to be read may not be quiet at all."""
-    return consent.state(watch) == "watching" and marks.last_change(watch.pk) in (0, watch.noted)
+    return consent.state(watch) == "watching" and watch_state.last_change(watch.pk) in (0, watch.noted)
 
 
 def _nudge(project: Project, notice: str, title: str, importance: int, stage: int, **details: object) -> None:

@@ -11,9 +11,9 @@ from assistant.heartbeat import consent, context, discoveries, watching
 from assistant.heartbeat.weighing import TOOL
 from assistant.models.heartbeat import Discovery, Rhythm, Watch
 from jarvis_project import config
-from orchestration.actions import chores
+from orchestration.actions import background_runs
 from orchestration.rules.states import RunStatus
-from orchestration.rules.text import clip
+from texts.display import clip
 
 TITLE = "Reflection"
 ASK = "No file has changed. Step back: is there a pattern, a risk or a next step that the user has not been told?"
@@ -46,12 +46,14 @@ def _has_news(user: User, watches: list[Watch], model: str) -> bool:
     )
     if len(changes) < FEWEST:
         return False
-    since = chores.of(user).filter(created_at__gt=changes[FEWEST - 1].created_at, chore=TOOL, model=model)
+    since = background_runs.of(user).filter(created_at__gt=changes[FEWEST - 1].created_at, chore=TOOL, model=model)
     return not since.filter(subject__has_key="folder").exclude(status=RunStatus.FAILED).exists()
 
 
 def _may_try(user: User, now: datetime) -> bool:
-    recent = chores.of(user).filter(created_at__gt=now - timedelta(days=1), chore=TOOL, subject__has_key="folder")
+    recent = background_runs.of(user).filter(
+        created_at__gt=now - timedelta(days=1), chore=TOOL, subject__has_key="folder"
+    )
     last = list(recent.order_by("-created_at").defer("goal")[: Watch.MOST_FAILURES])
     if sum(run.status == RunStatus.FAILED for run in last) < Watch.MOST_FAILURES:
         return all(run.ended for run in last)
@@ -69,4 +71,4 @@ def _start(user: User, watches: list[Watch], model: str) -> bool:
     todos = "".join(f"\n- {clip(todo.title, 120)}" for todo in undone[:TODOS])
     brief = "\n\n".join(filter(None, [context.describe(user, watches, model), todos and f"To-dos:{todos}", ASK]))
     subject = {"folder": watches[0].path if len(watches) == 1 else ""}
-    return bool(chores.start(user, TOOL, TITLE, brief, subject=subject, model=model))
+    return bool(background_runs.start(user, TOOL, TITLE, brief, subject=subject, model=model))

@@ -12,12 +12,11 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from assistant.heartbeat import differences
+from assistant.heartbeat import differences, watch_state
 from assistant.heartbeat.differences import Difference
 from assistant.heartbeat.folder import LARGEST_FILE, Files, Folder, as_text
 from assistant.heartbeat.own_writes import OwnWrites
 from assistant.models.heartbeat import Copy, Listing, Watch
-from jarvis_project import marks
 
 MOST_COPIES, MOST_BYTES = 2000, 8 * 2**20
 MOST_OPENED = 10_000
@@ -27,7 +26,7 @@ BATCH = 500
 class Scan:
     def __init__(self, watch: Watch) -> None:
         self.watch, self.began = watch, timezone.now()
-        self.noted = marks.last_change(watch.pk) if watch.pk else 0
+        self.noted = watch_state.last_change(watch.pk) if watch.pk else 0
         others = set(Watch.objects.exclude(path=watch.path).values_list("path", flat=True))
         self.folder = Folder(Path(watch.path), others | set(watch.left_out))
         self.directories: list[str] = []
@@ -140,7 +139,7 @@ class Scan:
         moved = {"scanned_at": self.began, "noted": self.noted, "last_change_at": self.last_change_at, "put_off": 0}
         vars(self.watch).update(moved)
         Watch.objects.filter(pk=self.watch.pk).update(**moved)
-        marks.ask_for(self.watch.pk, self.directories)
+        watch_state.ask_for(self.watch.pk, self.directories)
 
 
 def _delete(rows: QuerySet[Any], ids: list[int]) -> None:

@@ -10,16 +10,16 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from assistant import notices, queries
-from assistant.heartbeat import discoveries
+from assistant.heartbeat import discoveries, watch_state
 from assistant.heartbeat.consent import viewer
 from assistant.models.heartbeat import Watch
 from assistant.projects import privacy
-from jarvis_project import config, marks
+from jarvis_project import config
+from jarvis_project.errors import Conflict, Forbidden, Refused
 from jarvis_project.secrets import redact
-from orchestration.actions import chores, runs, steering
+from orchestration.actions import background_runs, runs, steering
 from orchestration.models import Profile
 from orchestration.rules import sensitive
-from orchestration.rules.errors import Conflict, Forbidden, Refused
 
 LONGEST_PATH = 2000  # bytes, which PostgreSQL can index
 
@@ -120,7 +120,7 @@ def _drop(found: Watch) -> None:
     privacy.drop_projects(found)
     found.delete()
     give_up(found.user, found.path)
-    marks.remove([id])
+    watch_state.remove([id])
 
 
 @transaction.atomic
@@ -141,7 +141,7 @@ def left_out_of(root: Path) -> list[str]:
 def _call_off(user: User, path: str) -> None:
     """Cancel the chores whose briefs hold something of this folder: its own, and any reflection."""
     own = of(user).filter(path=path).values("run")
-    for run in chores.of(user).filter(Q(pk__in=own) | Q(subject__folder__in=["", path]), ended_at=None):
+    for run in background_runs.of(user).filter(Q(pk__in=own) | Q(subject__folder__in=["", path]), ended_at=None):
         with suppress(Conflict):
             steering.cancel(run)
 

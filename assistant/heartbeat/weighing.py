@@ -14,14 +14,14 @@ from django.db.models import F
 from django.utils import timezone
 
 from assistant import notices
-from assistant.heartbeat import bearings, consent, context, discoveries
+from assistant.heartbeat import bearings, consent, context, discoveries, watch_state
 from assistant.models.heartbeat import Discovery, Watch
 from assistant.text import HAN
-from jarvis_project import config, marks
-from orchestration.actions import chores
+from jarvis_project import config
+from jarvis_project.errors import Refused
+from orchestration.actions import background_runs
 from orchestration.models import Run
-from orchestration.rules.errors import Refused
-from orchestration.rules.text import clip
+from texts.display import clip
 
 TOOL = "report_discovery"
 SETTLE_SECONDS = 15
@@ -48,10 +48,10 @@ def look(watch: Watch) -> None:
 
 
 def _is_ripe(watch: Watch) -> bool:
-    noted = marks.last_change(watch.pk)
+    noted = watch_state.last_change(watch.pk)
     if noted in (0, watch.noted):
         is_overdue = not watch.scanned_at or timezone.now() - watch.scanned_at > UNPROMPTED
-        return is_overdue or not marks.is_asked_for(watch.pk)
+        return is_overdue or not watch_state.is_asked_for(watch.pk)
     settled = abs(time.time() - noted / 1e9) >= min(SETTLE_SECONDS, config.current().think_interval_seconds)
     if not settled and watch.put_off < MOST_PUT_OFF:
         Watch.objects.filter(pk=watch.pk).update(put_off=F("put_off") + 1)
@@ -81,7 +81,7 @@ def _start(seen: Watch) -> None:
         brief = f"{known}\n\nWhat changed (+ is added, - is removed):\n\n{watch.pending}"
         brief = f"{brief}\n\n{bearings.describe(watch)}".strip()
         title = f"Changes in {Path(watch.path).name}"
-        watch.run = chores.start(user, TOOL, title, brief, subject={"watch": watch.pk}, model=model)
+        watch.run = background_runs.start(user, TOOL, title, brief, subject={"watch": watch.pk}, model=model)
         watch.save(update_fields=["run"])
 
 

@@ -9,13 +9,13 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
-from assistant.memory import facts, forgetting, meaning, pacing, queries, words
+from assistant.memory import embeddings, facts, forgetting, pacing, queries, words
 from assistant.models.memory import Forgotten, Memory, Mention, Superseded, Tally, Vector
 from assistant.persona import actions as persona
 from assistant.queries import one
 from assistant.text import storable
+from jarvis_project.errors import Refused
 from orchestration.models import Profile, Run
-from orchestration.rules.errors import Refused
 from orchestration.store import rows
 
 PAUSE = timedelta(minutes=30)  # a longer one between two episodes ends a sitting
@@ -62,7 +62,7 @@ def edit(user: User, id: int, *, text: str | None = None, layer: str | None = No
     before, was_preference = memory.text, memory.layer == Memory.Layer.PERSONA
     _tally(memory, -1)
     if layer and layer != memory.layer:
-        transaction.on_commit(partial(meaning.changed, memory.user_id, memory.number, start=False))
+        transaction.on_commit(partial(embeddings.changed, memory.user_id, memory.number, start=False))
         memory.layer = layer
         _place(memory)
     memory.text = memory.text if text is None else text
@@ -184,10 +184,10 @@ def _index(memory: Memory) -> None:
         rows.insert_values(Mention, found)
     if memory.layer == Memory.Layer.PERSONA:
         persona.learn(memory)
-    transaction.on_commit(partial(meaning.changed, memory.user_id, memory.number))
+    transaction.on_commit(partial(embeddings.changed, memory.user_id, memory.number))
 
 
 def _remove(memory: Memory) -> None:
-    transaction.on_commit(partial(meaning.changed, memory.user_id, memory.number, start=False))
+    transaction.on_commit(partial(embeddings.changed, memory.user_id, memory.number, start=False))
     if Memory.objects.filter(pk=memory.pk).delete()[0]:
         _tally(memory, -1)

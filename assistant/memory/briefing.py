@@ -7,8 +7,8 @@ from zoneinfo import ZoneInfo
 from assistant.memory import queries, recall
 from assistant.models.memory import Memory
 from orchestration.models import Run
-from orchestration.rules.text import as_text, clip
 from orchestration.store.rows import prepared
+from texts.display import as_text, clip
 
 RECALLED = 5
 LONGEST = 240

@@ -6,10 +6,10 @@ from django.db import transaction
 from assistant.memory import actions, pacing, queries, recall
 from assistant.models.memory import Memory
 from jarvis_project import config
+from jarvis_project.errors import Refused
 from orchestration.models import Run
-from orchestration.rules.errors import Refused
-from orchestration.rules.text import as_text
 from orchestration.store.rows import update
+from texts.display import as_text
 
 CHORE = "drop_outdated"
 MOST_FACTS = 50

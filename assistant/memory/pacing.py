@@ -8,9 +8,9 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from assistant.models.memory import Progress
-from orchestration.actions import chores, steering
+from jarvis_project.errors import Conflict
+from orchestration.actions import background_runs, steering
 from orchestration.models import Run
-from orchestration.rules.errors import Conflict
 from orchestration.rules.states import RunStatus
 from orchestration.store.rows import update
 
@@ -44,5 +44,5 @@ def call_off(user: User) -> None:
 
 
 def start(progress: Progress, title: str, brief: str, subject: Any, model: str = "") -> None:
-    if run := chores.start(progress.user, progress.chore, title, brief, subject=subject, model=model):
+    if run := background_runs.start(progress.user, progress.chore, title, brief, subject=subject, model=model):
         update(progress, run=run, tries=progress.tries + 1)

@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from assistant.memory import dates, meaning, queries, ranking, words
+from assistant.memory import dates, embeddings, queries, ranking, words
 from assistant.models.memory import Memory, Mention
 from orchestration.store.rows import prepared
 
@@ -47,7 +47,7 @@ def candidates(
         return {}
     clues = ranking.Clues(query, dates.named(query, timezone.localdate(timezone=zone)))
     _look_up_words(clues, user.pk, last.number)
-    clues.cosines = meaning.nearest(user.pk, query, patience)
+    clues.cosines = embeddings.nearest(user.pk, query, patience)
     ranked = ranking.Ranking(clues)
     led = ranked.leads(leads) | (_of_the_days(user, *clues.days, zone) if clues.days else set())
     around = {number + step for number in led for step in range(-ranking.REACH, ranking.REACH + 1)}

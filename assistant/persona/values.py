@@ -10,11 +10,12 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from jarvis_project import config
+from jarvis_project.errors import Forbidden, Refused
 from jarvis_project.secrets import redact
 from orchestration import hosts
-from orchestration.rules import encodings, sensitive
-from orchestration.rules.errors import Forbidden, Refused
-from orchestration.workspaces import disk
+from orchestration.rules import sensitive
+from texts import encodings
+from workspaces import disk
 
 log = logging.getLogger(__name__)
 

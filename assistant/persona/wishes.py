@@ -13,7 +13,7 @@ from itertools import groupby, product
 from assistant.persona.windows import DAY, EVERY_DAY, Window
 from assistant.when import clock, phrase
 from assistant.when.chinese import SIMPLIFIED, to_english
-from orchestration.rules.errors import Refused
+from jarvis_project.errors import Refused
 
 LONGEST = 500
 MORNING = 8 * 60  # when "after 10 pm" ends

@@ -16,10 +16,10 @@ from assistant.models.heartbeat import Watch
 from assistant.models.projects import Project, Welcome
 from assistant.projects import explorer, fingerprints, privacy, queries
 from assistant.queries import one
-from assistant.skills import factory, shelf
+from assistant.skills import factory, folder
+from jarvis_project.errors import Conflict, Forbidden, Refused
 from jarvis_project.secrets import redact
 from orchestration import hosts
-from orchestration.rules.errors import Conflict, Forbidden, Refused
 
 FROM_NOTES = ("name", "state", "open_items", "deadline")
 TOO_COMMON = re.compile(r"[a-z\d]{1,2}|.|src|app|api|code|main|docs?|site|web|test|new|work|project|项目")
@@ -70,7 +70,7 @@ def untrack(user: User, id: int) -> None:
         watching.give_up(user, project.path)
         privacy.drop(project)
     for skill in skills:
-        shelf.discard(skill)
+        folder.discard(skill)
 
 
 def refresh(projects: Iterable[Project]) -> None:

@@ -5,8 +5,8 @@ import re
 from assistant.models.projects import Project
 from assistant.projects import actions
 from orchestration.models import Run
-from orchestration.rules.text import as_text
 from orchestration.store.rows import prepared
+from texts.display import as_text
 
 MOST_TOLD, MOST_ITEMS, MOST_SEARCHED = 3, 6, 200
 ANY_PROJECT = re.compile(r"\bprojects?\b|deadline|项目|截止")

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from assistant.projects import fingerprints, notes
+from assistant.projects import fingerprints, readme
 from assistant.projects.fingerprints import Kind
 from assistant.projects.listing import Listing, closed_folders, is_closed
+from jarvis_project.errors import Refused
 from orchestration.rules import sensitive
-from orchestration.rules.errors import Refused
 
 OTHERS = sensitive.SKIPPED | {"vendor", "third_party", "third-party", "bower_components", "dist-packages", "Pods"}
 INSTALLED = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"}  # the folder that holds one, whatever its name
@@ -42,8 +42,8 @@ def examine(path: str, today: date) -> Found:
 
 
 def describe(folder: Listing, kind: Kind, confidence: float, today: date) -> Found:
-    said = notes.read(folder)
-    name = said.name or notes.plain(kind.title_in(folder), notes.LONGEST_NAME) or folder.path.rpartition("/")[2][:200]
+    said = readme.read(folder)
+    name = said.name or readme.plain(kind.title_in(folder), readme.LONGEST_NAME) or folder.path.rpartition("/")[2][:200]
     return Found(folder.path, kind.name, confidence, name or "/", said.state, said.open_items, said.deadline(today))
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 
 from orchestration.rules import sensitive
-from orchestration.rules.encodings import text_or_none
+from texts.encodings import text_or_none
 
 MOST_BYTES = 2**16
 MOST_MATCHES = 12  # of one pattern

@@ -7,25 +7,25 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from assistant.models.skills import Skill
-from assistant.skills import bundle, manifest, queries, shelf, trust
+from assistant.skills import bundle, folder, manifest, queries, trust
+from jarvis_project.errors import Conflict, Forbidden, Refused
 from orchestration.models import Profile
-from orchestration.rules.errors import Conflict, Forbidden, Refused
 from orchestration.store.rows import update
 
 
 def listed(user: User) -> QuerySet[Skill]:
-    shelf.refresh(user)
+    folder.refresh(user)
     return queries.skills(user)
 
 
 def current(user: User, key: str | int) -> Skill:
     name = queries.one(user, key).name if isinstance(key, int) else key
-    shelf.refresh(user, name)
+    folder.refresh(user, name)
     return queries.one(user, name)
 
 
 def is_taken(user: User, name: str) -> bool:
-    on_disk = shelf.names_on_disk() if user.is_superuser else []
+    on_disk = folder.names_on_disk() if user.is_superuser else []
     return user.skills.filter(name__iexact=name).exists() or name.lower() in map(str.lower, on_disk)
 
 
@@ -55,11 +55,11 @@ def keep(user: User, checked: Checked, **fields: Any) -> Skill:
     Profile.objects.select_for_update().get(user=user)  # additions take turns
     if is_taken(user, name):
         raise Conflict(f"There is already a skill called {name}. Remove it, or choose another name.")
-    if user.skills.count() >= shelf.MOST_SKILLS:
-        raise Refused(f"You have {shelf.MOST_SKILLS} skills, which is the most. Remove one first.")
+    if user.skills.count() >= folder.MOST_SKILLS:
+        raise Refused(f"You have {folder.MOST_SKILLS} skills, which is the most. Remove one first.")
     skill = Skill.objects.create(user=user, name=name, **fields)
-    transaction.on_commit(lambda: shelf.refresh(user, name), robust=True)
-    shelf.store(skill, files, described=described)
+    transaction.on_commit(lambda: folder.refresh(user, name), robust=True)
+    folder.store(skill, files, described=described)
     return skill
 
 
@@ -87,4 +87,4 @@ def retest(user: User, key: str | int) -> Skill:
 
 
 def remove(user: User, key: str | int) -> None:
-    shelf.discard(current(user, key))
+    folder.discard(current(user, key))

@@ -3,7 +3,7 @@
 from assistant.models.skills import Skill
 from assistant.skills import queries
 from orchestration.models import Run
-from orchestration.rules.text import as_text, fair_share
+from texts.display import as_text, fair_share
 
 ROOM, SMALL_ROOM = 8000, 1500  # characters, for all the descriptions together
 

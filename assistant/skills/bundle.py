@@ -6,8 +6,8 @@ import os
 import stat
 from pathlib import Path
 
-from orchestration.rules.errors import Refused
-from orchestration.rules.text import visible
+from jarvis_project.errors import Refused
+from texts.display import visible
 
 Files = dict[str, bytes]
 

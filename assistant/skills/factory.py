@@ -11,11 +11,11 @@ from django.db import transaction
 from django.utils.text import slugify
 
 from assistant.models.skills import Skill, SkillIdea
-from assistant.skills import actions, manifest, shelf, templates
+from assistant.skills import actions, folder, manifest, templates
 from jarvis_project import config
-from orchestration.rules.errors import Refused
-from orchestration.rules.text import visible
+from jarvis_project.errors import Refused
 from orchestration.store.rows import update
+from texts.display import visible
 
 if TYPE_CHECKING:
     from assistant.models.projects import Project
@@ -70,7 +70,7 @@ def draft_for_project(project: "Project") -> Skill | None:
     """The project's skill, drafted unless it has one. None if its user may have no more."""
     user, template = project.user, BY_KIND.get(project.kind, GENERAL)
     drafted = user.skills.filter(origin=Skill.Origin.PROJECT, folder=project.path)
-    if (skill := drafted.filter(name__contains=template.suffix).first()) or user.skills.count() >= shelf.MOST_SKILLS:
+    if (skill := drafted.filter(name__contains=template.suffix).first()) or user.skills.count() >= folder.MOST_SKILLS:
         return skill
     title = " ".join(visible(project.name).split())[:100]
     name = _free_name(user, f"{slugify(title)[:40]}-{template.suffix}")

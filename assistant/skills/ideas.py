@@ -14,11 +14,11 @@ from assistant.models.skills import Skill, SkillIdea
 from assistant.skills import queries
 from assistant.text import HAN
 from jarvis_project import config
-from orchestration.actions import chores
+from orchestration.actions import background_runs
 from orchestration.models import Profile, Run, Tool, ToolCall
 from orchestration.rules.states import RunStatus
-from orchestration.rules.text import as_text, clip
 from orchestration.store.rows import update
+from texts.display import as_text, clip
 
 TOOL = "draft_skill"
 WINDOW, RUNS_READ, IDEAS_READ = timedelta(days=14), 200, 500
@@ -108,5 +108,7 @@ def _draft_next(user: User) -> None:
     brief += "" if user.is_superuser else "\nWrite instructions only, with no script and no test."
     if idea.tries >= TRIES:
         update(idea, open=False)
-    elif run := chores.start(user, TOOL, "Drafting a skill", brief, subject={"idea": idea.pk}, model=idea.model):
+    elif run := background_runs.start(
+        user, TOOL, "Drafting a skill", brief, subject={"idea": idea.pk}, model=idea.model
+    ):
         update(idea, run=run, tries=idea.tries + 1)

@@ -7,9 +7,9 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from assistant.skills.bundle import Files
-from orchestration.rules import encodings
-from orchestration.rules.errors import Refused
-from orchestration.rules.text import visible
+from jarvis_project.errors import Refused
+from texts import encodings
+from texts.display import visible
 
 MANIFEST = "SKILL.md"
 LONGEST_DESCRIPTION, LONGEST_FRONT, MOST_TRIGGERS = 1024, 20_000, 40

@@ -11,11 +11,11 @@ from assistant.heartbeat import consent
 from assistant.models.heartbeat import Watch
 from assistant.models.skills import Skill
 from assistant.skills import bundle, manifest
+from jarvis_project.errors import Conflict, NotFound
 from orchestration.models import Run
-from orchestration.rules.encodings import text_or_none
-from orchestration.rules.errors import Conflict, NotFound
-from orchestration.rules.text import visible
 from orchestration.store.rows import once_a_transaction, prepared
+from texts.display import visible
+from texts.encodings import text_or_none
 
 _UNSEEN = re.compile(r"[\u200b-\u200f\u2060-\u2064\ufeff\U000e0000-\U000e01ef]")
 

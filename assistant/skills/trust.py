@@ -16,12 +16,12 @@ from assistant import notices
 from assistant.heartbeat import discoveries
 from assistant.models.skills import Skill, SkillUse
 from jarvis_project.celery import app
+from jarvis_project.errors import Conflict, Forbidden, Refused
 from jarvis_project.secrets import redact
 from orchestration.models import Run
-from orchestration.rules.errors import Conflict, Forbidden, Refused
 from orchestration.rules.states import RunStatus, Verification
-from orchestration.rules.text import clip, visible
 from orchestration.store.rows import update
+from texts.display import clip, visible
 
 log = logging.getLogger(__name__)
 State = Skill.State
@@ -56,12 +56,12 @@ def begin(skill: Skill) -> None:
 
 def test_soon(skill: Skill) -> None:
     update(skill, test_due_at=timezone.now())
-    transaction.on_commit(_call_upkeep)
+    transaction.on_commit(_run_job_now)
 
 
-def _call_upkeep() -> None:
+def _run_job_now() -> None:
     try:
-        app.send_task("jarvis.upkeep", ["skills"], retry=False)
+        app.send_task("jarvis.periodic", ["skills"], retry=False)
     except (OperationalError, OSError) as error:
         log.warning("Redis did not take a message, so a skill's test waits for the next interval: %s", error)
 

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from assistant import cron, recurrence
 from assistant.when import clock, once, repeating
 from assistant.when.phrase import LONGEST, Phrase, Unreadable, read
-from orchestration.rules.errors import Refused
+from jarvis_project.errors import Refused
 
 HORIZON = timedelta(days=36_525)
 ISO = re.compile(r"\d{4}-?\d\d-?\d\d(T\d\d|[T ]\d\d:?\d\d)(:?\d\d([.,]\d+)?)? ?(Z|[+-]\d\d(:?\d\d)?)?", re.IGNORECASE)

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from assistant.when.phrase import Phrase, Unreadable
-from orchestration.rules.errors import Refused
+from jarvis_project.errors import Refused
 
 USUAL_HOUR = {"": 9, "morning": 9, "noon": 12, "afternoon": 15, "evening": 19, "night": 20, "midnight": 24}
 # A night runs on into the next day: "tonight at 1" is hour 25.

@@ -8,7 +8,7 @@ from dateutil.relativedelta import relativedelta, weekday
 
 from assistant.when import clock
 from assistant.when.phrase import DAY, Phrase, Unreadable
-from orchestration.rules.errors import Refused
+from jarvis_project.errors import Refused
 
 
 def to_moment(phrase: Phrase, now: datetime, old: datetime | None = None) -> datetime:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from assistant.when.chinese import to_english
-from orchestration.rules.errors import Refused
+from jarvis_project.errors import Refused
 
 LONGEST = 200
 HOUR, DAY, WEEK = 3600, 86_400, 604_800

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from assistant import recurrence
 from assistant.when import clock, once
 from assistant.when.phrase import TIME_OF_DAY, WEEKDAYS, Phrase, Unreadable
-from orchestration.rules.errors import Refused
+from jarvis_project.errors import Refused
 
 CYCLES = {"minute": 60, "hour": 24}
 SHORTEST_MONTH = 28

@@ -8,7 +8,7 @@ from pathlib import Path
 import django
 from django.core.management import call_command
 
-from jarvis_project import processes
+from processes import registry
 
 
 def main() -> None:
@@ -34,7 +34,7 @@ def main() -> None:
             if asked.speed:
                 speed.measure(asked.speed)
         finally:
-            if embedder := processes.running().get("embedder"):
+            if embedder := registry.running().get("embedder"):
                 embedder.terminate()
 
 

@@ -15,10 +15,11 @@ import numpy as np
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from assistant.memory import actions, meaning, recall
+from assistant.memory import actions, embeddings, recall
 from assistant.models.memory import Memory
-from jarvis_project import config, processes
+from jarvis_project import config
 from orchestration.actions import accounts
+from processes import registry
 
 TUNED_ON = 3
 ADVERSARIAL = 5  # the category whose questions have no answer
@@ -68,16 +69,16 @@ def fit(path: Path) -> None:
 
 
 def await_embedder(user: User) -> None:
-    while not meaning.nearest(user.pk, "ready?", 60) or Memory.objects.filter(embedded=False).exists():
-        if meaning.PROCESS_NAME not in processes.running():
-            raise SystemExit(meaning.trouble() or "There is no embedder. Set JARVIS_EMBEDDING_MODEL.")
+    while not embeddings.nearest(user.pk, "ready?", 60) or Memory.objects.filter(embedded=False).exists():
+        if embeddings.PROCESS_NAME not in registry.running():
+            raise SystemExit(embeddings.trouble() or "There is no embedder. Set JARVIS_EMBEDDING_MODEL.")
         time.sleep(1)
 
 
 @contextmanager
 def words_alone() -> Iterator[None]:
     model = config.current().embedding_model
-    os.environ["JARVIS_EMBEDDING_MODEL"] = meaning.OFF
+    os.environ["JARVIS_EMBEDDING_MODEL"] = embeddings.OFF
     config.forget()
     yield
     os.environ["JARVIS_EMBEDDING_MODEL"] = model

@@ -12,9 +12,10 @@ from django.utils import timezone
 from assistant.memory import actions, recall
 from assistant.models.memory import Memory, Mention, Vector
 from benchmarks.recall.quality import await_embedder, words_alone
-from jarvis_project import config, processes
+from jarvis_project import config
 from orchestration.actions import accounts
 from orchestration.store import rows
+from processes import registry
 
 VOCABULARY, TERMS, SITTING, QUERIES, CHUNK = 20_000, 12, 20, 100, 2000
 WIDTH = 384  # the default model's
@@ -43,7 +44,7 @@ def _timed(user: User, queries: list[str]) -> str:
 
 def _cpu_seconds() -> float:
     """Of this process and the embedder. Unlike the time taken, it changes little when the machine is busy."""
-    return time.process_time() + sum(sum(each.cpu_times()[:2]) for each in processes.running().values())
+    return time.process_time() + sum(sum(each.cpu_times()[:2]) for each in registry.running().values())
 
 
 def _text(length: int) -> str:

@@ -10,7 +10,7 @@ from django.conf import settings
 from django.core.management import call_command
 
 from benchmarks.verifier import cases
-from jarvis_project import processes
+from processes import registry
 
 ARMS = ["code", "model", "both"]
 
@@ -47,7 +47,7 @@ def main() -> None:
         try:
             measure([known[name] for name in chosen], asked)
         finally:
-            if not asked.home and (server := processes.running().get("model")):
+            if not asked.home and (server := registry.running().get("model")):
                 server.terminate()
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from workers import llm
-from workers.llm.gateway import complete
+import gateway
+from gateway.exchange import complete
 
-_REPLY = TypeAdapter(llm.Reply)
+_REPLY = TypeAdapter(gateway.Reply)
 
 
 class CachedModel:
@@ -21,7 +21,7 @@ class CachedModel:
         lines = file.read_bytes().splitlines() if file and file.exists() else []
         self.replies = {key: _REPLY.validate_python(reply) for key, reply in map(json.loads, lines)}
 
-    async def ask(self, request: llm.Request) -> llm.Reply:
+    async def ask(self, request: gateway.Request) -> gateway.Reply:
         asked = [self.name, asdict(request) | {"headers": None}]
         key = sha256(json.dumps(asked).encode()).hexdigest()
         if key not in self.replies:

@@ -19,6 +19,7 @@ from unittest.mock import patch
 from django.contrib.auth.models import User
 from django.db import transaction
 
+import gateway
 from benchmarks.verifier.cache import CachedModel
 from benchmarks.verifier.cases import Case
 from orchestration.actions import approvals, runs
@@ -26,7 +27,8 @@ from orchestration.models import Approval, Run
 from orchestration.rules.plans import ROOT_KEY
 from orchestration.rules.states import Status
 from tests.support.worker import carry_out
-from workers import checks, dossier, doubts, llm, threads
+from workers import threads
+from workers.verification import checks, doubts, verifier_prompt
 
 NOW = datetime(2026, 3, 9, 9, tzinfo=UTC)  # a Monday
 FOLDER = "/home/user/documents"  # stands for the temporary one, which some errors name
@@ -38,7 +40,7 @@ class Outcome:
     by: str  # code, doubts, model, or nobody
     reason: str
     doubts: list[str]
-    brief: list[llm.Message]  # the verifier's first request, if it came to that
+    brief: list[gateway.Message]  # the verifier's first request, if it came to that
 
 
 class Unmeasured(BaseException):
@@ -73,7 +75,7 @@ class _Stage:
     def __init__(self, case: Case, run: Run, model: CachedModel | None) -> None:
         self.case, self.run, self.model = case, run, model
         self.doubts: list[str] = []
-        self.brief: list[llm.Message] = []
+        self.brief: list[gateway.Message] = []
         self.lines = {ROOT_KEY: [_call("collaborate", {"tasks": [work.as_planned() for work in case.tasks]})]}
         for work in case.tasks:
             self.lines[work.id] = [*(_call(call.tool, call.arguments) for call in work.calls), _say(work.summary)]
@@ -86,10 +88,10 @@ class _Stage:
             return self.doubts
 
         with ExitStack() as patches, suppress(_Over):
-            patches.enter_context(patch.object(llm, "complete", self._answer))
+            patches.enter_context(patch.object(gateway, "complete", self._answer))
             patches.enter_context(patch.object(doubts, "about", observed))
             if not with_code:
-                patches.enter_context(patch.object(dossier, "NO_DOUBTS", ""))
+                patches.enter_context(patch.object(verifier_prompt, "NO_DOUBTS", ""))
                 for module, name in (checks, "findings"), (checks, "vanished"), (doubts, "about"):
                     patches.enter_context(patch.object(module, name, lambda *_, **__: []))
             while not self._decision() and self._step():
@@ -107,7 +109,7 @@ class _Stage:
             carry_out(task)
         return True
 
-    async def _answer(self, request: llm.Request, **_: Any) -> llm.Reply:
+    async def _answer(self, request: gateway.Request, **_: Any) -> gateway.Reply:
         if await asyncio.wrap_future(threads.pool.submit(self._decision)):
             raise _Over
         if (key := request.headers.get("X-Jarvis-Task", "")) in self.lines:
@@ -120,9 +122,9 @@ class _Stage:
             raise _Over
         try:
             return await self.model.ask(request)
-        except llm.ContextOverflow:
+        except gateway.ContextOverflow:
             raise
-        except llm.ModelError as error:
+        except gateway.ModelError as error:
             raise Unmeasured(f"{self.case.id}: {error}") from None
 
     def _decision(self) -> dict[str, Any] | None:
@@ -150,11 +152,11 @@ class _Stage:
         return Outcome(bool(self.doubts), by, " ".join(self.doubts), self.doubts, self.brief)
 
 
-def _say(text: str) -> llm.Reply:
-    return llm.Reply({"role": "assistant", "content": text}, text, [], llm.Usage(), "scripted")
+def _say(text: str) -> gateway.Reply:
+    return gateway.Reply({"role": "assistant", "content": text}, text, [], gateway.Usage(), "scripted")
 
 
-def _call(tool: str, arguments: dict[str, Any]) -> llm.Reply:
+def _call(tool: str, arguments: dict[str, Any]) -> gateway.Reply:
     entry = {"id": "call", "type": "function", "function": {"name": tool, "arguments": json.dumps(arguments)}}
     message = {"role": "assistant", "content": None, "tool_calls": [entry]}
-    return llm.Reply(message, "", [llm.Call("call", tool, arguments)], llm.Usage(), "scripted")
+    return gateway.Reply(message, "", [gateway.Call("call", tool, arguments)], gateway.Usage(), "scripted")

@@ -18,10 +18,10 @@ from interfaces.api.auth import IsOwner, user_of
 from interfaces.api.formats import Strict
 from interfaces.api.idempotency import idempotent, reply_once
 from jarvis_project import config
+from jarvis_project.errors import Forbidden
 from orchestration import reports
 from orchestration.actions import accounts
 from orchestration.models import Token
-from orchestration.rules.errors import Forbidden
 
 
 class UserChange(Strict):

@@ -11,8 +11,8 @@ from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from rest_framework import exceptions, views
 
 from jarvis_project import full_disk
+from jarvis_project.errors import Refused
 from jarvis_project.secrets import redact
-from orchestration.rules.errors import Refused
 
 STATUS = {"invalid": 400, "forbidden": 403, "not_found": 404, "conflict": 409, "over_budget": 429}
 OPENAI_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}

@@ -12,7 +12,7 @@ from rest_framework.routers import SimpleRouter
 from assistant import queries
 from assistant.heartbeat import consent, discoveries, morning, watching
 from assistant.models.heartbeat import Discovery, Watch
-from interfaces.api import shapes
+from interfaces.api import serializers
 from interfaces.api.base import OwnRows
 from interfaces.api.formats import Strict
 from interfaces.api.idempotency import repeatable
@@ -86,11 +86,11 @@ class DiscoveryViews(OwnRows):
     def ack(self, request: Request, pk: str) -> Response:
         return self.shown(discoveries.acknowledge(self.user, int(pk)))
 
-    @extend_schema(request=None, responses={202: shapes.RunSerializer})
+    @extend_schema(request=None, responses={202: serializers.RunSerializer})
     @action(["POST"], detail=True)
     def act(self, request: Request, pk: str) -> Response:
         """Start the suggested action. Asking again gives the same run."""
-        return Response(shapes.run_json(discoveries.act(self.user, int(pk))), 202)
+        return Response(serializers.run_json(discoveries.act(self.user, int(pk))), 202)
 
     @extend_schema(request=BriefingChoices, responses=BriefingSerializer)
     @action(["GET", "PATCH"], detail=False)

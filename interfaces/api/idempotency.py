@@ -11,8 +11,8 @@ from rest_framework.response import Response
 from rest_framework.utils.encoders import JSONEncoder
 
 from interfaces.api.auth import user_of
+from jarvis_project.errors import Refused
 from orchestration.actions import accounts
-from orchestration.rules.errors import Refused
 
 LONGEST_KEY = 255
 

@@ -13,7 +13,7 @@ from pydantic_core import to_json
 
 from interfaces.api.handler import read
 from interfaces.api.hub import hub
-from interfaces.api.shapes import event_json, run_json
+from interfaces.api.serializers import event_json, run_json
 from orchestration.models import Event, Run
 from orchestration.rules.states import GOING
 from orchestration.store import rows

@@ -12,6 +12,6 @@ class Metrics(ForeignView):
     permission_classes = [IsAuthenticated, IsOwner]
 
     def get(self, request: Request) -> HttpResponse:
-        exposition = import_module("interfaces.metrics.exposition")  # a service that nobody scrapes never loads it
+        exposition = import_module("operations.metrics.exposition")  # a service that nobody scrapes never loads it
         body, content_type = exposition.render(request.headers.get("Accept", ""))
         return HttpResponse(body, content_type=content_type)

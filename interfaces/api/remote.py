@@ -13,17 +13,18 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from interfaces.api import remote_door
-from interfaces.api import remote_shapes as shapes
+from interfaces.api import remote_serializers as shapes
+from interfaces.api import remote_watch
 from interfaces.api.accounts import TokenSerializer
 from interfaces.api.auth import BearerAuthentication, BearerScheme, IsOwner, WriteRate, bearer, user_of
 from interfaces.api.formats import JSONParser, Strict, Wait
 from interfaces.api.handler import ASKED_AGAIN, NotYet
 from interfaces.api.hub import hub
 from interfaces.api.idempotency import idempotent
-from orchestration import handover, queries
-from orchestration.actions import accounts, remote, roster
+from orchestration import queries
+from orchestration.actions import accounts, remote, remote_agents
 from orchestration.models import RemoteAgent, Token
+from workspaces import remote_files
 
 OK = inline_serializer("Recorded", {"ok": s.BooleanField()})
 PACE: dict[str, Any] = {"heartbeat_seconds": s.FloatField()}
@@ -42,7 +43,7 @@ class AgentAuthentication(BearerAuthentication):
         if not (token := accounts.find_token(bearer(request.headers), Token.Kind.AGENT)):
             raise exceptions.AuthenticationFailed("This is not an agent's token, or it was revoked. Register for one.")
         if ASKED_AGAIN not in getattr(request, "scope", {}):  # a host that was cut off leaves its claim open
-            roster.hear_from(token.agent)
+            remote_agents.hear_from(token.agent)
         return token.user, token.agent
 
 
@@ -74,12 +75,12 @@ class Joining(viewsets.ViewSet):
     @idempotent
     def register(self, request: Request) -> Response:
         invitation = cast(Token | None, request.auth)
-        agent, secret = roster.register(user_of(request), invitation, **shapes.Registration.read(request.data))
+        agent, secret = remote_agents.register(user_of(request), invitation, **shapes.Registration.read(request.data))
         return Response({"agent_id": agent.id, "token": secret} | _pace(), 201)
 
 
 def _pace() -> dict[str, Any]:
-    return {"heartbeat_seconds": roster.heartbeat_interval().total_seconds()}
+    return {"heartbeat_seconds": remote_agents.heartbeat_interval().total_seconds()}
 
 
 class AgentCalls(viewsets.ViewSet):
@@ -100,7 +101,7 @@ class Presence(AgentCalls):
     @action(["POST"], detail=False)
     def heartbeat(self, request: Request) -> Response:
         working_on = shapes.Asking.read(request.data).get("working_on", [])
-        return Response({"abandon": roster.heartbeat(self.agent, working_on)} | _pace())
+        return Response({"abandon": remote_agents.heartbeat(self.agent, working_on)} | _pace())
 
     @extend_schema(request=shapes.Asking, parameters=[Wait], responses={200: shapes.Claimed, 204: None})
     @action(["POST"], detail=False)
@@ -108,14 +109,14 @@ class Presence(AgentCalls):
         seconds, offers_seen = Wait.read(request.query_params.dict())["wait"], hub.offers
         if not self.agent.online:
             return Response(status=204)
-        if given := handover.claim(self.agent, **shapes.Asking.read(request.data)):
+        if given := remote_files.claim(self.agent, **shapes.Asking.read(request.data)):
             return Response(shapes.claim_json(*given))
-        return NotYet(seconds, partial(remote_door.await_offer, self.agent.role_id, offers_seen))
+        return NotYet(seconds, partial(remote_watch.await_offer, self.agent.role_id, offers_seen))
 
     @extend_schema(request=None, responses={204: None})
     @action(["POST"], detail=False)
     def leave(self, request: Request) -> Response:
-        roster.revoke(self.agent)
+        remote_agents.revoke(self.agent)
         return Response(status=204)
 
 
@@ -136,7 +137,7 @@ class Tasks(AgentCalls):
     @extend_schema(request=shapes.Result, responses=OK)
     @action(["POST"], detail=True)
     def result(self, request: Request, task_id: str) -> Response:
-        handover.result(self.agent, self.task, **shapes.Result.read(request.data))
+        remote_files.result(self.agent, self.task, **shapes.Result.read(request.data))
         return Response({"ok": True})
 
     @extend_schema(request=shapes.Failure, responses=OK)
@@ -158,7 +159,7 @@ class Invitations(viewsets.ViewSet):
     @idempotent
     def create(self, request: Request) -> Response:
         asked = Invitation.read(request.data)
-        token, secret = roster.invite(user_of(request), asked["roles"], timedelta(seconds=asked["expires_in"]))
+        token, secret = remote_agents.invite(user_of(request), asked["roles"], timedelta(seconds=asked["expires_in"]))
         return Response(TokenSerializer(token).data | {"token": secret}, 201)
 
 
@@ -172,7 +173,7 @@ class Roster(mixins.ListModelMixin, mixins.DestroyModelMixin, viewsets.GenericVi
         return queries.by_id(RemoteAgent.objects.all(), self.kwargs["pk"])
 
     def perform_destroy(self, agent: Any) -> None:
-        roster.revoke(agent)
+        remote_agents.revoke(agent)
 
 
 def register(router: Any) -> None:

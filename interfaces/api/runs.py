@@ -14,17 +14,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
-from interfaces.api import live, shapes
+from interfaces.api import live, serializers
 from interfaces.api.auth import user_of
 from interfaces.api.base import Owned
 from interfaces.api.formats import LARGEST_ID, EventStreamRenderer, Strict, Wait, one_of
 from interfaces.api.idempotency import idempotent, once
 from orchestration import queries, reports
-from orchestration.actions import chores, runs, steering
+from orchestration.actions import background_runs, runs, steering
 from orchestration.models import Conversation, Run, ToolCall
 from orchestration.rules.states import GOING, Mode, RunStatus, Runtime
 from orchestration.store import rows
-from orchestration.workspaces import undo
+from workspaces import undo
 
 STREAMS = [renderers.JSONRenderer, EventStreamRenderer]
 FRAME = {"type": "object", "properties": {name: {"type": "string"} for name in ("id", "event", "data")}}
@@ -75,7 +75,7 @@ def _options(request: Request, body: type[RequestOptions]) -> dict[str, Any]:
 
 class Runs(mixins.ListModelMixin, Owned):
     queryset = Run.objects.all()
-    serializer_class = shapes.RunSummarySerializer
+    serializer_class = serializers.RunSummarySerializer
     owner = "user"
 
     def get_object(self) -> Run:
@@ -96,19 +96,21 @@ class Runs(mixins.ListModelMixin, Owned):
             found = found.exclude(chore="") if asked["chores"] else found.filter(chore="")
         return found.filter(status=asked["status"]) if "status" in asked else found
 
-    @extend_schema(request=NewRun, responses={202: shapes.RunSerializer})
+    @extend_schema(request=NewRun, responses={202: serializers.RunSerializer})
     @idempotent
     def create(self, request: Request) -> Response:
-        return Response(shapes.run_json(runs.submit(user_of(request), **_options(request, NewRun))), 202)
+        return Response(serializers.run_json(runs.submit(user_of(request), **_options(request, NewRun))), 202)
 
-    @extend_schema(parameters=[Wait], responses=shapes.RunSerializer)
+    @extend_schema(parameters=[Wait], responses=serializers.RunSerializer)
     def retrieve(self, request: Request, pk: str) -> HttpResponseBase:
         run, seconds = self.get_object(), Wait.read(request.query_params.dict())["wait"]
         if seconds and run.status in GOING:
             return live.settled(run.id, seconds, seen_going=True)
-        return Response(shapes.run_json(run))
+        return Response(serializers.run_json(run))
 
-    @extend_schema(parameters=[Cursor], responses={(200, "application/json"): shapes.EventSerializer(many=True)} | SSE)
+    @extend_schema(
+        parameters=[Cursor], responses={(200, "application/json"): serializers.EventSerializer(many=True)} | SSE
+    )
     @action(detail=True, renderer_classes=STREAMS)
     def events(self, request: Request, pk: str) -> HttpResponseBase:
         resumed = {"after": seen} if (seen := request.headers.get("Last-Event-ID")) else {}
@@ -118,23 +120,23 @@ class Runs(mixins.ListModelMixin, Owned):
         page = list(run.events.filter(seq__gt=cursor["after"]).order_by("seq")[: cursor["limit"]])
         more = page and page[-1].seq < run.last_seq
         following = replace_query_param(request.build_absolute_uri(), "after", page[-1].seq) if more else None
-        return Response({"results": [shapes.event_json(event) for event in page], "next": following})
+        return Response({"results": [serializers.event_json(event) for event in page], "next": following})
 
     def _steer(self, act: Any) -> Response:
         act(self.get_object())
-        return Response(shapes.run_json(self.get_object()))
+        return Response(serializers.run_json(self.get_object()))
 
-    @extend_schema(request=None, responses=shapes.RunSerializer)
+    @extend_schema(request=None, responses=serializers.RunSerializer)
     @action(["POST"], detail=True, throttle_classes=[])  # stopping a run must always be possible
     def cancel(self, request: Request, pk: str) -> Response:
         return self._steer(steering.cancel)
 
-    @extend_schema(request=None, responses=shapes.RunSerializer)
+    @extend_schema(request=None, responses=serializers.RunSerializer)
     @action(["POST"], detail=True)
     def interrupt(self, request: Request, pk: str) -> Response:
         return self._steer(steering.interrupt)
 
-    @extend_schema(request=None, responses=shapes.RunSerializer)
+    @extend_schema(request=None, responses=serializers.RunSerializer)
     @action(["POST"], detail=True)
     def resume(self, request: Request, pk: str) -> Response:
         return self._steer(steering.resume)
@@ -149,7 +151,7 @@ class Runs(mixins.ListModelMixin, Owned):
 
 class Calls(Owned):
     queryset = ToolCall.objects.select_related("task")
-    serializer_class = shapes.ReceiptSerializer
+    serializer_class = serializers.ReceiptSerializer
 
     def retrieve(self, request: Request, pk: str) -> Response:
         call = self.get_object()
@@ -158,7 +160,7 @@ class Calls(Owned):
 
 class Conversations(mixins.ListModelMixin, mixins.RetrieveModelMixin, Owned):
     queryset = Conversation.objects.all()
-    serializer_class = shapes.ConversationSerializer
+    serializer_class = serializers.ConversationSerializer
     owner = "user"
 
     @extend_schema(parameters=[ChoreFilter])
@@ -168,7 +170,7 @@ class Conversations(mixins.ListModelMixin, mixins.RetrieveModelMixin, Owned):
     def filter_queryset(self, found: QuerySet[Any]) -> QuerySet[Any]:
         asked = ChoreFilter(data=self.request.query_params)
         asked.is_valid(raise_exception=True)
-        return chores.apart(found, **asked.validated_data)
+        return background_runs.apart(found, **asked.validated_data)
 
     def _say(self, request: Request) -> tuple[UUID, int]:
         def act() -> Any:
@@ -178,7 +180,7 @@ class Conversations(mixins.ListModelMixin, mixins.RetrieveModelMixin, Owned):
         run_id, seen = once(request, act)
         return UUID(run_id), seen
 
-    @extend_schema(request=Chat, responses=shapes.RunSerializer)
+    @extend_schema(request=Chat, responses=serializers.RunSerializer)
     @action(["POST"], detail=False)
     def chat(self, request: Request) -> HttpResponseBase:
         return live.settled(self._say(request)[0], float("inf"))

@@ -10,7 +10,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from interfaces.api import shapes
+from interfaces.api import serializers
 from interfaces.api.auth import IsOwner, user_of
 from interfaces.api.base import Owned
 from interfaces.api.formats import Strict, one_of
@@ -34,7 +34,7 @@ class Letter(Strict):
 @extend_schema_view(list=extend_schema(parameters=[BY_RUN, OpenApiParameter("status", enum=Approval.Status.values)]))
 class Approvals(mixins.ListModelMixin, mixins.RetrieveModelMixin, Owned):
     queryset = Approval.objects.select_related("call")
-    serializer_class = shapes.ApprovalSerializer
+    serializer_class = serializers.ApprovalSerializer
     owner = "user"
 
     def filter_queryset(self, rows: QuerySet[Any]) -> QuerySet[Any]:
@@ -51,7 +51,7 @@ class Approvals(mixins.ListModelMixin, mixins.RetrieveModelMixin, Owned):
 @extend_schema_view(list=extend_schema(parameters=[BY_RUN]))
 class Agents(mixins.ListModelMixin, mixins.RetrieveModelMixin, Owned):
     queryset = queries.with_work(Agent.objects.all())
-    serializer_class = shapes.AgentSerializer
+    serializer_class = serializers.AgentSerializer
 
     def filter_queryset(self, rows: QuerySet[Any]) -> QuerySet[Any]:
         """Run by run, so that the index of a user's runs serves this list too."""
@@ -59,12 +59,12 @@ class Agents(mixins.ListModelMixin, mixins.RetrieveModelMixin, Owned):
             self.ordering = "-run_began -run_id -created_at"
         return rows.annotate(run_began=F("run__created_at"))
 
-    @extend_schema(request=Letter, responses={201: shapes.MessageSerializer})
+    @extend_schema(request=Letter, responses={201: serializers.MessageSerializer})
     @action(["POST"], detail=True)
     @idempotent
     def messages(self, request: Request, pk: str) -> Response:
         message = messages.send_as_person(self.get_object(), **Letter.read(request.data))
-        return Response(shapes.MessageSerializer(message).data, 201)
+        return Response(serializers.MessageSerializer(message).data, 201)
 
     @extend_schema(request=None)
     @action(["POST"], detail=True)
@@ -84,7 +84,7 @@ class Agents(mixins.ListModelMixin, mixins.RetrieveModelMixin, Owned):
 @extend_schema_view(list=extend_schema(parameters=[BY_RUN]))
 class Threads(mixins.ListModelMixin, mixins.RetrieveModelMixin, Owned):
     queryset = Thread.objects.prefetch_related("members", "messages")
-    serializer_class = shapes.ThreadSerializer
+    serializer_class = serializers.ThreadSerializer
     owner = "user"
 
 
@@ -104,12 +104,12 @@ class Catalog(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.UpdateMod
 
 class Tools(Catalog):
     queryset = Tool.objects.all()
-    serializer_class = shapes.ToolSerializer
+    serializer_class = serializers.ToolSerializer
 
 
 class Roles(mixins.CreateModelMixin, Catalog):
     queryset = Role.objects.prefetch_related("tools")
-    serializer_class = shapes.RoleSerializer
+    serializer_class = serializers.RoleSerializer
 
     @idempotent
     def create(self, request: Request, *args: Any, **kwargs: Any) -> Response:

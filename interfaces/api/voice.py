@@ -14,18 +14,18 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.routers import SimpleRouter
 
-from assistant import voice
-from assistant.voice import speech
-from assistant.voice.errors import MAX_BYTES, REFUSALS
+import voice
 from interfaces.api import errors
 from interfaces.api.auth import bearer, user_of
 from interfaces.api.formats import Strict
 from interfaces.api.handler import read
+from jarvis_project.errors import Conflict
 from orchestration import queries
 from orchestration.actions import accounts
 from orchestration.models import Run, Token
-from orchestration.rules.errors import Conflict
 from orchestration.store.session import release_connection
+from voice import speech
+from voice.errors import MAX_BYTES, REFUSALS
 
 UPLOADS = "/api/voice/transcriptions"
 

@@ -6,10 +6,10 @@ import tempfile
 from copy import copy
 from pathlib import Path
 
-from assistant.voice import FORMATS
-from assistant.voice.errors import MAX_BYTES, PATIENCE_SECONDS, refusal
 from interfaces.cli.api import Api
 from interfaces.cli.output import Failure, Json, line, note
+from voice import FORMATS
+from voice.errors import MAX_BYTES, PATIENCE_SECONDS, refusal
 
 PLAYERS = [["afplay"], ["paplay"], ["pw-play"], ["aplay", "-q"], ["ffplay", "-nodisp", "-autoexit", "-v", "error"]]
 

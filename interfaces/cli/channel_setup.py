@@ -10,7 +10,7 @@ from interfaces.cli import prompts
 from interfaces.cli.api import Api, Refused, path
 from interfaces.cli.output import Failure, Json, note
 from interfaces.cli.saved import text_of
-from orchestration.rules import errors
+from jarvis_project import errors
 
 PATIENCE_SECONDS = 45
 

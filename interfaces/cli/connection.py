@@ -4,8 +4,8 @@ from contextlib import suppress
 
 from interfaces.cli.api import Api, Unreachable
 from interfaces.cli.output import Failure, note
-from interfaces.daemon import state
 from jarvis_project import config, secrets
+from operations.service import state
 
 
 def connect() -> Api:
@@ -35,7 +35,7 @@ def impatient(url: str) -> Api:
 
 
 def start(*, flower: bool = False, foreground: bool = False) -> state.Addresses:
-    from interfaces.daemon import control  # most commands find the service running, and need not pay for this
+    from operations.service import control  # most commands find the service running, and need not pay for this
 
     return control.start(_workers_at, note, flower=flower, foreground=foreground)
 

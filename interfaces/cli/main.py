@@ -27,10 +27,10 @@ from interfaces.cli.commands import (
     skills,
 )
 from interfaces.cli.output import Failure, line, note
-from interfaces.daemon.launch import ServiceError
 from jarvis_project import full_disk
 from jarvis_project.config import ConfigError
 from jarvis_project.extras import DISTRIBUTION, MissingExtra
+from operations.service.launch import ServiceError
 
 app = typer.Typer(
     help="A self-hosted assistant whose work is done by a governed team of agents.",

@@ -20,9 +20,9 @@ from pydantic import Field
 from interfaces.cli.api import Api, path
 from interfaces.cli.connection import connect
 from interfaces.cli.output import Failure, Json, short_id
-from interfaces.daemon.launch import ServiceError
 from jarvis_project.config import LOCAL_MODEL, ConfigError
-from orchestration.rules.text import preview
+from operations.service.launch import ServiceError
+from texts.display import preview
 
 INSTRUCTIONS = (
     "Jarvis is the user's own assistant. A job goes on even if you disconnect. "
@@ -40,7 +40,7 @@ Wait = Annotated[float, Field(ge=0, le=3600, description="How long to wait for i
 
 
 @dataclass
-class Desk:
+class ServerTools:
     folder: Path | None
     local: bool
 
@@ -183,9 +183,9 @@ async def _pending(job_id: str) -> list[Json]:
 
 
 def serve(folder: Path | None, local: bool) -> None:
-    server, desk = MCPServer("jarvis", instructions=INSTRUCTIONS, log_level="WARNING"), Desk(folder, local)
-    for acts in desk.start_job, desk.answer_question, desk.cancel_job, desk.set_reminder:
+    server, tools = MCPServer("jarvis", instructions=INSTRUCTIONS, log_level="WARNING"), ServerTools(folder, local)
+    for acts in tools.start_job, tools.answer_question, tools.cancel_job, tools.set_reminder:
         server.add_tool(acts, annotations=ToolAnnotations(idempotent_hint=True))
-    for reads in desk.get_job, desk.list_reminders, desk.search_memory:
+    for reads in tools.get_job, tools.list_reminders, tools.search_memory:
         server.add_tool(reads, annotations=ToolAnnotations(read_only_hint=True))
     server.run()

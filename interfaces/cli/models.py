@@ -5,8 +5,8 @@ import os
 from interfaces import choosing
 from interfaces.cli import prompts
 from interfaces.cli.output import Failure, Json, note
-from interfaces.daemon import launch
 from jarvis_project.config import LOCAL_MODEL
+from operations.service import launch
 
 
 def adopt(model: str, api_base: str = "", api_key: str = "") -> None:

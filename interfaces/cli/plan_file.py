@@ -10,7 +10,7 @@ import yaml
 
 from interfaces.cli.output import Failure, Json
 from interfaces.cli.saved import text_of
-from jarvis_project.lookalikes import hint
+from texts.confusables import hint
 
 LITERAL = re.compile(r"true|false|-?[0-9.]+")
 TAG = "tag:yaml.org,2002:"

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from interfaces.cli.output import Failure
-from orchestration.rules import encodings
+from texts import encodings
 
 
 def text_of(file: Path) -> str:

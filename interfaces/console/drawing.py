@@ -1,4 +1,4 @@
-"""The geometry of a run's graph, timeline and tree. Pure: a story goes in, and coordinates come out."""
+"""The geometry of a run's graph, timeline and tree. Pure: a view goes in, and coordinates come out."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -6,9 +6,9 @@ from datetime import datetime
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from interfaces.console.run_view import AgentView, RunView, TaskView
 from orchestration.rules import dag
 from orchestration.rules.states import ENDED, Status, Wait
-from orchestration.rules.story import Job, Member, Story
 
 Place = tuple[int, int]
 
@@ -18,23 +18,23 @@ TRACK = 1000
 KINDS: dict[str, str] = {Status.IN_PROGRESS: "working", Wait.PERSON: "person", Wait.RESUME: "person"}
 
 
-def stages(story: Story) -> list[list[Job]]:
+def stages(view: RunView) -> list[list[TaskView]]:
     """The planned tasks, each one stage after all that it needs and after the task that planned it."""
-    before = {job.id: [each.id for each in _before(story, job)] for job in story.jobs.values() if job.plan}
+    before = {job.id: [each.id for each in _before(view, job)] for job in view.jobs.values() if job.plan}
     depth: dict[str, int] = {}
     for key in dag.in_order(before):
         depth[key] = max((depth[earlier] + 1 for earlier in before[key]), default=0)
-    found: list[list[Job]] = [[] for _ in set(depth.values())]
+    found: list[list[TaskView]] = [[] for _ in set(depth.values())]
     for key in before:
-        found[depth[key]].append(story.jobs[key])
+        found[depth[key]].append(view.jobs[key])
     return found
 
 
-def _before(story: Story, job: Job) -> list[Job]:
-    return story.needs(job) or ([job.parent] if job.parent and job.parent.plan else [])
+def _before(view: RunView, job: TaskView) -> list[TaskView]:
+    return view.needs(job) or ([job.parent] if job.parent and job.parent.plan else [])
 
 
-def graph(story: Story, columns: list[list[Job]]) -> dict[str, Any] | None:
+def graph(view: RunView, columns: list[list[TaskView]]) -> dict[str, Any] | None:
     """Boxes and arrows, or None if there are too many to read."""
     tallest = max(map(len, columns), default=0)
     if not 0 < tallest <= MOST_IN_A_STAGE or sum(map(len, columns)) > MOST_BOXES:
@@ -47,7 +47,7 @@ def graph(story: Story, columns: list[list[Job]]) -> dict[str, Any] | None:
     arrows = [
         {"path": _arrow(places[earlier], places[job], places.values()), "delegates": earlier is job.parent}
         for job in places
-        for earlier in _before(story, job)
+        for earlier in _before(view, job)
     ]
     return {
         "width": len(columns) * (WIDTH + ACROSS) - ACROSS + 2 * MARGIN,
@@ -70,17 +70,17 @@ def _arrow(start: Place, end: Place, boxes: Iterable[Place]) -> str:
 
 
 class Track(NamedTuple):
-    job: Job
+    job: TaskView
     paths: dict[str, str]  # for `working`, `waiting` and `person`, along a line TRACK long
     worked: float
     waited: float
 
 
-def timeline(story: Story, start: datetime, now: datetime) -> list[Track]:
-    return [_track(job, start, now) for job in story.jobs.values()]
+def timeline(view: RunView, start: datetime, now: datetime) -> list[Track]:
+    return [_track(job, start, now) for job in view.jobs.values()]
 
 
-def _track(job: Job, start: datetime, now: datetime) -> Track:
+def _track(job: TaskView, start: datetime, now: datetime) -> Track:
     scale = TRACK / max((now - start).total_seconds(), 0.001)
     paths: dict[str, str] = defaultdict(str)
     seconds: dict[str, float] = defaultdict(float)
@@ -93,13 +93,13 @@ def _track(job: Job, start: datetime, now: datetime) -> Track:
     return Track(job, dict(paths), seconds["working"], seconds["waiting"] + seconds["person"])
 
 
-def tree(story: Story) -> list[tuple[int, Member]]:
+def tree(view: RunView) -> list[tuple[int, AgentView]]:
     """Each agent with its depth, below its parent."""
     children = defaultdict(list)
-    for agent in story.agents.values():
+    for agent in view.agents.values():
         children[agent.parent].append(agent)
 
-    def below(parent: Member | None, depth: int) -> list[tuple[int, Member]]:
+    def below(parent: AgentView | None, depth: int) -> list[tuple[int, AgentView]]:
         return [row for agent in children[parent] for row in [(depth, agent), *below(agent, depth + 1)]]
 
     return below(None, 0)

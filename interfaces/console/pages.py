@@ -20,8 +20,8 @@ from django.views.decorators.http import require_POST, require_safe
 from interfaces.api import errors
 from interfaces.api.auth import WriteRate
 from jarvis_project import full_disk
+from jarvis_project.errors import Forbidden, OverBudget, Refused
 from jarvis_project.secrets import redact
-from orchestration.rules.errors import Forbidden, OverBudget, Refused
 
 View = Callable[..., HttpResponseBase]
 

@@ -9,10 +9,10 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from assistant.queries import notifications
+from interfaces.console.replay import Happening, story_of
+from interfaces.console.run_view import RunView
 from orchestration import queries
 from orchestration.models import Approval, DailySpend, Run, Tool
-from orchestration.rules.replay import Happening, story_of
-from orchestration.rules.story import Story
 
 DAYS = 30
 
@@ -33,7 +33,7 @@ def history(run: Run, seq: int) -> list[Happening]:
     return list(map(Happening._make, events.values_list(*Happening._fields)))
 
 
-def replay(events: list[Happening]) -> Story:
+def replay(events: list[Happening]) -> RunView:
     return story_of(events, set(Tool.objects.filter(control=True).values_list("name", flat=True)))
 
 

@@ -8,10 +8,10 @@ from typing import Any
 from jarvis_project.secrets import redact
 from orchestration.models import Agent, FileChange, ToolCall, Turn
 from orchestration.rules import diffs
-from orchestration.rules.encodings import text_or_none
-from orchestration.workspaces import shared
-from orchestration.workspaces.isolation import DIFF
-from orchestration.workspaces.scanning import Source
+from texts.encodings import text_or_none
+from workspaces import shared
+from workspaces.isolation import DIFF
+from workspaces.scanning import Source
 
 WRITERS = ("write_file", "edit_file")
 LARGEST_DIFFED = 100_000  # bytes

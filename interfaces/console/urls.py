@@ -3,7 +3,6 @@ from django.urls import path, re_path
 from interfaces.console.views import (
     channels,
     chat,
-    door,
     everyday,
     heartbeat,
     lists,
@@ -12,6 +11,7 @@ from interfaces.console.views import (
     projects,
     run,
     setup,
+    sign_in,
     skills,
     steering,
 )
@@ -53,9 +53,9 @@ urlpatterns = [
     path("setup/choose", setup.choose),
     path("setup/local", setup.local_needs),
     path("setup/install", setup.install_local),
-    path("sign-in", door.sign_in),
-    path("sign-in/<secret>", door.follow_link),
-    path("admin/login/", door.sign_in),  # in place of admin's own, which would not limit attempts
-    path("sign-out", door.sign_out),
-    path("looks", door.set_looks),
+    path("sign-in", sign_in.sign_in),
+    path("sign-in/<secret>", sign_in.follow_link),
+    path("admin/login/", sign_in.sign_in),  # in place of admin's own, which would not limit attempts
+    path("sign-out", sign_in.sign_out),
+    path("looks", sign_in.set_looks),
 ]

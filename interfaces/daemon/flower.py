@@ -8,9 +8,9 @@ from flower.app import Flower  # type: ignore[import-untyped]
 from flower.options import default_options as options  # type: ignore[import-untyped]
 from tornado.ioloop import PeriodicCallback
 
-from interfaces.daemon import state
 from jarvis_project import secrets
 from jarvis_project.celery import app
+from operations.service import state
 
 INSPECT_MILLISECONDS = 10_000
 

@@ -13,9 +13,9 @@ from django.db import transaction
 from django.utils.timezone import now
 
 from jarvis_project import secrets
+from jarvis_project.errors import Conflict, Refused
 from orchestration.actions import steering
 from orchestration.models import IdempotencyKey, Profile, Token
-from orchestration.rules.errors import Conflict, Refused
 from orchestration.store.rows import prepared
 
 OWNER = "owner"

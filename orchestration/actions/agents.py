@@ -1,9 +1,9 @@
 """Making agents, within the run's budget and their parents' rights."""
 
+from jarvis_project.errors import Forbidden, OverBudget
 from orchestration.actions.change import Change, holding
 from orchestration.models import Agent, Role, Task
 from orchestration.rules import permissions
-from orchestration.rules.errors import Forbidden, OverBudget
 from orchestration.store.rows import insert, new
 
 

@@ -2,12 +2,12 @@
 
 from django.contrib.auth.models import User
 
+from jarvis_project.errors import Conflict, Refused
 from jarvis_project.secrets import redact
 from orchestration.actions import calls
 from orchestration.actions.change import Change, change
-from orchestration.actions.endings import end_task
+from orchestration.actions.lifecycle import end_task
 from orchestration.models import Approval, ToolCall
-from orchestration.rules.errors import Conflict, Refused
 from orchestration.rules.states import Status
 from orchestration.store.rows import update
 
@@ -37,7 +37,7 @@ def _approve(c: Change, approval: Approval, user: User) -> None:
         calls.answer(c, call, True, f"The user says: {approval.answer or 'Go on.'}")
     else:
         update(call, status=ToolCall.Status.PENDING, approved=True, approved_by_owner=user.is_superuser)
-        calls.rouse(c, call.task)
+        calls.wake(c, call.task)
 
 
 def _deny(c: Change, approval: Approval, user: User) -> None:

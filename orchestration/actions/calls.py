@@ -3,18 +3,19 @@
 from typing import Any
 
 from jarvis_project.secrets import redact, storable
+from orchestration.actions import scheduling
 from orchestration.actions.change import Change, holding
-from orchestration.actions.scheduling import park, wake
+from orchestration.actions.scheduling import park
 from orchestration.models import Approval, Task, Tool, ToolCall
 from orchestration.rules.states import Status, Wait
-from orchestration.rules.text import preview
 from orchestration.store import rows
 from orchestration.store.rows import insert, update
+from texts.display import preview
 
 BUSY_SECONDS = 0.25
 
 
-def dictate(task: Task, key: str, tool: str, arguments: dict[str, Any], kind: str, sealed: Any = None) -> ToolCall:
+def plan_call(task: Task, key: str, tool: str, arguments: dict[str, Any], kind: str, sealed: Any = None) -> ToolCall:
     """A call that the task's plan dictates: its tool step or its check."""
     call = rows.new(
         ToolCall, run_id=task.run_id, task=task, key=key, kind=kind, tool=tool, arguments=arguments, sealed=sealed
@@ -78,14 +79,14 @@ def close(c: Change, task: Task, call: ToolCall, ok: bool, result: Any, **fields
 def answer(c: Change, call: ToolCall, ok: bool, result: Any) -> None:
     """Give a waiting call its result, from outside its task."""
     close(c, call.task, call, ok, result)
-    rouse(c, call.task)
+    wake(c, call.task)
 
 
-def rouse(c: Change, task: Task) -> None:
+def wake(c: Change, task: Task) -> None:
     """One of the task's calls can go on. A task that is still running will see so when it tries to park."""
     if task.status == Status.BLOCKED and task.waiting_for in (Wait.CHILD, Wait.PERSON):
         c.emit("agent.wakeup", task, after=task.waiting_for)
-        wake(c, task)
+        scheduling.wake(c, task)
 
 
 def ask_person(task: Task, call: ToolCall, kind: Approval.Kind, reason: str = "") -> None:

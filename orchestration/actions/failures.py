@@ -2,12 +2,12 @@
 
 from typing import Literal
 
+from jarvis_project.errors import Refused
 from orchestration.actions import calls
 from orchestration.actions.change import holding
-from orchestration.actions.endings import end_run, end_task
+from orchestration.actions.lifecycle import end_run, end_task
 from orchestration.actions.scheduling import park
 from orchestration.models import Approval, Task, ToolCall
-from orchestration.rules.errors import Refused
 from orchestration.rules.states import RunStatus, Status, Wait
 from orchestration.store.rows import update
 
@@ -35,7 +35,7 @@ def report(task: Task, call: ToolCall, level: Level, reason: str) -> None:
 
 
 def send_back(task: Task, reason: str) -> None:
-    """Its step or check failed, and the plan lays that at the door of the tasks that it depends on."""
+    """Its step or check failed, and the plan blames that on the tasks that it depends on."""
     with holding(task) as c:
         update(task, wants_rework=True)
         end_task(c, task, Status.FAILED, reason)

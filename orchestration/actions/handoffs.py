@@ -7,7 +7,7 @@ from jarvis_project.secrets import redact
 from orchestration import queries
 from orchestration.actions import calls, messages, spending
 from orchestration.actions.change import Change, change, holding
-from orchestration.actions.endings import abandon_calls, end_run, withdraw_approvals
+from orchestration.actions.lifecycle import abandon_calls, end_run, withdraw_approvals
 from orchestration.actions.scheduling import park
 from orchestration.actions.spending import Spend
 from orchestration.models import Approval, Handoff, Task, ToolCall
@@ -150,4 +150,4 @@ def moved_on(handoff: Handoff) -> None:
         asked = Approval.objects.filter(handoff=handoff, handoff__question=handoff.question)
         for approval in asked.select_related("call__task"):
             withdraw_approvals(c, approval.call.task, approval.call)
-            calls.rouse(c, approval.call.task)
+            calls.wake(c, approval.call.task)

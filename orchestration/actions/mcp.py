@@ -14,12 +14,12 @@ from django.utils import timezone
 from filelock import FileLock
 
 from jarvis_project import config
+from jarvis_project.errors import NotFound, Refused
 from jarvis_project.secrets import redact
 from orchestration import mcp_file
 from orchestration.models import McpServer, Role, Tool
-from orchestration.rules.errors import NotFound, Refused
-from orchestration.rules.text import some
 from orchestration.store.session import release_connection
+from texts.display import some
 
 State = McpServer.State
 Definition = dict[str, Any]  # name, description and parameters

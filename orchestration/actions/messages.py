@@ -2,14 +2,14 @@
 
 from django.db.models import F
 
+from jarvis_project.errors import Conflict, Forbidden, OverBudget, Refused
 from jarvis_project.secrets import redact
 from orchestration.actions.change import Change, change, holding
 from orchestration.models import Agent, Membership, Message, Task, Thread
-from orchestration.rules.errors import Conflict, Forbidden, OverBudget, Refused
 from orchestration.rules.permissions import VERIFIER
 from orchestration.rules.states import UNFINISHED
-from orchestration.rules.text import as_text, clip
 from orchestration.store.rows import insert, update
+from texts.display import as_text, clip
 
 MAX_LENGTH = 20_000
 
@@ -59,7 +59,7 @@ def collect(task: Task) -> list[Message]:
     return messages
 
 
-def letter(message: Message) -> str:
+def for_agent(message: Message) -> str:
     if message.sender is None:
         return f"Message from the user: {message.content}"
     sender = f"agent {message.sender_id} ({message.sender.role_id}), in thread {message.thread_id}"

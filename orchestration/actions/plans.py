@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from jarvis_project.errors import Conflict, Forbidden, Refused
 from jarvis_project.secrets import redact, seal
 from orchestration import hosts, jobs, queries
 from orchestration.actions import agents
@@ -10,10 +11,9 @@ from orchestration.actions.change import Change, holding
 from orchestration.actions.scheduling import move, wake
 from orchestration.models import Agent, Round, Run, Task, ToolCall
 from orchestration.rules import dag, plans
-from orchestration.rules.errors import Conflict, Forbidden, Refused
 from orchestration.rules.states import UNFINISHED, Mode, Status, Verification, Wait
-from orchestration.rules.text import clip, headline
 from orchestration.store.rows import insert, new, update
+from texts.display import clip, headline
 
 WRITTEN = "plan"  # the key of the call that stands for a plan which the user wrote
 

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from orchestration import broker, jobs, queries
 from orchestration.actions.change import LEASE, change, downtime
-from orchestration.actions.endings import end_run, end_task
+from orchestration.actions.lifecycle import end_run, end_task
 from orchestration.actions.scheduling import RESEND_AFTER, requeue, wake
 from orchestration.models import RemoteAgent, Run, Task, Worker
 from orchestration.rules.budget import how_to_raise

@@ -14,18 +14,18 @@ from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast
 from django.utils import timezone
 
+from jarvis_project.errors import Conflict, NotFound
 from jarvis_project.secrets import redact
 from orchestration import events, queries
-from orchestration.actions import calls, failures, messages, roster, steps
+from orchestration.actions import calls, failures, messages, remote_agents, steps
 from orchestration.actions.change import Change, LeaseLost, change, holding
 from orchestration.actions.scheduling import move, park, requeue
 from orchestration.models import Approval, Assignment, RemoteAgent, Task, ToolCall, Turn
-from orchestration.rules.errors import Conflict, NotFound
 from orchestration.rules.remote import Evidence, reported_check
 from orchestration.rules.states import Status, Wait
-from orchestration.rules.text import clip
 from orchestration.store import rows
 from orchestration.store.rows import insert, update
+from texts.display import clip
 
 STALE = "The lease is stale: the task has ended, is paused, or went to another agent. Abandon it, and claim again."
 
@@ -45,7 +45,7 @@ def _undelivered(agent: RemoteAgent, working_on: Collection[UUID] | None) -> Tas
     """A task whose claim's reply seems lost: the agent asks again, and has never said a word about it."""
     now, held = timezone.now(), agent.assignments.filter(task__worker_id=agent.id, task__interrupted=False)
     if working_on is None:
-        held = held.filter(sent_at__lt=now - roster.heartbeat_interval() / 3)
+        held = held.filter(sent_at__lt=now - remote_agents.heartbeat_interval() / 3)
     if assignment := held.exclude(task__in=working_on or ()).select_related("task").first():
         update(assignment, sent_at=now)
         return assignment.task
@@ -70,7 +70,7 @@ def _assign(c: Change, found: Task, agent: RemoteAgent) -> Task | None:
         Assignment.objects.update_or_create(agent=agent, task=task, defaults={"lease": task.lease, "sent_at": c.now})
         answered = task.calls.filter(turn=task.turn_count - 1, approvals__status=Approval.Status.APPROVED)
         news = [*answered.values_list("result", flat=True), task.feedback]
-        news += map(messages.letter, messages.collect(task) if task.has_mail else [])
+        news += map(messages.for_agent, messages.collect(task) if task.has_mail else [])
         if any(news):
             steps.tell(task, "\n\n".join(filter(None, news)))
     return task

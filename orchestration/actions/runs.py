@@ -7,19 +7,19 @@ from django.contrib.auth.models import User
 from pydantic import ValidationError
 
 from jarvis_project import config
+from jarvis_project.errors import Forbidden, Refused
 from jarvis_project.secrets import redact
 from orchestration import hosts, queries
 from orchestration.actions import agents, approvals, plans, traces
 from orchestration.actions.change import Change, change
 from orchestration.actions.scheduling import wake
 from orchestration.models import Agent, Approval, Conversation, Run, Task
-from orchestration.rules.errors import Forbidden, Refused
 from orchestration.rules.permissions import ANY_ROLE, COORDINATOR, runtime_refusal
 from orchestration.rules.plans import MAX_GOAL, ROOT_KEY
 from orchestration.rules.states import Mode, Runtime, Verification, Wait
-from orchestration.rules.text import explain
 from orchestration.store import session
 from orchestration.store.rows import insert, new, prepared, update
+from texts.display import explain
 
 _latest = prepared(
     lambda conversation: (

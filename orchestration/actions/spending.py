@@ -8,12 +8,12 @@ from django.db import transaction
 from django.utils import timezone
 
 from jarvis_project import config
+from jarvis_project.errors import OverBudget
 from orchestration.actions import ledger
 from orchestration.actions.change import Change
 from orchestration.actions.ledger import Ledger
 from orchestration.models import DailySpend, Run, Task
 from orchestration.rules.budget import Quote, affordable, how_to_raise, margin
-from orchestration.rules.errors import OverBudget
 from orchestration.store.rows import update
 
 VOICE = "voice"  # stands for the model of every call for speech

@@ -3,12 +3,12 @@
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
+from jarvis_project.errors import Conflict, Forbidden
 from orchestration.actions import agents
 from orchestration.actions.change import Change, change, holding
-from orchestration.actions.endings import end_run, end_task
+from orchestration.actions.lifecycle import end_run, end_task
 from orchestration.actions.scheduling import wake
 from orchestration.models import Agent, Run, Task
-from orchestration.rules.errors import Conflict, Forbidden
 from orchestration.rules.permissions import VERIFIER
 from orchestration.rules.states import UNFINISHED, RunStatus, Status, Wait
 from orchestration.store.rows import update

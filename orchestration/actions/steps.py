@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from uuid import UUID
 
+from jarvis_project.errors import OverBudget
 from jarvis_project.secrets import redact
 from orchestration import queries
 from orchestration.actions import calls, spending
 from orchestration.actions.change import change, holding
-from orchestration.actions.endings import end_run, end_task
+from orchestration.actions.lifecycle import end_run, end_task
 from orchestration.actions.scheduling import move, park, requeue
 from orchestration.actions.spending import Spend
 from orchestration.models import Role, Task, ToolCall, Turn
 from orchestration.rules.budget import Quote, how_to_raise
-from orchestration.rules.errors import OverBudget
 from orchestration.rules.states import RunStatus, Status, Wait
 from orchestration.store import rows
 from orchestration.store.rows import insert, update

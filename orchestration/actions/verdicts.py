@@ -1,19 +1,19 @@
 """Accepting or rejecting work: by code at the end of each task, and by the verifier at the end of each round."""
 
+from jarvis_project.errors import Refused
 from orchestration import queries
 from orchestration.actions import calls, plans
 from orchestration.actions.change import Change, holding
-from orchestration.actions.endings import abandon_calls, end_task, fail_plan
+from orchestration.actions.lifecycle import abandon_calls, end_task, fail_plan
 from orchestration.actions.scheduling import move, park, requeue
 from orchestration.models import Round, Task, ToolCall
-from orchestration.rules.errors import Refused
 from orchestration.rules.states import Mode, Status, Verification, Wait
-from orchestration.rules.text import clip
 from orchestration.store import rows
 from orchestration.store.rows import update
+from texts.display import clip
 
 
-def hand_in(task: Task, summary: str, findings: list[str]) -> None:
+def submit(task: Task, summary: str, findings: list[str]) -> None:
     """Complete the task or, if the code checks found anything, send it back while it has rounds left."""
     with holding(task) as c:
         if task.interrupted:

@@ -1,24 +1,25 @@
 from orchestration.models.accounts import DailySpend, IdempotencyKey, Profile, Token
 from orchestration.models.calls import Approval, FileChange, ToolCall, Turn
 from orchestration.models.catalog import McpServer, Role, Tool
+from orchestration.models.client_history import ClientHistory
+from orchestration.models.counters import Counters
 from orchestration.models.handoffs import Handoff
-from orchestration.models.pulses import Pulse
+from orchestration.models.periodic import PeriodicJob
 from orchestration.models.remote import Assignment, RemoteAgent
-from orchestration.models.retellings import Retelling
 from orchestration.models.runs import Conversation, Event, Run
-from orchestration.models.tallies import Tally
 from orchestration.models.tasks import Agent, Round, Task, Worker
 from orchestration.models.threads import Membership, Message, Thread
-from orchestration.models.workspaces import Blob, Errand, Workspace
+from orchestration.models.workspaces import Blob, ServerCall, Workspace
 
 __all__ = [
     "Agent",
     "Approval",
     "Assignment",
     "Blob",
+    "ClientHistory",
     "Conversation",
+    "Counters",
     "DailySpend",
-    "Errand",
     "Event",
     "FileChange",
     "Handoff",
@@ -26,14 +27,13 @@ __all__ = [
     "McpServer",
     "Membership",
     "Message",
+    "PeriodicJob",
     "Profile",
-    "Pulse",
     "RemoteAgent",
-    "Retelling",
     "Role",
     "Round",
     "Run",
-    "Tally",
+    "ServerCall",
     "Task",
     "Thread",
     "Token",

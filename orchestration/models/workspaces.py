@@ -34,7 +34,7 @@ class Workspace(models.Model):
         return f"workspace {str(self.task_id)[:8]}"
 
 
-class Errand(Record):
+class ServerCall(Record):
     """Something that a worker on another host asks the server to do in a run's folder."""
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="+")
@@ -42,6 +42,9 @@ class Errand(Record):
     name = models.CharField(max_length=40)
     arguments = models.JSONField()
     reply = models.JSONField(null=True, blank=True, help_text="{value} or {refusal}, once it is done.")
+
+    class Meta:
+        db_table = "orchestration_errand"
 
     def __str__(self) -> str:
         return self.name

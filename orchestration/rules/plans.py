@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
+from jarvis_project.errors import Refused
 from orchestration.rules import arguments, dag
-from orchestration.rules.errors import Refused
-from orchestration.rules.text import explain
+from texts.display import explain
 
 MAX_TASKS = 1000
 MAX_GOAL = 200_000

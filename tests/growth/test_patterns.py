@@ -12,7 +12,7 @@ import pytest
 
 from assistant import when
 from assistant.persona import wishes
-from assistant.projects import fingerprints, notes
+from assistant.projects import fingerprints, readme
 from assistant.skills import queries as skills
 from jarvis_project import config, secrets
 from orchestration.rules.plans import MAX_GOAL
@@ -36,8 +36,8 @@ PASTED = [
 
 # Patterns that meet only short text, with the length at which it is cut or refused.
 SHORT = {
-    ("assistant/projects/notes.py", "MARKUP"): 4 * notes.LONGEST_LINE,
-    ("assistant/projects/notes.py", "LINK"): 4 * notes.LONGEST_LINE,
+    ("assistant/projects/readme.py", "MARKUP"): 4 * readme.LONGEST_LINE,
+    ("assistant/projects/readme.py", "LINK"): 4 * readme.LONGEST_LINE,
     ("assistant/when/__init__.py", "*"): when.LONGEST,
     ("assistant/when/phrase.py", "*"): when.LONGEST,
     ("tools/mcp_servers/launch.py", "_NAMED"): 2000,  # a value in the owner's own mcp.json
@@ -56,11 +56,11 @@ MADE_LATER = {
     ("jarvis_project/secrets.py", "Known"): lambda: [secrets.Known(config.current(), ["a-secret-1"]).pattern],
     ("tools/outside/places.py", "pattern"): lambda: [places.pattern(SimpleNamespace(place="a.com/b", spellings=()))],
     ("tools/outside/rule.py", "_is_named"): lambda: [re.compile(r"(?:#|todo\s?|提醒\s?)12(?!\d)", re.IGNORECASE)],
-    ("orchestration/workspaces/ignores.py", "_without_backtracking"): list,  # test_texts.py tries these
+    ("workspaces/ignores.py", "_without_backtracking"): list,  # test_texts.py tries these
     ("orchestration/rules/sensitive.py", "_names"): list,  # what it makes are constants, which are found as such
     ("tools/documents/searching.py", "excerpts"): lambda: [re.compile(r"a(?:-?\n)?b\s+c", re.IGNORECASE)],
     ("tools/text.py", "excerpts"): lambda: [re.compile("ab[ \xa0\u3000]c", re.IGNORECASE)],
-    ("workers/llm/catalog.py", "_entry"): lambda: [re.compile(rb'"model"\s*:\s*(?=\{)')],
+    ("gateway/catalog.py", "_entry"): lambda: [re.compile(rb'"model"\s*:\s*(?=\{)')],
 }
 
 

@@ -14,7 +14,7 @@ from benchmarks import pages, seed
 from orchestration import browsing, models
 from orchestration.actions import accounts, calls, hooks, messages, recovery, runs, steering, steps
 from tests.db.core.conftest import owner  # noqa: F401
-from workers import history
+from workers.prompt import history
 
 LISTS = "runs conversations agents threads approvals todos reminders notifications forum status"
 LISTS += " memories discoveries projects skills watches"
@@ -30,7 +30,9 @@ def ended_run(user):
     run = runs.submit(user, "Work.", tasks=[{"id": "a", "role": "executor", "goal": "Work."}])
     task = steps.claim(run.tasks.get(key="a"), worker.id)
     steps.tell(task, "Go on.")
-    calls.ask_person(task, calls.dictate(task, "0.0", "write_file", {}, "action"), models.Approval.Kind.TOOL, "May I?")
+    calls.ask_person(
+        task, calls.plan_call(task, "0.0", "write_file", {}, "action"), models.Approval.Kind.TOOL, "May I?"
+    )
     messages.send_as_person(task.agent, "Hello.")
     steering.cancel(run)
     todos.add(user, "Milk")

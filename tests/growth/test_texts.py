@@ -13,9 +13,9 @@ from assistant.memory import words
 from interfaces.console.markdown import as_html
 from orchestration.rules import diffs
 from orchestration.rules.plans import MAX_GOAL
-from orchestration.workspaces.ignores import is_ignored, parse_rules
-from workers.doubts import coverage
-from workers.doubts.work import Receipt, Work
+from workers.verification.doubts import coverage
+from workers.verification.doubts.work import Receipt, Work
+from workspaces.ignores import is_ignored, parse_rules
 
 PLAIN = '<p class="lines">'
 LINES = st.lists(st.sampled_from("abcde"), max_size=40)

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from interfaces.daemon import launch
+from operations.service import launch
 from tests.support.cluster import Cluster
 from tests.support.postgres import Postgres
 from tests.support.repositories import git, repository

@@ -187,7 +187,7 @@ def test_a_child_that_cannot_start_fails_the_start_and_its_log_holds_no_secret(u
 
 
 def test_the_command_line_and_the_supervisor_import_nothing_heavy(unstarted):
-    code = "import sys, interfaces.cli.main, interfaces.daemon.control; print(*sys.modules)"
+    code = "import sys, interfaces.cli.main, operations.service.control; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], env=unstarted.env, text=True).split()
     assert "typer" in loaded
     assert not {"django", "celery", "workers", "tools", "httpx", "redis", "yaml", "prompt_toolkit"} & set(loaded)

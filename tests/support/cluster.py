@@ -16,7 +16,7 @@ import psutil
 import psycopg
 import redis
 
-from interfaces.daemon import launch, redis_server
+from operations.service import launch, redis_server
 from tests.support.service import Service, until
 
 PLUGIN = Path(__file__).with_name("fault_plugin.py")

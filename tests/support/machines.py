@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import redis
 
-from interfaces.daemon import launch
+from operations.service import launch
 from tests.support.cluster import Cluster
 from tests.support.hosts import Host, Network, Switch, run
 from tests.support.postgres import Postgres

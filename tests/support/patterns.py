@@ -12,8 +12,9 @@ from re import _parser
 from types import SimpleNamespace
 from typing import NamedTuple
 
+from operations.service.build import PACKAGES
+
 ROOT = Path(__file__).parents[2]
-PACKAGES = ("assistant", "interfaces", "jarvis_project", "orchestration", "tools", "workers")
 FLAGS_AT = {"compile": 1, "match": 2, "fullmatch": 2, "search": 2, "findall": 2, "finditer": 2, "split": 3}
 FLAGS_AT |= {"sub": 4, "subn": 4}
 ANCHORED = {"match", "fullmatch"}

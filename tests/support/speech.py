@@ -13,7 +13,7 @@ from types import SimpleNamespace
 import av
 import numpy as np
 
-from workers.voice import audio
+from voice.engine import audio
 
 REQUEST = "Please remind me to call the bank tomorrow morning."
 

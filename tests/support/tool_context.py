@@ -8,7 +8,7 @@ def fake_context(folder, *, owner=True, approved_by_owner=True):
     return SimpleNamespace(
         folder=folder,
         stop=threading.Event(),
-        desk=SimpleNamespace(is_copy=False),
+        workdir=SimpleNamespace(is_copy=False),
         run=SimpleNamespace(folder=str(folder), user=SimpleNamespace(is_superuser=owner)),
         call=SimpleNamespace(approved_by_owner=approved_by_owner),
     )

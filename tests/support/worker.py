@@ -10,7 +10,12 @@ from celery.exceptions import Ignore
 
 from jarvis_project.celery import app
 from orchestration import jobs
-from workers import batches, event_loop, tasks, threads  # noqa: F401 (registers the tasks)
+from processes import event_loop
+from workers import (
+    batches,
+    tasks,  # noqa: F401 (registers the tasks)
+    threads,
+)
 
 
 class ThisThread(Executor):

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from interfaces.daemon import autostart
 from jarvis_project import config
+from operations.service import autostart
 
 
 @pytest.fixture

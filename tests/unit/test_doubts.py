@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from orchestration.models import ToolCall
-from workers import doubts
+from workers.verification import doubts
 
 
 def did(tool, result="", *, ok=True, **arguments):

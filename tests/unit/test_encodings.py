@@ -1,6 +1,6 @@
 import pytest
 
-from orchestration.rules import encodings
+from texts import encodings
 from tools.base import ToolError
 from tools.builtin.files import edit_file, read_file, search_files, write_file
 

@@ -6,7 +6,7 @@ import pytest
 from assistant.projects import explorer, fingerprints
 from interfaces.cli import selection
 from interfaces.cli.output import Failure
-from orchestration.rules.errors import Refused
+from jarvis_project.errors import Refused
 from tests.support.layouts import BLOG, PAPER, lay_out
 
 TODAY = date(2031, 1, 10)

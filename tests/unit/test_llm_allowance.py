@@ -7,20 +7,20 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support import gateway
-from tests.support.gateway import HELLO, TOOLS, ask, both_ways, complete
+import gateway
+from tests.support import model_calls
+from tests.support.model_calls import HELLO, TOOLS, ask, both_ways, complete
 from tests.support.scripted import Raw, ScriptedModel, chunk, in_turn, refuse, say
-from workers import llm
 
-model, pauses = gateway.model, gateway.pauses
+model, pauses = model_calls.model, model_calls.pauses
 
-REQUEST = llm.Request("", HELLO, TOOLS, 1000)
-PROMPT = llm.estimate_tokens(HELLO, TOOLS)
+REQUEST = gateway.Request("", HELLO, TOOLS, 1000)
+PROMPT = gateway.estimate_tokens(HELLO, TOOLS)
 HALF_A_BODY = Raw(200, '{"choices": [{"message": {"content": "Some wo')
 
 
 def failed(request=REQUEST, *, stream=True):
-    with pytest.raises(llm.ModelError) as caught:
+    with pytest.raises(gateway.ModelError) as caught:
         complete(request, on_text=(lambda *_: None) if stream else None)
     return caught.value
 
@@ -32,8 +32,8 @@ def test_each_billed_attempt_needs_its_own_payment_and_the_fallback_is_still_rea
         request = REQUEST
         for attempt in range(1, 5):
             error = failed(request)
-            assert (type(error), len(model.asks), spare.asks) == (llm.TryAgain, attempt, [])
-            assert error.usage == llm.Usage(PROMPT, 4, None, "openai/scripted")
+            assert (type(error), len(model.asks), spare.asks) == (gateway.TryAgain, attempt, [])
+            assert error.usage == gateway.Usage(PROMPT, 4, None, "openai/scripted")
             request = replace(request, tried=error.tried)
         usage = ask(tried=request.tried).usage
     assert (usage.model, usage.output_tokens, len(model.asks)) == ("openai/spare", 20, 4)
@@ -42,23 +42,23 @@ def test_each_billed_attempt_needs_its_own_payment_and_the_fallback_is_still_rea
 def test_the_last_cut_attempt_is_counted_when_nothing_answers(model):
     model.script = in_turn(*[refuse(500, "Oops")] * 3, [chunk("Some words")])
     error = failed()
-    assert (type(error), error.usage.output_tokens) == (llm.RetryLater, 4)
+    assert (type(error), error.usage.output_tokens) == (gateway.RetryLater, 4)
 
 
 def test_refusals_cost_nothing(model):
     model.script = lambda _: refuse(503, "Busy")
-    assert (failed().usage, len(model.asks)) == (llm.Usage(), 4)
+    assert (failed().usage, len(model.asks)) == (gateway.Usage(), 4)
 
 
 def test_an_error_that_comes_with_a_bill_is_counted(model):
     bill = {"prompt_tokens": 70, "completion_tokens": 900}
     model.script = lambda _: Raw(200, json.dumps({"error": {"message": "Upstream failed"}, "usage": bill}))
-    assert failed(stream=False).usage == llm.Usage(70, 900, None, "openai/scripted")
+    assert failed(stream=False).usage == gateway.Usage(70, 900, None, "openai/scripted")
 
 
 def test_an_unstreamed_reply_that_breaks_off_counts_as_all_that_was_asked_for(model):
     model.script = lambda _: HALF_A_BODY
-    assert failed(stream=False).usage == llm.Usage(PROMPT, 1000, None, "openai/scripted")
+    assert failed(stream=False).usage == gateway.Usage(PROMPT, 1000, None, "openai/scripted")
 
 
 @pytest.mark.parametrize("name", ["openai/scripted", "anthropic/scripted"])
@@ -70,11 +70,11 @@ def test_a_connection_that_breaks_is_counted_and_one_never_made_is_not(configure
 
     with socket.socket() as server:
         server.bind(("127.0.0.1", 0))
-        configure(model=name, api_base=f"http://127.0.0.1:{server.getsockname()[1]}", api_key=gateway.KEY)
-        assert failed(stream=False).usage == llm.Usage()
+        configure(model=name, api_base=f"http://127.0.0.1:{server.getsockname()[1]}", api_key=model_calls.KEY)
+        assert failed(stream=False).usage == gateway.Usage()
         server.listen()
         threading.Thread(target=hang_up, daemon=True).start()
-        assert failed(stream=False).usage == llm.Usage(PROMPT, 1000, None, name)
+        assert failed(stream=False).usage == gateway.Usage(PROMPT, 1000, None, name)
 
 
 ENDLESS = {
@@ -99,7 +99,7 @@ def test_a_stream_that_passes_its_allowance_is_hung_up_on_and_counted(model, pie
 
     model.script = endless
     reply = ask(stream=True, allowance=1500)
-    assert reply.usage == llm.Usage(PROMPT, 1500, None, "openai/scripted") and len(reply.text) <= 6000
+    assert reply.usage == gateway.Usage(PROMPT, 1500, None, "openai/scripted") and len(reply.text) <= 6000
     assert all("cut off" in each.fault for each in reply.calls or [reply])
     assert hung_up.wait(30) and len(model.asks) == 1
 
@@ -134,9 +134,9 @@ def test_a_reply_of_long_words_fits_in_the_margin(model, stream):
 def test_a_long_prompt_is_quoted_and_charged_at_its_higher_price(model, configure, monkeypatch):
     listed = {"input_cost_per_token": 1e-6, "output_cost_per_token": 4e-6, "cache_creation_input_token_cost": 1.5e-6}
     listed |= {f"{name}_above_200k_tokens": 2 * price for name, price in listed.items()}
-    monkeypatch.setattr("workers.llm.catalog.describe", lambda _: listed)
+    monkeypatch.setattr("gateway.catalog.describe", lambda _: listed)
     model.script = lambda _: say("Hi.", usage={"prompt_tokens": 250_000, "completion_tokens": 100})
     assert ask().usage.cost_usd == pytest.approx(250_000 * 2e-6 + 100 * 8e-6)
-    assert (llm.prices("", 200_000), llm.prices("", 200_001)) == ((1.5e-6, 4e-6), (3e-6, 8e-6))
+    assert (gateway.prices("", 200_000), gateway.prices("", 200_001)) == ((1.5e-6, 4e-6), (3e-6, 8e-6))
     configure('[models."openai/scripted"]\ninput_price = 5\noutput_price = 7')
-    assert llm.prices("", 200_001) == (5e-6, 7e-6)
+    assert gateway.prices("", 200_001) == (5e-6, 7e-6)

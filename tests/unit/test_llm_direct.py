@@ -6,12 +6,12 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from tests.support import gateway
-from tests.support.gateway import ask
+import gateway
+from tests.support import model_calls
+from tests.support.model_calls import ask
 from tests.support.scripted import Raw, chunk
-from workers import llm
 
-model, pauses = gateway.model, gateway.pauses
+model, pauses = model_calls.model, model_calls.pauses
 
 
 def test_a_finished_stream_counts_though_the_server_holds_the_connection(model):
@@ -29,7 +29,7 @@ def test_a_finished_stream_counts_though_the_server_holds_the_connection(model):
 
 def test_a_redirect_names_the_address_to_use(model):
     model.script = lambda _: Raw(308, "", {"Location": f"{model.url}/moved"})
-    with pytest.raises(llm.ModelError, match="redirects to http://127"):
+    with pytest.raises(gateway.ModelError, match="redirects to http://127"):
         ask()
     assert len(model.asks) == 1
 
@@ -49,6 +49,6 @@ def test_a_proxy_that_refuses_is_named_without_its_password(model, configure, mo
         threading.Thread(target=proxy.handle_request, daemon=True).start()
         monkeypatch.setenv("https_proxy", f"http://me:short@127.0.0.1:{proxy.server_port}")
         configure(api_base="https://model.invalid/v1")
-        with pytest.raises(llm.ModelError, match="the proxy answered 407") as refusal:
+        with pytest.raises(gateway.ModelError, match="the proxy answered 407") as refusal:
             ask()
     assert "short" not in str(refusal.value)

@@ -8,12 +8,13 @@ from email.utils import formatdate
 
 import pytest
 
-from tests.support import gateway
-from tests.support.gateway import KEY, after, ask, both_ways, made
+import gateway
+from gateway import local
+from tests.support import model_calls
+from tests.support.model_calls import KEY, after, ask, both_ways, made
 from tests.support.scripted import Raw, ScriptedModel, call, chunk, in_turn, raw_call, refuse, say
-from workers import llm, local
 
-model, pauses = gateway.model, gateway.pauses
+model, pauses = model_calls.model, model_calls.pauses
 
 
 @pytest.fixture
@@ -34,22 +35,22 @@ def spare(model, configure):
 )
 def test_a_lasting_refusal_is_not_retried_and_names_the_fix(model, refusal):
     model.script = lambda _: refusal
-    with pytest.raises(llm.ModelError, match=r"^openai/scripted failed .*jarvis setup.*$") as caught:
+    with pytest.raises(gateway.ModelError, match=r"^openai/scripted failed .*jarvis setup.*$") as caught:
         ask()
-    assert caught.type is llm.ModelError and KEY not in str(caught.value) and len(model.asks) == 1
+    assert caught.type is gateway.ModelError and KEY not in str(caught.value) and len(model.asks) == 1
 
 
 @pytest.mark.parametrize("status", [429, 503])
 def test_a_short_retry_after_is_waited_and_a_long_one_parks(model, pauses, status):
     model.script = in_turn(refuse(status, "Busy", {"Retry-After": 2}), refuse(status, "Busy", {"Retry-After": 3600}))
-    with pytest.raises(llm.RetryLater) as caught:
+    with pytest.raises(gateway.RetryLater) as caught:
         ask()
     assert (pauses, caught.value.seconds) == ([2], 3600)
 
 
 def test_retry_after_may_be_a_date(model):
     model.script = lambda _: refuse(429, "Busy", {"Retry-After": formatdate(time.time() + 3600, usegmt=True)})
-    with pytest.raises(llm.RetryLater) as caught:
+    with pytest.raises(gateway.RetryLater) as caught:
         ask()
     assert caught.value.seconds == pytest.approx(3600, abs=200)
 
@@ -68,7 +69,7 @@ def test_retry_after_may_be_a_date(model):
 )
 def test_other_trouble_is_retried_a_few_times_and_then_parks(model, pauses, stream, reply):
     model.script = lambda _: reply
-    with pytest.raises(llm.RetryLater):
+    with pytest.raises(gateway.RetryLater):
         ask(stream=stream)
     assert len(model.asks) == 4 and sum(pauses) < 4
 
@@ -77,7 +78,7 @@ def test_a_server_that_is_down_parks(model, configure):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         configure(api_base=f"http://127.0.0.1:{closed.getsockname()[1]}")
-        with pytest.raises(llm.RetryLater, match="Connection"):
+        with pytest.raises(gateway.RetryLater, match="Connection"):
             ask()
 
 
@@ -112,7 +113,7 @@ def test_a_fallback_is_not_sent_another_models_reasoning(model, spare):
 )
 def test_a_prompt_that_is_too_long_is_reported_as_such(model, refusal):
     model.script = lambda _: refusal
-    with pytest.raises(llm.ContextOverflow):
+    with pytest.raises(gateway.ContextOverflow):
         ask()
     assert len(model.asks) == 1
 
@@ -135,7 +136,7 @@ def test_a_refused_parameter_costs_one_request_once(model, key, complaint):
 
 def test_a_feature_is_not_given_up_unless_that_helps(model):
     model.script = in_turn(*[refuse(400, "Tools are not supported on Tuesdays")] * 2, say("Hi."))
-    with pytest.raises(llm.ModelError):
+    with pytest.raises(gateway.ModelError):
         ask()
     ask()
     assert model.asks[-1].tools
@@ -162,7 +163,7 @@ def test_a_history_that_the_provider_refuses_is_fitted_to_it(model, unwanted, co
 def test_a_stop_before_the_first_token_ends_the_call(model):
     stop, release = threading.Event(), threading.Event()
     model.script = lambda _: (stop.set(), release.wait(), say("Late."))[-1]
-    with pytest.raises(llm.Stopped):
+    with pytest.raises(gateway.Stopped):
         ask(stop=stop)
     release.set()
 
@@ -179,18 +180,18 @@ def test_a_stop_mid_stream_hangs_up_and_counts_what_was_used(model):
             hung_up.set()
 
     model.script = endless
-    with pytest.raises(llm.Stopped) as caught:
+    with pytest.raises(gateway.Stopped) as caught:
         ask(stop=stop, on_text=lambda *_: stop.set())
     assert caught.value.usage.output_tokens > 0 and hung_up.wait(30)
 
 
 def test_a_stop_ends_a_retry_wait(configure, monkeypatch):
     stop = threading.Event()
-    monkeypatch.setattr("workers.llm.gateway.LONGEST_PAUSE", 3600)
+    monkeypatch.setattr("gateway.exchange.LONGEST_PAUSE", 3600)
     with ScriptedModel(lambda _: refuse(429, "Busy", {"Retry-After": 3600})) as server:
         configure(model="openai/scripted", api_base=server.url)
         threading.Timer(0.2, stop.set).start()
-        with pytest.raises(llm.Stopped):
+        with pytest.raises(gateway.Stopped):
             ask(stop=stop)
 
 
@@ -198,7 +199,7 @@ def test_a_stop_does_not_wait_for_the_local_model_to_start(configure, monkeypatc
     stop, release = threading.Event(), threading.Event()
     configure(model="local")
     monkeypatch.setattr(local, "endpoint", lambda: (stop.set(), release.wait()))
-    with pytest.raises(llm.Stopped):
+    with pytest.raises(gateway.Stopped):
         ask(stop=stop)
     release.set()
 
@@ -209,9 +210,9 @@ def test_a_local_model_that_cannot_start_says_why(configure, monkeypatch):
 
     configure(model="local")
     monkeypatch.setattr(local, "endpoint", fail)
-    with pytest.raises(llm.ModelError, match="The disk is full") as caught:
+    with pytest.raises(gateway.ModelError, match="The disk is full") as caught:
         ask()
-    assert caught.type is llm.ModelError
+    assert caught.type is gateway.ModelError
 
 
 def test_256_calls_are_in_flight_at_once(model):

@@ -6,13 +6,13 @@ import jsonschema
 import pytest
 from pydantic import BaseModel
 
-from tests.support import gateway
-from tests.support.gateway import HELLO, after, ask, both_ways, made
+import gateway
+from gateway import json_mode, local
+from tests.support import model_calls
+from tests.support.model_calls import HELLO, after, ask, both_ways, made
 from tests.support.scripted import ScriptedModel, call, chunk, in_turn, refuse, say, together
-from workers import llm, local
-from workers.llm import json_mode
 
-model, pauses = gateway.model, gateway.pauses
+model, pauses = model_calls.model, model_calls.pauses
 
 ADD = json.dumps({"action": "add_todo", "arguments": {"title": "Milk"}})
 
@@ -90,7 +90,7 @@ class Plan(BaseModel):
 @pytest.mark.parametrize("require_tool", [False, True])
 def test_the_schema_allows_exactly_the_offered_actions(require_tool):
     plan = {"type": "function", "function": {"name": "plan", "parameters": Plan.model_json_schema()}}
-    request = llm.Request("", HELLO, [plan], 100, require_tool)
+    request = gateway.Request("", HELLO, [plan], 100, require_tool)
     allows = jsonschema.Draft202012Validator(json_mode.schema(request)).is_valid
     assert allows({"action": "plan", "arguments": {"tasks": [{"goal": "Go"}]}})
     assert not allows({"action": "plan", "arguments": {"tasks": [{}]}})
@@ -123,6 +123,6 @@ def test_a_provider_that_refuses_tools_and_formats_still_works(model, refusal):
 def test_native_mode_does_not_switch(model, configure):
     configure('[models."openai/scripted"]\ntool_calls = "native"')
     model.script = lambda _: refuse(400, "gemma does not support tools")
-    with pytest.raises(llm.ModelError, match="does not support tools"):
+    with pytest.raises(gateway.ModelError, match="does not support tools"):
         ask()
     assert len(model.asks) == 1

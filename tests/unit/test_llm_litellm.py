@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from tests.support import gateway
-from tests.support.gateway import KEY, after, ask, both_ways, made
+import gateway
+from tests.support import model_calls
+from tests.support.model_calls import KEY, after, ask, both_ways, made
 from tests.support.scripted import Raw, ScriptedModel, in_turn, say
-from workers import llm
 
-pauses = gateway.pauses
+pauses = model_calls.pauses
 pytestmark = pytest.mark.filterwarnings("ignore:.*`ReadOnly` qualifier")  # about LiteLLM's own types
 
 THINKING = {"type": "thinking", "thinking": "They want milk.", "signature": "c2lnbmVk"}
@@ -73,7 +73,7 @@ def test_claude_gets_its_signed_thinking_back_with_cache_marks(serve, stream):
     server = serve(CLAUDE, claude(THINKING, USE, stop="tool_use"), claude(TEXT))
     first = ask(stream=stream, headers={"X-Jarvis-Role": "analyst"})
     assert (made(first), first.text) == (MILK, "")
-    assert first.usage == llm.Usage(1100, 10, pytest.approx(100 * 3e-6 + 1000 * 3e-7 + 10 * 1.5e-5), first.model)
+    assert first.usage == gateway.Usage(1100, 10, pytest.approx(100 * 3e-6 + 1000 * 3e-7 + 10 * 1.5e-5), first.model)
     history = json.loads(json.dumps(after(first)))
     assert ask(history, stream=stream).text == TEXT["text"]
     sent = server.asks[1]
@@ -105,15 +105,15 @@ def test_claude_takes_past_calls_with_no_tools_on_offer(serve):
 @pytest.mark.parametrize(
     ("refusal", "kind", "attempts"),
     [
-        (claude_error(401, f"invalid x-api-key {KEY}"), llm.ModelError, 1),
-        (claude_error(400, "prompt is too long: 210000 tokens > 200000 maximum"), llm.ContextOverflow, 1),
-        (claude_error(429, "Slow down", {"Retry-After": 3600}), llm.RetryLater, 1),
-        (claude_error(529, "Overloaded"), llm.RetryLater, 4),
+        (claude_error(401, f"invalid x-api-key {KEY}"), gateway.ModelError, 1),
+        (claude_error(400, "prompt is too long: 210000 tokens > 200000 maximum"), gateway.ContextOverflow, 1),
+        (claude_error(429, "Slow down", {"Retry-After": 3600}), gateway.RetryLater, 1),
+        (claude_error(529, "Overloaded"), gateway.RetryLater, 4),
     ],
 )
 def test_claudes_errors_meet_one_retry_layer(serve, stream, refusal, kind, attempts):
     server = serve(CLAUDE, refusal)
-    with pytest.raises(llm.ModelError) as caught:
+    with pytest.raises(gateway.ModelError) as caught:
         ask(stream=stream)
     assert (caught.type, len(server.asks)) == (kind, attempts) and KEY not in str(caught.value)
 
@@ -161,7 +161,7 @@ def test_ollama_is_told_the_window_and_costs_nothing(serve, stream):
     reply = ask(stream=stream)
     assert (made(reply), reply.usage.cost_usd) == (MILK, 0)
     [chat] = [asked for asked in server.asks if asked.path == "/api/chat"]
-    assert chat.tools and chat.body["options"]["num_ctx"] == llm.limits("").context_window
+    assert chat.tools and chat.body["options"]["num_ctx"] == gateway.limits("").context_window
 
 
 @pytest.mark.parametrize("name", ["hosted_vllm/m", "custom_openai/m", "deepseek/m", "lm_studio/m", "together_ai/m"])
@@ -174,7 +174,7 @@ def test_litellm_does_not_lend_openais_key_to_another_provider(serve, monkeypatc
 
 def test_an_unknown_provider_is_not_retried(serve, pauses):
     serve("nobody/m", say("Hi."))
-    with pytest.raises(llm.ModelError, match="PROVIDER/NAME"):
+    with pytest.raises(gateway.ModelError, match="PROVIDER/NAME"):
         ask()
     assert not pauses
 
@@ -184,7 +184,7 @@ def test_a_missing_key_is_not_retried(serve, pauses, monkeypatch, name):
     for variable in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "GEMINI_API_KEY", "GOOGLE_API_KEY"):
         monkeypatch.delenv(variable, raising=False)
     serve(name, claude_error(401, "Who are you?"), key="")
-    with pytest.raises(llm.ModelError, match="jarvis setup"):
+    with pytest.raises(gateway.ModelError, match="jarvis setup"):
         ask()
     assert not pauses
 

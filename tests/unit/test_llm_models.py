@@ -7,19 +7,19 @@ import threading
 
 import pytest
 
-from tests.support import gateway
-from tests.support.gateway import KEY, ask
+import gateway
+from gateway import body, catalog, models
+from gateway import probe as prober
+from tests.support import model_calls
+from tests.support.model_calls import KEY, ask
 from tests.support.scripted import ScriptedModel, call, refuse, say
-from workers import llm
-from workers import probe as prober
-from workers.llm import body, catalog, models
 
-model, pauses = gateway.model, gateway.pauses
+model, pauses = model_calls.model, model_calls.pauses
 
 
 def test_with_no_model_the_error_says_what_to_do(configure):
     configure()
-    with pytest.raises(llm.ModelError, match="jarvis setup"):
+    with pytest.raises(gateway.ModelError, match="jarvis setup"):
         ask()
 
 
@@ -66,27 +66,27 @@ def test_litellm_is_used_only_where_chat_completions_will_not_do(configure, name
     configure(model=name)
     [chosen] = models.chain("")
     assert chosen.direct == direct
-    assert body.build(llm.Request("", [], [], 100), chosen, frozenset(), stream=False)[limit] == 100
+    assert body.build(gateway.Request("", [], [], 100), chosen, frozenset(), stream=False)[limit] == 100
 
 
 def test_limits_come_from_settings_then_the_price_list_then_defaults(configure):
     configure('[models."openai/mine"]\ninput_price = 1\noutput_price = 2\ncontext_window = 4096', model="openai/mine")
-    assert llm.limits("") == llm.Limits(4096, 1024, 1e-6, 2e-6)
-    assert llm.limits("openai/gpt-4o-mini") == llm.Limits(128_000, 8192, 1.5e-7, 6e-7)
-    assert llm.limits("openai/unheard-of") == llm.Limits(128_000, 8192, None, None)
-    assert llm.limits("groq/gpt-4o-mini").input_price is None
-    assert llm.limits("ollama/unheard-of").output_price == llm.limits("local").output_price == 0
+    assert gateway.limits("") == gateway.Limits(4096, 1024, 1e-6, 2e-6)
+    assert gateway.limits("openai/gpt-4o-mini") == gateway.Limits(128_000, 8192, 1.5e-7, 6e-7)
+    assert gateway.limits("openai/unheard-of") == gateway.Limits(128_000, 8192, None, None)
+    assert gateway.limits("groq/gpt-4o-mini").input_price is None
+    assert gateway.limits("ollama/unheard-of").output_price == gateway.limits("local").output_price == 0
 
 
 @pytest.mark.parametrize(("asked", "window", "reply"), [(3000, 3000, 1000), (100_000, 16_384, 2048)])
 def test_the_local_models_window_can_be_lowered_but_not_raised(configure, asked, window, reply):
     configure(f"[models.local]\ncontext_window = {asked}")
-    assert llm.limits("local") == llm.Limits(window, reply, 0, 0)
+    assert gateway.limits("local") == gateway.Limits(window, reply, 0, 0)
 
 
 def test_limits_hold_for_every_fallback(configure):
     configure(model="anthropic/claude-sonnet-4-5", fallback_models="openai/gpt-4o-mini")
-    assert llm.limits("") == llm.Limits(128_000, 8192, 3e-6, 1.5e-5)
+    assert gateway.limits("") == gateway.Limits(128_000, 8192, 3e-6, 1.5e-5)
 
 
 def test_cost_follows_the_price_list_and_is_unknown_without_one(model):
@@ -94,22 +94,22 @@ def test_cost_follows_the_price_list_and_is_unknown_without_one(model):
     model.script = lambda _: say("Hi.", usage=usage)
     cached_price = catalog.describe("gpt-4o-mini")["cache_read_input_token_cost"]
     assert ask(name="openai/gpt-4o-mini").usage.cost_usd == pytest.approx(200 * 1.5e-7 + 800 * cached_price + 6e-6)
-    assert ask().usage == llm.Usage(1000, 10, None, "openai/scripted")
+    assert ask().usage == gateway.Usage(1000, 10, None, "openai/scripted")
 
 
 def test_the_estimate_weighs_chinese_more_than_english():
-    english, chinese = (llm.estimate_tokens([{"role": "user", "content": c * 3000}], []) for c in "a好")
+    english, chinese = (gateway.estimate_tokens([{"role": "user", "content": c * 3000}], []) for c in "a好")
     assert (english, chinese) == pytest.approx((1000, 3900), abs=20)
 
 
 def test_a_plain_endpoint_needs_neither_litellm_nor_django(model):
-    code = "import sys, workers.probe as p; print(p.probe({})[0], {'litellm', 'django'} & sys.modules.keys())"
+    code = "import sys, gateway.probe as p; print(p.probe({})[0], {'litellm', 'django'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "True set()\n"
 
 
 def probe(**choice):
     return json.loads(
-        subprocess.check_output([sys.executable, "-m", "workers.probe"], input=json.dumps(choice).encode())
+        subprocess.check_output([sys.executable, "-m", "gateway.probe"], input=json.dumps(choice).encode())
     )
 
 

@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gateway.visible import Answer, Unthinker
 from jarvis_project import secrets
-from tests.support import gateway
-from tests.support.gateway import KEY, after, ask, both_ways, made
+from tests.support import model_calls
+from tests.support.model_calls import KEY, after, ask, both_ways, made
 from tests.support.scripted import Raw, call, chunk, in_turn, raw_call, say, together
-from workers.llm.visible import Answer, Unthinker
 
-model, pauses = gateway.model, gateway.pauses
+model, pauses = model_calls.model, model_calls.pauses
 
 MILK = '{"name": "add_todo", "arguments": {"title": "Milk"}}'
 A, B = '{"title": "a"}', '{"title": "b"}'
@@ -260,7 +260,7 @@ def test_what_is_shown_does_not_depend_on_where_chunks_break(text, size):
     def shown(pieces, on_text):
         thoughts, answer = (
             Unthinker("auto", []),
-            Answer({"add_todo": gateway.TOOLS[0]["function"]["parameters"]}, on_text),
+            Answer({"add_todo": model_calls.TOOLS[0]["function"]["parameters"]}, on_text),
         )
         for piece in pieces:
             answer.feed(thoughts.feed(piece))

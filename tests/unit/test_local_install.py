@@ -13,9 +13,9 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from gateway.local import LocalModelError, convert, install
+from gateway.local.model import cache_folder, resolve
 from tests.support import tiny_model
-from workers.local import LocalModelError, convert, install
-from workers.local.model import cache_folder, resolve
 
 REVISION = "a" * 40
 WEIGHTS = "model.safetensors"

@@ -5,8 +5,8 @@ import json
 import openai
 import pytest
 
-from jarvis_project import processes
-from workers.local import endpoint
+from gateway.local import endpoint
+from processes import registry
 
 pytestmark = pytest.mark.real_model
 
@@ -22,7 +22,7 @@ def ask(configure):
         return create(model="local", messages=messages, temperature=0, max_tokens=60, **options).choices[0].message
 
     yield ask
-    processes.running()["model"].terminate()
+    registry.running()["model"].terminate()
 
 
 def test_it_follows_the_system_prompt_and_answers_in_english_and_chinese(ask):

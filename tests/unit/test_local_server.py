@@ -12,9 +12,9 @@ import openai
 import psutil
 import pytest
 
-from jarvis_project import processes
+from gateway.local import CONTEXT_WINDOW, LocalModelError, convert, endpoint, model, server, state
+from processes import registry
 from tests.support import tiny_model
-from workers.local import CONTEXT_WINDOW, LocalModelError, convert, endpoint, model, server, state
 
 
 @pytest.fixture(scope="module")
@@ -30,12 +30,12 @@ def home(configure, weights, monkeypatch, tmp_path):
     monkeypatch.setattr(model, "total_memory", lambda: 8 * 10**9)
     configure(local_model=weights)
     yield
-    for process in processes.running().values():
+    for process in registry.running().values():
         process.kill()
 
 
 def wait_until_gone():
-    while processes.running():
+    while registry.running():
         time.sleep(0.02)
 
 
@@ -98,7 +98,7 @@ def test_conversations_that_take_turns_each_keep_their_prefix():
 
 
 def test_simultaneous_callers_share_one_server_and_are_all_answered():
-    ask = [sys.executable, "-c", "from workers.local import endpoint; print(endpoint()[0])"]
+    ask = [sys.executable, "-c", "from gateway.local import endpoint; print(endpoint()[0])"]
     with ThreadPoolExecutor(24) as pool:
         others = [pool.submit(subprocess.check_output, ask, text=True) for _ in range(2)]
         replies = list(pool.map(lambda n: (endpoint()[0], chat(f"caller {n}").usage.completion_tokens), range(20)))
@@ -113,7 +113,7 @@ def test_a_prompt_beyond_the_window_is_refused():
 def test_the_server_is_private(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "not-for-children")
     base, key = endpoint()
-    process = processes.running()["model"]
+    process = registry.running()["model"]
     assert {c.laddr.ip for c in process.net_connections() if c.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
     assert httpx.post(f"{base}/chat/completions", json={}).status_code == 401
     assert httpx.get(base.removesuffix("v1"), headers={"Authorization": f"Bearer {key}"}).status_code == 404
@@ -124,19 +124,19 @@ def test_the_server_is_private(monkeypatch):
 @pytest.mark.parametrize("end", [psutil.Process.terminate, psutil.Process.kill])
 def test_a_server_that_was_ended_is_started_again(end):
     endpoint()
-    end(processes.running()["model"])
+    end(registry.running()["model"])
     wait_until_gone()
     assert chat("Hi").usage.completion_tokens == 4
 
 
 def test_a_change_of_model_replaces_the_server(configure, weights, tmp_path):
     endpoint()
-    first = processes.running()["model"]
+    first = registry.running()["model"]
     os.link(weights, tmp_path / "other.gguf")
     configure(local_model=tmp_path / "other.gguf")
     endpoint()
     psutil.wait_procs([first])
-    assert str(tmp_path / "other.gguf") in processes.running()["model"].cmdline()
+    assert str(tmp_path / "other.gguf") in registry.running()["model"].cmdline()
 
 
 def test_an_idle_server_exits_but_not_during_a_request(configure):
@@ -186,5 +186,5 @@ def test_a_machine_with_too_little_memory_is_told_so(monkeypatch):
 
 
 def test_importing_the_package_loads_nothing_heavy():
-    loaded = subprocess.check_output([sys.executable, "-c", "import sys, workers.local; print(*sys.modules)"]).split()
+    loaded = subprocess.check_output([sys.executable, "-c", "import sys, gateway.local; print(*sys.modules)"]).split()
     assert not {b"numpy", b"xllamacpp", b"huggingface_hub", b"django"} & set(loaded)

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from jarvis_project.errors import Refused
 from orchestration import mcp_file
-from orchestration.rules.errors import Refused
 from tools.mcp_servers import launch
 
 SERVERS = {"笔记": {"command": "npx", "args": ["-y", "a，b // c,]"]}, "far": {"url": "https://example.com/mcp"}}

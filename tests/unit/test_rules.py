@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestration.rules import dag, permissions, plans, repetition, states, text
+from jarvis_project.errors import Refused
+from orchestration.rules import dag, permissions, plans, repetition, states
 from orchestration.rules.budget import Quote, affordable
-from orchestration.rules.errors import Refused
 from orchestration.rules.states import RunStatus, Status
+from texts import display
 
 KEYS = st.sampled_from("abcdef")
 ROLES = ["coordinator", "executor", "analyst", "verifier"]
@@ -158,7 +159,7 @@ def test_a_new_call_or_news_is_never_repetition(before):
 
 @given(st.lists(st.integers(0, 500)), st.integers(0, 2000))
 def test_a_fair_share_is_the_largest_cap_that_fits(sizes, total):
-    cap = text.fair_share(sizes, total)
+    cap = display.fair_share(sizes, total)
     assert sum(min(size, cap) for size in sizes) <= total
     assert cap >= max(sizes, default=0) or sum(min(size, cap + 1) for size in sizes) > total
 
@@ -167,5 +168,5 @@ def test_a_preview_is_small_however_a_value_is_nested():
     tree = "x" * 100
     for _ in range(3):
         tree = dict.fromkeys("abcdefghijklmnopqrst", tree)
-    assert len(text.as_text(text.preview(tree, 2000))) < 5000
-    assert text.preview({"path": "a", "content": "x" * 5000})["path"] == "a"
+    assert len(display.as_text(display.preview(tree, 2000))) < 5000
+    assert display.preview({"path": "a", "content": "x" * 5000})["path"] == "a"

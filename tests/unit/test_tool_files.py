@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from orchestration.workspaces.disk import replace_file
 from tests.support.tool_context import call, fake_context
 from tools import text
 from tools.base import ToolError
 from tools.builtin import files
 from tools.builtin.files import edit_file, list_files, read_file, search_files, write_file
 from tools.folder import Folder, open_file
+from workspaces.disk import replace_file
 
 WESTERN = "name,city\nJosé,São Paulo\nTotal: £40 – “paid”\n"
 CHINESE = "name,city\n张三,北京\n会议纪要：明天下午三点开会。\n"
@@ -78,7 +78,7 @@ def test_a_file_is_read_searched_and_edited_as_it_was_saved(use, folder, content
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gbk"])
 def test_the_pieces_of_a_long_file_add_up_to_it(use, folder, monkeypatch, encoding):
-    monkeypatch.setattr("orchestration.rules.encodings.SAMPLE_BYTES", 12_000)
+    monkeypatch.setattr("texts.encodings.SAMPLE_BYTES", 12_000)
     content = "".join(f"第{number}行：明天下午三点开会。\n" for number in range(4000))
     (folder / "long.txt").write_text(content, encoding)
     read, piece = "", use(read_file, path="long.txt")

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from assistant.voice import VoiceError
-from workers.voice import languages, models, script
+from voice import VoiceError
+from voice.engine import languages, models, script
 
 MORE = script.MORE_IN_ENGLISH
 

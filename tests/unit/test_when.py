@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from assistant import cron, when
-from orchestration.rules.errors import Refused
+from jarvis_project.errors import Refused
 
 WARSAW = ZoneInfo("Europe/Warsaw")
 MONDAY = datetime(2023, 11, 27, 10, 15, tzinfo=WARSAW)

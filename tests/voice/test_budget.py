@@ -5,11 +5,11 @@ import threading
 
 import pytest
 
-from assistant.voice import link
 from orchestration.actions import accounts
 from orchestration.models import DailySpend
 from tests.support.speech import said, seconds
-from workers.voice import server
+from voice import link
+from voice.engine import server
 
 
 @pytest.fixture(autouse=True)

@@ -9,9 +9,9 @@ import av
 import numpy as np
 import pytest
 
-from assistant.voice import VoiceError, link
 from tests.support.speech import REQUEST, recoded, said, samples, seconds, wav
-from workers.voice import jobs, server
+from voice import VoiceError, link
+from voice.engine import jobs, server
 
 FORMATS = {
     "wav, 24 bits": ("wav", "pcm_s24le", 96_000, "stereo"),
@@ -123,7 +123,7 @@ def test_nothing_goes_to_a_provider_and_nothing_is_downloaded(provider, configur
 
 
 def test_a_missing_extra_gives_the_command_that_installs_it(configure, monkeypatch):
-    monkeypatch.delitem(sys.modules, "workers.voice.jobs")
+    monkeypatch.delitem(sys.modules, "voice.engine.jobs")
     monkeypatch.setitem(sys.modules, "faster_whisper.vad", None)
     error = link.read_header(BytesIO(server._reply(b"", "transcribe")))["error"]
     assert "pip install" in error and "piper-tts" in error

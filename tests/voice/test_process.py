@@ -7,10 +7,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from assistant import voice
-from assistant.voice import link, speech
-from jarvis_project import processes
+import voice
+from processes import registry
 from tests.support.service import until
+from voice import link, speech
 
 
 @pytest.fixture
@@ -18,7 +18,7 @@ def started(configure, monkeypatch):
     """The voice processes that the test starts. They leave after a short rest."""
     each, popen = [], subprocess.Popen
     program = (
-        "import socket; from workers.voice import server as s; s.IDLE_SECONDS = 0.5; s.serve(socket.socket(fileno=0))"
+        "import socket; from voice.engine import server as s; s.IDLE_SECONDS = 0.5; s.serve(socket.socket(fileno=0))"
     )
 
     def start(command, **options):
@@ -41,7 +41,7 @@ def test_callers_share_one_process_which_leaves_when_idle_and_comes_back(started
     with ThreadPoolExecutor(2) as pool:
         english, chinese = pool.map(refusal, ["", "zh-hans"])
     assert "not audio" in english and "无法读取" in chinese and len(started) == 1
-    assert started[0].wait(30) == 0 and link.PROCESS_NAME not in processes.running()
+    assert started[0].wait(30) == 0 and link.PROCESS_NAME not in registry.running()
     assert refusal() == english
 
 

@@ -4,11 +4,11 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 
+from jarvis_project.errors import NotFound
 from orchestration import queries
 from orchestration.actions.failures import Level
 from orchestration.models import Approval, Task
-from orchestration.rules.errors import NotFound
-from orchestration.rules.text import as_text
+from texts.display import as_text
 from tools.base import CONTROL, EVERY_ROLE, Context, ToolError, tool
 from tools.directives import Ask, Delegate, Fail, Verdict
 from tools.seen import READ_ON_CHARACTERS

@@ -13,11 +13,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import Field
 
 from jarvis_project.secrets import redact
-from orchestration.rules.text import some
-from orchestration.workspaces import shared
-from orchestration.workspaces.disk import is_read_only, lock, replace_file
-from orchestration.workspaces.scanning import Source
-from orchestration.workspaces.shared import record_change
+from texts.display import some
 from tools import seen, text
 from tools.base import EVERY_ROLE, READ_ONLY, Context, Result, ToolError, tool
 from tools.documents import reading as documents
@@ -26,6 +22,10 @@ from tools.effects import Text
 from tools.folder import Folder, open_file
 from tools.masks import Masks
 from tools.text import Unread
+from workspaces import shared
+from workspaces.disk import is_read_only, lock, replace_file
+from workspaces.scanning import Source
+from workspaces.shared import record_change
 
 T = TypeVar("T")
 
@@ -91,7 +91,7 @@ def search_files(context: Context, query: Annotated[str, Field(min_length=1, max
 
 def _write_concern(context: Context, arguments: dict[str, Any]) -> str:
     own = _folder(context).concern_about_writing(arguments["path"])
-    return own or (shared.concern(context.task, arguments["path"]) if context.desk.is_copy else "")
+    return own or (shared.concern(context.task, arguments["path"]) if context.workdir.is_copy else "")
 
 
 @tool(idempotent=True, returns_structured_evidence=True, concern=_write_concern, reads=Text.NONE)
@@ -204,12 +204,12 @@ def _small_enough(content: bytes) -> bytes:
 
 def _save(context: Context, folder: Folder, path: Path, before: bytes | None, after: bytes, note: str = "") -> Result:
     name = folder.name_of(path)
-    if context.desk.is_copy and not Source(folder.root).carries(name):
+    if context.workdir.is_copy and not Source(folder.root).carries(name):
         raise ToolError(f"{name} cannot be written from here: this task works in a copy, which leaves such files out.")
     if _small_enough(after) != before:
         if is_read_only(path):
             raise ToolError(f"{name} is read-only, so it was not changed. Tell the user.")
-        if not context.desk.is_copy:
+        if not context.workdir.is_copy:
             record_change(context.call, path, before, after)
         if (_content(path) if path.exists() else None) != before:  # storing the old content can take a while
             raise ToolError(f"Someone saved {name} just now, so it was not changed. Read it again.")

@@ -4,7 +4,7 @@ import math
 
 from assistant.memory import words
 from orchestration import queries
-from orchestration.rules.text import headline
+from texts.display import headline
 from tools.base import CONTROL, EVERY_ROLE, Context, ToolError, tool
 
 FOUND = 6

@@ -5,7 +5,7 @@ from assistant.memory import actions, consolidation, gathering, provenance
 from assistant.memory.recall import search
 from assistant.models.memory import Memory
 from jarvis_project import config
-from orchestration.rules.text import as_text, clip
+from texts.display import as_text, clip
 from tools.base import CHORE, EVERY_ROLE, READ_ONLY, ROW_WRITE, Context, Result, tool
 from tools.effects import Lasts, Text
 from tools.outside import reading

@@ -7,7 +7,7 @@ from pydantic import Field
 from assistant import cron, queries, when
 from assistant.actions import reminders
 from assistant.models import Reminder
-from orchestration.rules.errors import NotFound
+from jarvis_project.errors import NotFound
 from tools.base import READ_ONLY, ROW_WRITE, Context, Result, tool
 from tools.effects import Alters, Effect, Lasts, Text
 

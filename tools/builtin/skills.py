@@ -10,11 +10,11 @@ from pydantic import BeforeValidator, Field
 
 from assistant.heartbeat import watching
 from assistant.models.skills import Skill
-from assistant.skills import factory, manifest, queries, shelf, trust
+from assistant.skills import factory, folder, manifest, queries, trust
 from orchestration import hosts
-from orchestration.rules.encodings import text_or_none
-from orchestration.rules.text import as_text, some
 from orchestration.store.rows import update
+from texts.display import as_text, some
+from texts.encodings import text_or_none
 from tools import mcp_client
 from tools.base import CHORE, READ_ONLY, Context, Result, ToolError, tool
 from tools.exposure import Grants
@@ -26,7 +26,7 @@ MOST_WITHHELD = 2000  # each is a mount, and bubblewrap takes 9,000 arguments
 
 def _usable(context: Context, arguments: dict[str, Any]) -> Skill:
     run, name = context.run, arguments["name"].strip().replace("\0", "")
-    shelf.refresh(run.user, name)
+    folder.refresh(run.user, name)
     skill = queries.skills(run.user).filter(name=name).first()
     if skill is None:
         names = some([each.name for each in queries.offered(run)], 30) or "none"

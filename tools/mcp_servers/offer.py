@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from orchestration.models import Tool, ToolCall
-from orchestration.rules.text import clip, fair_share
+from texts.display import clip, fair_share
 
 FINDER = "find_tools"
 ALL_AT_ONCE, LOOKED_UP, INDEX = 12_000, 24_000, 2000  # characters; a small model gets a quarter of each
@@ -16,7 +16,7 @@ _NOT_AT_THE_TOP = ("anyOf", "oneOf", "allOf", "enum", "not")
 _PLAIN_NAME = re.compile(r"[\w.-]{1,64}", re.ASCII)
 
 
-class Shelf:
+class ServerTools:
     def __init__(self, rows: Iterable[Tool], *, small: bool) -> None:
         self.rows, self.share = {row.name: row for row in rows}, 4 if small else 1
         room = ALL_AT_ONCE // self.share

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from orchestration import mcp_file
-from orchestration.rules.text import as_text, clip, some
+from texts.display import as_text, clip, some
 from tools import mcp_client
 from tools.base import ToolError
 from tools.mcp_servers import launch

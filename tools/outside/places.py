@@ -10,7 +10,7 @@ from django.db.models import Q
 from assistant.models import Reminder
 from assistant.models.heartbeat import Discovery
 from orchestration.models import Approval, FileChange, Message, Run, Task, ToolCall
-from orchestration.rules.text import as_text
+from texts.display import as_text
 from tools.effects import Sends
 
 PAGE, SEARCH, FILE, LINES = "fetch_url", "web_search", "read_file", "search_files"

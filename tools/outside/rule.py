@@ -5,7 +5,7 @@ import re
 from assistant.memory import words
 from orchestration.actions import calls
 from orchestration.models import Approval, ToolCall
-from orchestration.rules.text import headline
+from texts.display import headline
 from tools.base import Context, ToolError
 from tools.effects import Alters, Effect, Lasts, Sends
 from tools.outside import places, reading

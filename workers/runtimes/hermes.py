@@ -5,17 +5,17 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from gateway.types import Message
 from jarvis_project.secrets import redact
 from orchestration.actions import failures, handoffs, steps, verdicts
 from orchestration.actions.change import LeaseLost, holding
 from orchestration.models import Handoff, Task, ToolCall
 from orchestration.rules import sensitive
 from orchestration.rules.states import Status, Wait
-from orchestration.rules.text import as_text, preview
 from orchestration.store.session import persist, release_connection
-from workers import briefs, history
+from texts.display import as_text, preview
 from workers.claims import Claim
-from workers.llm.types import Message
+from workers.prompt import briefs, history
 from workers.runtimes import hermes_api as api
 from workers.runtimes import hermes_stream as stream
 
@@ -51,7 +51,7 @@ def _advance(claim: Claim, task: Task) -> None:
     elif not last.outcome:
         _follow(claim, task, last)
     elif last.outcome == Handoff.Outcome.COMPLETED and not task.has_mail:
-        verdicts.hand_in(task, last.output, [])
+        verdicts.submit(task, last.output, [])
     elif last.outcome == Handoff.Outcome.COMPLETED or (last.outcome == Handoff.Outcome.STOPPED and last.stopping):
         _send(task, handoffs.begin(task, first=False), sent)
     else:

@@ -14,11 +14,11 @@ from typing import Any
 
 import httpx
 
+from gateway.arguments import parse_object
+from gateway.types import Message
 from jarvis_project import config
 from orchestration.actions.handoffs import Call, Report
 from orchestration.models import Handoff
-from workers.llm.arguments import parse_object
-from workers.llm.types import Message
 
 Json = dict[str, Any]
 

@@ -9,8 +9,8 @@ from contextlib import suppress
 from functools import partial
 from uuid import UUID
 
+from gateway.visible import Answer
 from orchestration import events
-from workers.llm.visible import Answer
 from workers.runtimes import hermes_api
 
 

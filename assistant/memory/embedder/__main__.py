@@ -1,4 +1,4 @@
-"""`python -m assistant.memory.embedder MODEL`. Only `assistant.memory.meaning` starts it."""
+"""`python -m assistant.memory.embedder MODEL`. Only `assistant.memory.embeddings` starts it."""
 
 import sys
 

@@ -12,9 +12,9 @@ from typing import Any, NoReturn
 
 from django.db import connection
 
-from assistant.memory import meaning
+from assistant.memory import embeddings
 from assistant.memory.embedder import model
-from assistant.memory.embedder.shelf import Shelf
+from assistant.memory.embedder.vectors import VectorStore
 from jarvis_project import secrets
 
 log = logging.getLogger(__name__)
@@ -44,7 +44,7 @@ class Server(socketserver.ThreadingTCPServer):
     def __init__(self, name: str) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
         self.name, self.key, self.state = name, secrets.generate(), "loading"
-        self.shelf: Shelf | None = None
+        self.store: VectorStore | None = None
         self.wanted = threading.Event()
         self.threads = ThreadPoolExecutor(THREADS)
 
@@ -56,25 +56,25 @@ class Server(socketserver.ThreadingTCPServer):
         if message["model"] != self.name:  # the setting has changed, and the caller starts another
             _leave()
         self.wanted.set()
-        if self.shelf and "query" in message:
-            return {"state": "ready", "nearest": self.shelf.nearest(message["user"], message["query"])}
-        if self.shelf:
-            self.shelf.drop(message["user"], message["drop"])
+        if self.store and "query" in message:
+            return {"state": "ready", "nearest": self.store.nearest(message["user"], message["query"])}
+        if self.store:
+            self.store.drop(message["user"], message["drop"])
         return {"state": self.state}
 
-    def load(self) -> Shelf:
+    def load(self) -> VectorStore:
         if not (files := model.at_hand(self.name)):
             self.state = "downloading"
             files = model.download(self.name)
             self.state = "loading"
-        self.shelf = Shelf(self.name, model.Encoder(self.name, *files))
-        return self.shelf
+        self.store = VectorStore(self.name, model.Encoder(self.name, *files))
+        return self.store
 
 
 def _leave(*_: object) -> NoReturn:
     """Being stopped is no failure, so the next start need not wait."""
-    meaning.failure_file().unlink(missing_ok=True)
-    meaning.address_file().unlink(missing_ok=True)
+    embeddings.failure_file().unlink(missing_ok=True)
+    embeddings.address_file().unlink(missing_ok=True)
     os._exit(0)
 
 
@@ -82,17 +82,17 @@ def main(name: str) -> None:
     signal.signal(signal.SIGTERM, _leave)
     server = Server(name)
     address = {"pid": os.getpid(), "port": server.server_address[1], "key": server.key}
-    meaning.address_file().touch(0o600)
-    meaning.address_file().write_text(json.dumps(address))
+    embeddings.address_file().touch(0o600)
+    embeddings.address_file().write_text(json.dumps(address))
     threading.Thread(target=server.serve_forever, daemon=True).start()
     try:
-        shelf = server.load()
-        meaning.failure_file().unlink(missing_ok=True)
-        while shelf.embed_some() or server.wanted.wait(IDLE_SECONDS):
+        store = server.load()
+        embeddings.failure_file().unlink(missing_ok=True)
+        while store.embed_some() or server.wanted.wait(IDLE_SECONDS):
             server.wanted.clear()
     except Exception as error:
         cause = secrets.redact(f"Cannot use {name}: {str(error).partition(chr(10))[0]}")
-        meaning.failure_file().write_text(cause)
+        embeddings.failure_file().write_text(cause)
         log.error("%s Recall is by words alone. Check JARVIS_EMBEDDING_MODEL and HF_ENDPOINT.", cause)
     finally:
-        meaning.address_file().unlink(missing_ok=True)
+        embeddings.address_file().unlink(missing_ok=True)

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
-from orchestration.actions.retellings import OPENING, Told
+from orchestration.actions.client_history import OPENING, Told
 from orchestration.rules.plans import MAX_GOAL
 from orchestration.rules.states import Mode
 

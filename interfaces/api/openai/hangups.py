@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from interfaces.api.handler import read
+from jarvis_project.errors import Conflict
 from orchestration.actions import steering
 from orchestration.models import Run
-from orchestration.rules.errors import Conflict
 from orchestration.store import rows
 
 log = logging.getLogger(__name__)

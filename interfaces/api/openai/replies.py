@@ -17,8 +17,8 @@ from interfaces.api.live import Json
 from interfaces.api.openai import waiting
 from interfaces.api.openai.asking import Asked
 from interfaces.api.openai.content import Content
-from interfaces.api.shapes import ApprovalSerializer, run_json
-from orchestration.actions import retellings
+from interfaces.api.serializers import ApprovalSerializer, run_json
+from orchestration.actions import client_history
 from orchestration.models import Run, Task, Turn
 from orchestration.rules.states import GOING, RunStatus
 from orchestration.store import rows
@@ -84,7 +84,7 @@ class Completion:
 
     async def _note_answered(self) -> None:
         """This is not reached if the client has gone."""
-        await read(lambda: retellings.mark_answered(self.request_id))
+        await read(lambda: client_history.mark_answered(self.request_id))
 
     def _asides(self) -> list[str]:
         """Drafts and events come by different ways, so only the transcript can tell what a call followed."""

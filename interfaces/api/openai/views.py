@@ -11,7 +11,7 @@ from interfaces.api.handler import Later
 from interfaces.api.idempotency import once
 from interfaces.api.openai import asking, hangups, waiting
 from interfaces.api.openai.replies import Completion
-from orchestration.actions import retellings
+from orchestration.actions import client_history
 
 
 class OpenAIView(ForeignView):
@@ -35,7 +35,7 @@ class Models(OpenAIView):
 class Completions(OpenAIView):
     def post(self, request: Request) -> HttpResponseBase:
         asked = asking.read(request.data)
-        placed = retellings.place(user_of(request), asked.told())
+        placed = client_history.place(user_of(request), asked.told())
         is_retry = request.headers.get("X-Stainless-Retry-Count", "0") != "0"
 
         def act() -> list[Any]:

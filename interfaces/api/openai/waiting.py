@@ -10,12 +10,12 @@ from django.db import transaction
 from assistant.text import is_chinese
 from interfaces.api.openai import wording
 from jarvis_project import config
-from orchestration.actions import approvals, retellings, steering
-from orchestration.actions.retellings import Placed, Told
-from orchestration.models import Approval, Retelling, Run
-from orchestration.rules.errors import Conflict, Refused
+from jarvis_project.errors import Conflict, Refused
+from orchestration.actions import approvals, client_history, steering
+from orchestration.actions.client_history import Placed, Told
+from orchestration.models import Approval, ClientHistory, Run
 from orchestration.rules.states import RunStatus
-from orchestration.rules.text import as_text, visible
+from texts.display import as_text, visible
 
 Kind = Approval.Kind
 
@@ -61,15 +61,19 @@ def _wants_words(approval: Approval) -> bool:
 
 
 @transaction.atomic
-def take(user: User, placed: Placed, *, is_retry: bool) -> Retelling:
+def take(user: User, placed: Placed, *, is_retry: bool) -> ClientHistory:
     """Find the run that serves a request: one that already does, one that waits for it, or a new one."""
     told = placed.told
     if not told.message.strip():
         raise Refused("The last message is empty. Say what you want done.")
-    return retellings.repeated(user, told, is_retry=is_retry) or _carry_on(user, told) or retellings.start(user, placed)
+    return (
+        client_history.repeated(user, told, is_retry=is_retry)
+        or _carry_on(user, told)
+        or client_history.start(user, placed)
+    )
 
 
-def _carry_on(user: User, told: Told) -> Retelling | None:
+def _carry_on(user: User, told: Told) -> ClientHistory | None:
     shown = told.exchanges[-1][1] if told.exchanges else ""
     if not (named := _RUN_LINK.search(shown[-200:])) or not (run := user.runs.filter(pk=named[1]).first()):
         return None
@@ -91,7 +95,7 @@ def _carry_on(user: User, told: Told) -> Retelling | None:
             approvals.decide(approval, user, True, told.message.strip())
         elif approval:
             approvals.decide(approval, user, word in APPROVE, "" if word in APPROVE | DENY else told.message.strip())
-    return retellings.note(run, told, after_seq=run.last_seq)
+    return client_history.note(run, told, after_seq=run.last_seq)
 
 
 def _squeezed(text: str) -> str:

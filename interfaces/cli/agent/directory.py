@@ -11,7 +11,7 @@ from pathlib import Path
 from interfaces.cli.output import Failure, Json
 from orchestration.rules import sensitive
 from orchestration.rules.remote import LARGEST_RESULT
-from orchestration.rules.text import some
+from texts.display import some
 
 LARGEST_UPLOAD = LARGEST_RESULT * 2 // 3  # base64 adds a third, and the evidence needs room
 NOT_A_FILE = (b"", False)

@@ -14,7 +14,7 @@ from typing import IO
 
 from interfaces.cli.agent.directory import Directory
 from interfaces.cli.output import Failure, Json
-from jarvis_project import keeper
+from processes import reaper
 
 KEPT_BYTES = 50_000  # the end of each stream
 IN_A_REASON = 2000
@@ -96,10 +96,10 @@ class Job:
         environment = {name: value for name, value in os.environ.items() if not name.startswith("JARVIS_")}
         environment |= {"JARVIS_TASK": str(self.scratch / "task.json"), "JARVIS_FAILURE": str(self.scratch / "failure")}
         # The keeper's own input is its lifeline: once that closes, however this process ends, all below it is killed.
-        kept = [sys.executable, "-EP", keeper.__file__, "/bin/sh", "-c", 'exec "$0" -c "$1" <"$2"']
+        kept = [sys.executable, "-EP", reaper.__file__, "/bin/sh", "-c", 'exec "$0" -c "$1" <"$2"']
         with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
             with subprocess.Popen(
-                [*kept, keeper.shell(), command, given],
+                [*kept, reaper.shell(), command, given],
                 cwd=folder,
                 env=environment,
                 stdin=subprocess.PIPE,

@@ -9,9 +9,9 @@ import typer
 from rich.filesize import decimal
 
 from interfaces.cli.output import AsJson, Failure, Json, count, note, result
-from interfaces.daemon import launch, state
 from jarvis_project import config, secrets
-from orchestration.backups import contents
+from operations.backups import contents
+from operations.service import launch, state
 
 app = typer.Typer()
 
@@ -44,7 +44,7 @@ def restore(
     as_json: AsJson = False,
 ) -> None:
     """Bring a backup into an empty home, with its unfinished runs paused and its tokens revoked."""
-    from interfaces.daemon import control
+    from operations.service import control
 
     with control.my_turn():
         if state.find():
@@ -70,7 +70,7 @@ def _checked_target(file: Path, replace: bool) -> Path:
 def _run(verb: str, file: Path, *options: str) -> Json:
     if config.current().url not in ("", config.current().local_url):
         raise Failure(f"JARVIS_URL names another server. Run `jarvis {verb}` there, or unset it.")
-    done = launch.run("interfaces.backups", verb, str(file), *options)
+    done = launch.run("operations.backups", verb, str(file), *options)
     if done.returncode:
         raise Failure(secrets.redact(launch.last_line(done.stderr)) or f"The {verb} was stopped.")
     return json.loads(launch.last_line(done.stdout))

@@ -10,8 +10,9 @@ from rich.text import Text
 from interfaces import choosing
 from interfaces.cli import connection
 from interfaces.cli.output import AsJson, Failure, Json, count, line, print_json, say
-from interfaces.daemon import launch, redis_server, state
-from jarvis_project import config, extras, processes, secrets
+from jarvis_project import config, extras, secrets
+from operations.service import launch, redis_server, state
+from processes import registry
 
 app = typer.Typer()
 
@@ -90,14 +91,14 @@ def _disk() -> str:
 
 def _redis() -> str:
     settings = config.current()
-    if settings.redis_url or "redis" in processes.running():
+    if settings.redis_url or "redis" in registry.running():
         redis_server.check(settings.effective_redis_url)
         return f"answers at {secrets.redact(settings.effective_redis_url)}"
     return redis_server.find() or "none yet; `jarvis start` installs one"
 
 
 def _port() -> str:
-    from interfaces.daemon import control  # imported where needed, to keep the other commands quick
+    from operations.service import control  # imported where needed, to keep the other commands quick
 
     if addresses := state.find():
         return f"Jarvis has {addresses.url}"
@@ -108,7 +109,7 @@ def _services() -> str:
     if not (addresses := state.find()):
         raise Caution("Jarvis is not running. Start it with `jarvis start`.")
     needed = {"web", "worker", "beat"} | (set() if config.current().redis_url else {"redis"})
-    if down := sorted(needed - processes.running().keys()):
+    if down := sorted(needed - registry.running().keys()):
         raise Failure(f"Not running: {', '.join(down)}. See the logs in {config.home() / 'logs'}.")
     status = connection.impatient(addresses.url).get("/api/status")
     if not status["workers"]:

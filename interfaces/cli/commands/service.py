@@ -9,8 +9,9 @@ import typer
 from interfaces.cli import connection
 from interfaces.cli.api import Unreachable
 from interfaces.cli.output import AsJson, Failure, Json, count, note, print_json, result, say
-from interfaces.daemon import state
-from jarvis_project import config, full_disk, processes, secrets
+from jarvis_project import config, full_disk, secrets
+from operations.service import state
+from processes import registry
 
 app = typer.Typer()
 at_login = typer.Typer(help="Have systemd or launchd start Jarvis at login.")
@@ -25,7 +26,10 @@ def start(
     as_json: AsJson = False,
 ) -> None:
     """Start the service, or restart it after an upgrade, and print a sign-in link."""
-    from interfaces.daemon import autostart, control  # imported where needed, to keep the other commands quick
+    from operations.service import (
+        autostart,  # imported where needed, to keep the other commands quick
+        control,  # imported where needed, to keep the other commands quick
+    )
 
     if as_service:
         autostart.become_service()
@@ -44,7 +48,7 @@ def start(
 @app.command()
 def rest(as_json: AsJson = False) -> None:
     """Stop everything. All state is kept."""
-    from interfaces.daemon import control
+    from operations.service import control
 
     stopped = control.rest()
     result({"stopped": stopped}, as_json, "Jarvis is resting." if stopped else "Jarvis was not running.")
@@ -76,7 +80,7 @@ def worker(
     drain: Annotated[int, typer.Option(min=1, help="Seconds that steps in hand get to finish on SIGTERM.")] = 20,
 ) -> None:
     """Run one more worker, in the foreground."""
-    from interfaces.daemon import control
+    from operations.service import control
 
     settings = config.current()
     if not settings.is_cluster and not state.find():
@@ -94,7 +98,7 @@ def install(
     as_json: AsJson = False,
 ) -> None:
     """Start Jarvis at login, with this shell's settings."""
-    from interfaces.daemon import autostart
+    from operations.service import autostart
 
     file = autostart.write()
     if problem := autostart.enable() if enable else "":
@@ -107,7 +111,7 @@ def install(
 @at_login.command()
 def uninstall(as_json: AsJson = False) -> None:
     """Stop the service, and no longer start it at login. All state is kept."""
-    from interfaces.daemon import autostart
+    from operations.service import autostart
 
     file = autostart.remove()
     result({"removed": file and str(file)}, as_json, f"Removed {file}." if file else "No service is installed.")
@@ -131,7 +135,7 @@ def _local_signs() -> Json:
         "flower_url": addresses.flower_url,
         "home": str(config.home()),
         "disk_full": full_disk.is_full(),
-        "processes": [{"name": name, "pid": process.pid} for name, process in processes.running().items()],
+        "processes": [{"name": name, "pid": process.pid} for name, process in registry.running().items()],
     }
 
 

@@ -8,9 +8,9 @@ from interfaces import choosing
 from interfaces.choosing import PRESETS, Preset
 from interfaces.cli import models, prompts
 from interfaces.cli.output import AsJson, Failure, note, result
-from interfaces.daemon import launch
 from jarvis_project import config
 from jarvis_project.config import LOCAL_MODEL
+from operations.service import launch
 
 app = typer.Typer()
 
@@ -29,7 +29,7 @@ def setup(
     if config.current().url:
         raise Failure("JARVIS_URL is set, and a model is chosen on the server. Run `jarvis setup` there, or unset it.")
     if voice:
-        if launch.run("workers.voice", "install", stdout=2, stderr=None).returncode:
+        if launch.run("voice.engine", "install", stdout=2, stderr=None).returncode:
             raise typer.Exit(1)  # the installer has said why
         if not (provider or model or local):
             return result({"voice": True}, as_json, "Try it with: jarvis ask --audio FILE")

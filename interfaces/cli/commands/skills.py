@@ -11,7 +11,7 @@ from interfaces.cli import prompts
 from interfaces.cli.api import path
 from interfaces.cli.connection import connect
 from interfaces.cli.output import AsJson, Failure, Json, line, listing, print_json, result, say, verbatim
-from orchestration.rules.errors import Refused
+from jarvis_project.errors import Refused
 
 app = typer.Typer()
 skill = typer.Typer(help="Add, review and switch skills.")

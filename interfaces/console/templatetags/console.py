@@ -14,15 +14,15 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 
 from interfaces.console import markdown, reads
+from interfaces.console.run_view import AgentView, TaskView
 from interfaces.console.words import LOOKS, PROVIDERS, Look
-from orchestration.actions import chores
+from orchestration.actions import background_runs
 from orchestration.models import Run
-from orchestration.rules import text
-from orchestration.rules.story import Job, Member
+from texts import display
 
 register = template.Library()
 register.filter("markdown", markdown.as_html)
-register.filter("clip", text.clip)
+register.filter("clip", display.clip)
 
 CONVERSATIONS = 20
 DIFF_LINES = 400
@@ -71,7 +71,7 @@ def current(context: Any, section: str) -> str:
 
 
 @register.simple_tag(takes_context=True)
-def about(context: Any, agent: Member) -> str:
+def about(context: Any, agent: AgentView) -> str:
     """The address of this view of the run, with that agent's panel open."""
     kept = {name: value for name, value in context.request.GET.items() if name in ("at", "cards")}
     return f"?{urlencode(kept | {'agent': agent.id})}"
@@ -84,12 +84,12 @@ def subject(run: Run) -> str:
 
 
 @register.filter
-def who(agent: Member) -> str:
+def who(agent: AgentView) -> str:
     return f"{agent.role} {agent.id[:4]}"
 
 
 @register.filter
-def name(job: Job) -> str:
+def name(job: TaskView) -> str:
     return job.key if job.plan else job.agent.role
 
 
@@ -101,7 +101,7 @@ def provider(label: str) -> str:
 @register.filter
 def exact(value: Any) -> str:
     """All of a value, with nothing in it hidden."""
-    return text.visible(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2))
+    return display.visible(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2))
 
 
 @register.filter
@@ -113,7 +113,7 @@ def pairs(arguments: Any) -> list[tuple[str, Any]]:
 @register.filter
 def gist(arguments: Any) -> str:
     """The first argument, which is what a call is mostly about."""
-    return text.visible(" ".join(text.as_text(next(iter(pairs(arguments)), ("", ""))[1])[:200].split()))
+    return display.visible(" ".join(display.as_text(next(iter(pairs(arguments)), ("", ""))[1])[:200].split()))
 
 
 @register.filter
@@ -128,7 +128,7 @@ def fit(words: str, columns: int) -> str:
 
 @register.filter
 def diff(patch: str) -> SafeString:
-    lines = text.visible(patch).split("\n")
+    lines = display.visible(patch).split("\n")
     rows = [("hunk" if line[:4] in ("+++ ", "--- ") else _LINES.get(line[:1], ""), line) for line in lines[:DIFF_LINES]]
     return format_html_join("", '<span class="{}">{}\n</span>', rows + [("hunk", "…")] * (len(lines) > DIFF_LINES))
 
@@ -190,4 +190,4 @@ def unread(context: Any) -> int:
 
 @register.simple_tag(takes_context=True)
 def conversations(context: Any) -> Any:
-    return chores.apart(context.request.user.conversations.order_by("-created_at"))[:CONVERSATIONS]
+    return background_runs.apart(context.request.user.conversations.order_by("-created_at"))[:CONVERSATIONS]

@@ -15,14 +15,14 @@ from interfaces.api.hub import hub
 from interfaces.console import reads
 from interfaces.console.pages import command, go, page, paged, read, user_of
 from jarvis_project import config
+from jarvis_project.errors import Refused
 from orchestration import queries
 from orchestration.actions import accounts, runs
 from orchestration.models import Approval, Conversation, Run
 from orchestration.reports import Report
-from orchestration.rules.errors import Refused
 from orchestration.rules.permissions import runtime_refusal
 from orchestration.rules.states import Mode, Runtime
-from orchestration.workspaces import transfers
+from workspaces import user_transfer
 
 TURNS = 15  # on a page
 MAX_MEGABYTES, MAX_FILES = 3, 20  # with the longest message, that stays within the limit on any request's body
@@ -102,8 +102,8 @@ def _say(
         runs.chat(user, message + listed, conversation, **options)
         return str(conversation.id)
 
-    with transfers.attached(conversation.folder, [] if files and accounts.has_used(user, key) else files) as names:
+    with user_transfer.attached(conversation.folder, [] if files and accounts.has_used(user, key) else files) as names:
         started = accounts.once(user, key, "", start)
     if is_repeat:  # its first sending may have overtaken it while the files were being written
-        transfers.detach(conversation.folder, names)
+        user_transfer.detach(conversation.folder, names)
     return started

@@ -7,8 +7,8 @@ from django.shortcuts import render
 from assistant.queries import notifications
 from interfaces.console import reads
 from interfaces.console.pages import page, paged, read, require_owner, user_of
-from interfaces.daemon import state
 from jarvis_project import config
+from operations.service import state
 from orchestration import queries
 from orchestration.models import RemoteAgent, Role, Task, Worker
 from orchestration.rules.states import RunStatus, Verification

@@ -7,7 +7,7 @@ from django.shortcuts import render
 from django.urls import path, re_path
 from django.utils.translation import gettext_lazy
 
-from assistant.memory import actions, meaning, queries, recall
+from assistant.memory import actions, embeddings, queries, recall
 from assistant.models.memory import Memory
 from interfaces.console.pages import command, page, paged, read, user_of
 
@@ -32,7 +32,7 @@ def list_memories(request: HttpRequest) -> HttpResponse:
     else:
         shown = paged(request, queries.memories(user, asked["layer"]))
     prefetch_related_objects(shown["rows"], "superseded")
-    trouble = meaning.trouble() if user.is_superuser else ""
+    trouble = embeddings.trouble() if user.is_superuser else ""
     return render(
         request, "console/memory.html", shown | {"asked": asked, "layers": Memory.Layer.choices, "trouble": trouble}
     )

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from assistant.heartbeat import watching
 from assistant.projects import actions, fingerprints, queries
 from interfaces.console.pages import command, go, page, paged, read, require_owner, user_of
-from orchestration.rules.errors import Refused
+from jarvis_project.errors import Refused
 
 MOST_SHOWN = 200
 

@@ -12,11 +12,11 @@ from django.utils.translation import gettext as _
 
 from interfaces.console import drawing, reads, transcripts
 from interfaces.console.pages import page, read, user_of
+from interfaces.console.run_view import RunView, TaskView, Verdict
 from orchestration import queries
 from orchestration.models import Run
 from orchestration.rules.states import UNFINISHED, Status, Wait
-from orchestration.rules.story import Job, Story, Verdict
-from orchestration.workspaces import transfers
+from workspaces import user_transfer
 
 CARDS = 10  # shown until more are asked for
 
@@ -33,38 +33,38 @@ def show(request: HttpRequest, id: str) -> HttpResponse:
     seq = min(asked["at"] or run.last_seq, run.last_seq)
     events, replaying = reads.history(run, seq), seq < run.last_seq
     pruned = len(events) < seq
-    story = reads.replay([event for event in events if event.type == "run.finished"] if pruned else events)
+    view = reads.replay([event for event in events if event.type == "run.finished"] if pruned else events)
     live = not run.ended and not replaying
     now = timezone.now() if live or not events else events[-1].at
-    context = {"run": run, "story": story, "seq": seq, "replaying": replaying, "live": live, "pruned": pruned}
-    context |= {"event": events[-1:], "elapsed": (now - run.created_at).total_seconds(), "gauges": _gauges(run, story)}
-    context |= _team(story, run.created_at, now) | _verdicts(story, asked["cards"] or CARDS)
-    context["waits"] = _waits(story, queries.stalls(list(run.tasks.filter(status__in=UNFINISHED))) if live else {})
+    context = {"run": run, "view": view, "seq": seq, "replaying": replaying, "live": live, "pruned": pruned}
+    context |= {"event": events[-1:], "elapsed": (now - run.created_at).total_seconds(), "gauges": _gauges(run, view)}
+    context |= _team(view, run.created_at, now) | _verdicts(view, asked["cards"] or CARDS)
+    context["waits"] = _waits(view, queries.stalls(list(run.tasks.filter(status__in=UNFINISHED))) if live else {})
     if live:
         context["approvals"] = reads.approvals(reads.pending(run.user).filter(run=run))
     if asked["agent"]:
-        context |= _agent(run, story, asked["agent"], now if replaying else timezone.now())
+        context |= _agent(run, view, asked["agent"], now if replaying else timezone.now())
     elif "files" in request.GET:
-        context["files"] = {"sizes": list(transfers.offered(run).items())}
+        context["files"] = {"sizes": list(user_transfer.offered(run).items())}
     return render(request, "console/run/page.html", context)
 
 
-def _team(story: Story, start: datetime, now: datetime) -> dict[str, Any]:
-    stages = drawing.stages(story)
+def _team(view: RunView, start: datetime, now: datetime) -> dict[str, Any]:
+    stages = drawing.stages(view)
     planned = [job for stage in stages for job in stage]
     return {
         "stages": stages,
-        "graph": drawing.graph(story, stages),
+        "graph": drawing.graph(view, stages),
         "planned": len(planned),
         "done": sum(job.status == Status.COMPLETED for job in planned),
-        "tracks": drawing.timeline(story, start, now),
-        "tree": drawing.tree(story),
+        "tracks": drawing.timeline(view, start, now),
+        "tree": drawing.tree(view),
     }
 
 
-def _verdicts(story: Story, most: int) -> dict[str, Any]:
+def _verdicts(view: RunView, most: int) -> dict[str, Any]:
     """What went wrong comes first. Otherwise the plan's order holds, so that cards stay put while it runs."""
-    judged = sorted((job for job in story.jobs.values() if job.plan or job.troubled), key=lambda job: not job.troubled)
+    judged = sorted((job for job in view.jobs.values() if job.plan or job.troubled), key=lambda job: not job.troubled)
     tally: dict[str, int] = defaultdict(int)
     for job in judged:
         tally[job.attempt.verdict] += 1
@@ -73,26 +73,26 @@ def _verdicts(story: Story, most: int) -> dict[str, Any]:
     return {"cards": judged[:most], "tally": sorted(tally.items()), "sent_back": sent_back, **more}
 
 
-def _waits(story: Story, stalls: dict[Any, str]) -> list[dict[str, Any]]:
+def _waits(view: RunView, stalls: dict[Any, str]) -> list[dict[str, Any]]:
     """The unfinished tasks, grouped by what holds them. One that waits for its own plan says nothing new."""
     absent, groups = {str(key): reason for key, reason in stalls.items()}, defaultdict(list)
-    for job in story.jobs.values():
+    for job in view.jobs.values():
         if not job.ended and job.waiting_for != Wait.CHILD:
             groups[("stalled", absent[job.id]) if job.id in absent else (job.state, job.remark)].append(job)
     rows = [
-        {"state": state, "remark": remark, "jobs": jobs, "on": _unmet(story, jobs) if state == Wait.DEPENDENCY else []}
+        {"state": state, "remark": remark, "jobs": jobs, "on": _unmet(view, jobs) if state == Wait.DEPENDENCY else []}
         for (state, remark), jobs in groups.items()
     ]
     return sorted(rows, key=lambda row: row["state"] not in ("stalled", Wait.PERSON, Wait.RESUME))
 
 
-def _unmet(story: Story, jobs: list[Job]) -> list[Job]:
-    return list(dict.fromkeys(need for job in jobs for need in story.needs(job) if need.status != Status.COMPLETED))
+def _unmet(view: RunView, jobs: list[TaskView]) -> list[TaskView]:
+    return list(dict.fromkeys(need for job in jobs for need in view.needs(job) if need.status != Status.COMPLETED))
 
 
-def _gauges(run: Run, story: Story) -> list[dict[str, Any]]:
+def _gauges(run: Run, view: RunView) -> list[dict[str, Any]]:
     limits = run.limits
-    rounds = max((ruling.number for ruling in story.rulings), default=0)
+    rounds = max((ruling.number for ruling in view.rulings), default=0)
     gauges = [
         (_("Tokens"), run.tokens, limits.max_tokens, "number"),
         (_("Cost"), run.cost_usd if run.cost_known else None, limits.max_cost_usd, "money"),
@@ -110,8 +110,8 @@ def _seconds_used(run: Run) -> float:
     return max(run.limits.max_seconds - left, 0)
 
 
-def _agent(run: Run, story: Story, id: str, until: datetime) -> dict[str, Any]:
+def _agent(run: Run, view: RunView, id: str, until: datetime) -> dict[str, Any]:
     agent = queries.by_id(queries.with_work(run.agents.all()), id)
-    jobs = [job for job in story.jobs.values() if job.agent.id == str(agent.id)]
+    jobs = [job for job in view.jobs.values() if job.agent.id == str(agent.id)]
     panel = {"row": agent, "jobs": jobs, "transcript": transcripts.of(agent, until)}
-    return {"agent": panel, "selected": set(jobs), "needed": {need for job in jobs for need in story.needs(job)}}
+    return {"agent": panel, "selected": set(jobs), "needed": {need for job in jobs for need in view.needs(job)}}

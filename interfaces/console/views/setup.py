@@ -10,10 +10,10 @@ from django.utils.translation import gettext as _
 
 from interfaces import choosing
 from interfaces.console.pages import command, go, page, read, require_owner
-from interfaces.daemon import launch
 from jarvis_project import config
 from jarvis_project.config import LOCAL_MODEL, ConfigError
-from orchestration.rules.errors import Refused
+from jarvis_project.errors import Refused
+from operations.service import launch
 
 HOSTED = {name: preset for name, preset in choosing.PRESETS.items() if name != LOCAL_MODEL}
 

@@ -12,13 +12,13 @@ from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from interfaces.api.shapes import event_json
+from interfaces.api.serializers import event_json
 from interfaces.console import reads
 from interfaces.console.pages import command, notice, page, read, user_of
 from orchestration import queries
 from orchestration.actions import approvals, messages, steering
 from orchestration.models import Agent, Approval
-from orchestration.workspaces import transfers, undo
+from workspaces import undo, user_transfer
 
 PIECE = 2**18
 STEER: dict[str, Callable[..., None]] = {
@@ -33,7 +33,7 @@ class Decision(forms.Form):
     answer = forms.CharField(label=gettext_lazy("Your answer"), required=False, max_length=messages.MAX_LENGTH)
 
 
-class Letter(forms.Form):
+class MessageView(forms.Form):
     content = forms.CharField(label=gettext_lazy("Message"))
 
 
@@ -46,7 +46,7 @@ def steer_run(request: HttpRequest, id: str, verb: str) -> None:
 def steer_agent(request: HttpRequest, id: str, verb: str) -> None:
     agent = queries.by_id(Agent.objects.filter(run__user=user_of(request)), id)
     if verb == "messages":
-        messages.send_as_person(agent, **read(Letter, request.POST))
+        messages.send_as_person(agent, **read(MessageView, request.POST))
     else:
         (steering.interrupt if verb == "interrupt" else steering.resume)(agent.run, agent)
 
@@ -76,7 +76,7 @@ def export(request: HttpRequest, id: str) -> HttpResponse:
 @page
 def download(request: HttpRequest, id: str) -> StreamingHttpResponse:
     name = request.GET.get("name", "")
-    file = transfers.opened(reads.run(user_of(request), id), name)
+    file = user_transfer.opened(reads.run(user_of(request), id), name)
     return StreamingHttpResponse(_pieces(file), headers=_attachment(Path(name).name))
 
 

@@ -11,13 +11,13 @@ from drf_spectacular.generators import SchemaGenerator
 from assistant.channels import catalog
 from assistant.models.channels import Contact
 from interfaces.api.handler import NotYet
-from orchestration import handover
-from orchestration.actions import accounts, remote, roster, runs
+from orchestration.actions import accounts, remote, remote_agents, runs
 from orchestration.models import McpServer
 from tests.db.api import fence, store
 from tests.db.api.callers import Caller
 from tests.db.console.conftest import claim
 from tests.db.core.conftest import owner  # noqa: F401
+from workspaces import remote_files
 
 
 @cache
@@ -42,7 +42,7 @@ def nothing_waits(monkeypatch):
 @pytest.fixture
 def no_helpers(monkeypatch):
     """What the server asks of another process is answered here."""
-    monkeypatch.setattr("assistant.voice.link.ask", lambda *_: b"words")
+    monkeypatch.setattr("voice.link.ask", lambda *_: b"words")
     monkeypatch.setattr("assistant.channels.checking.check", catalog.checked)
 
 
@@ -67,12 +67,12 @@ def site(db, configure, nothing_waits, no_helpers, request, monkeypatch, tmp_pat
 def _shared(owner):  # noqa: F811
     """What belongs to the whole service, with a remote agent that has a task in hand."""
     McpServer.objects.create(name="clock", state="ready")
-    _, invitation = roster.invite(owner, ["coder"], timedelta(days=1))
-    agent, secret = roster.register(owner, None, "laptop", "coder", "")
+    _, invitation = remote_agents.invite(owner, ["coder"], timedelta(days=1))
+    agent, secret = remote_agents.register(owner, None, "laptop", "coder", "")
     run = runs.submit(owner, "Build it.", tasks=[{"id": "a", "role": "coder", "goal": "Build it."}])
-    roster.hear_from(agent)
+    remote_agents.hear_from(agent)
     remote.offer(claim(run, "a"))
-    task, _ = handover.claim(agent)
+    task, _ = remote_files.claim(agent)
     ids = {"roles": "executor", "tools": "add_todo", "users": "guest", "models": "jarvis"}
     ids |= {"remote/agents": str(agent.pk), "tasks": str(task.pk)}
     return ids, {"agent": Caller(secret), "joiner": Caller(invitation), "lease": task.lease}

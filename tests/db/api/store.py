@@ -53,7 +53,7 @@ def _waiting_run(user, text):
     run = runs.submit(user, text)
     task = claim(run, "root")
     call = use(task, "add_todo", title=text)
-    calls.ask_person(task, calls.dictate(task, "0.1", "ask_user", {"question": text}, "control"), "question", text)
+    calls.ask_person(task, calls.plan_call(task, "0.1", "ask_user", {"question": text}, "control"), "question", text)
     message = messages.send_as_person(task.agent, text)
     Run.objects.filter(pk=run.pk).update(answer=text)
     task.agent.guidance = text

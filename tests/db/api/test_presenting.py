@@ -1,10 +1,10 @@
-from interfaces.api import shapes
+from interfaces.api import serializers
 from orchestration.models import Event, Run
 
 
 def test_runs_and_events_are_shown_as_their_serializers_would_show_them(site):
-    shown = {run: shapes.run_json(run) for run in Run.objects.all()}
+    shown = {run: serializers.run_json(run) for run in Run.objects.all()}
     assert any(each["tasks"] for each in shown.values())
-    assert shown == {run: shapes.RunSerializer(run).data for run in shown}
+    assert shown == {run: serializers.RunSerializer(run).data for run in shown}
     events = Event.objects.all()
-    assert list(map(shapes.event_json, events)) == shapes.EventSerializer(events, many=True).data
+    assert list(map(serializers.event_json, events)) == serializers.EventSerializer(events, many=True).data

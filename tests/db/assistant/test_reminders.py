@@ -6,9 +6,9 @@ from django.db import OperationalError, connection
 
 from assistant.actions import firing, reminders
 from assistant.models import Notification, Reminder
+from jarvis_project.errors import Conflict, NotFound, Refused
 from orchestration.actions import accounts
 from orchestration.models import Run
-from orchestration.rules.errors import Conflict, NotFound, Refused
 from tests.db.assistant.conftest import WARSAW, agent, local, told
 from tools.builtin.reminders import cancel_reminder, change_reminder, create_reminder, list_reminders
 

@@ -1,9 +1,9 @@
 import pytest
 
 from assistant.actions import reminders
+from jarvis_project.errors import Forbidden, OverBudget
 from orchestration.actions import runs, steering
 from orchestration.models import Run
-from orchestration.rules.errors import Forbidden, OverBudget
 from tests.db.assistant.conftest import agent, told
 from tools.builtin.reminders import cancel_reminder, change_reminder, create_reminder
 

@@ -5,7 +5,7 @@ import pytest
 from assistant import queries
 from assistant.actions import forum, todos
 from jarvis_project import secrets
-from orchestration.rules.errors import NotFound, Refused
+from jarvis_project.errors import NotFound, Refused
 from tests.db.assistant.conftest import agent
 from tools.builtin.forum import post_to_forum, search_forum
 from tools.builtin.todos import add_todo, complete_todo, list_todos

@@ -2,10 +2,10 @@
 
 import pytest
 
-from assistant.voice import link
-from assistant.voice.errors import refusal
 from orchestration.actions import accounts, runs
 from orchestration.models import Run
+from voice import link
+from voice.errors import refusal
 
 
 @pytest.fixture

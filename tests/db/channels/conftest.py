@@ -12,7 +12,7 @@ from assistant.channels.base import Channel, ChannelError, Incoming
 from assistant.models.channels import Delivery
 from orchestration.actions import calls
 from orchestration.actions.change import change
-from orchestration.actions.endings import end_task
+from orchestration.actions.lifecycle import end_task
 from orchestration.models import Run
 from tests.db.console.conftest import claim
 from tests.db.core.conftest import owner  # noqa: F401
@@ -138,7 +138,7 @@ def finish(run, answer):
 
 def ask(run, kind="tool", tool="run_command", **arguments):
     task = root(run)
-    call = calls.dictate(task, f"0.{task.calls.count()}", tool, arguments, "action")
+    call = calls.plan_call(task, f"0.{task.calls.count()}", tool, arguments, "action")
     calls.ask_person(task, call, kind, arguments.get("question", "It needs approval."))
     return call.approvals.get()
 

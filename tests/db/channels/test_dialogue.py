@@ -4,17 +4,17 @@ from datetime import timedelta
 import pytest
 
 from assistant.actions import scheduled_runs
-from assistant.channels import dialogue, notes
+from assistant.channels import dialogue, voice_notes
 from assistant.channels.base import Later
 from assistant.channels.quotes import UNKNOWN, quoting
 from assistant.models import Reminder
 from assistant.models.channels import Account
-from assistant.voice import speech
-from assistant.voice.errors import refusal
 from orchestration.actions import accounts, approvals, runs
 from orchestration.models import Run
 from tests.db.channels.conftest import ask, end, finish, go_round, latest, park, status, wait
 from tests.db.console.conftest import claim, use
+from voice import speech
+from voice.errors import refusal
 
 
 def goals():
@@ -211,7 +211,7 @@ def test_a_chinese_chat_is_told_in_chinese_what_could_not_be_read(app, monkeypat
     app.say("/新对话")
     told = app.say("", unreadable="picture") + app.say("", unreadable="share chat")
     app.write("", audio={"words": ""}, spoken=True)
-    notes.transcribe(notes.unheard().get(), b"")
+    voice_notes.transcribe(voice_notes.unheard().get(), b"")
     told += app.say()
     assert len(told) == 3 and "图片" in told[0] and not re.search("[a-z]", "".join(told))
 
@@ -221,9 +221,9 @@ def test_a_voice_note_is_not_heard_before_the_command_that_turns_to_a_local_conv
     private = end(runs.submit(owner, "Private", model="local"), "Noted.")
     app.write(f"/continue {private.conversation_id}")
     app.write("", audio={"words": ""}, spoken=True)
-    assert not notes.due()
+    assert not voice_notes.due()
     go_round()
-    notes.transcribe(notes.unheard().get(pk=notes.due()[0][1]), b"")
+    voice_notes.transcribe(voice_notes.unheard().get(pk=voice_notes.due()[0][1]), b"")
     go_round()
     assert latest().goal == "Kept here: True"
 
@@ -232,6 +232,6 @@ def test_a_voice_note_on_a_channel_that_is_signed_out_holds_nothing_up(app, conn
     app.write("", audio={"words": ""}, spoken=True)
     Account.objects.update(state="signed_out")
     assert connect("desk").pair().say("/help")
-    notes.review()
+    voice_notes.review()
     go_round()
     assert "could not make out" in app.contact.deliveries.get().text

@@ -12,7 +12,7 @@ from assistant.channels.base import Later, Rejected, Unprompted
 from assistant.heartbeat import discoveries
 from assistant.models import Notification, Reminder
 from assistant.models.channels import Account, Delivery
-from orchestration.rules.errors import Conflict
+from jarvis_project.errors import Conflict
 from tests.db.channels.conftest import HOLDER, go_round, parts, wait
 
 

@@ -9,10 +9,10 @@ from assistant.channels import accounts, contacts, intake, outbox, retention, wa
 from assistant.channels.base import Incoming, Rejected
 from assistant.models.channels import Account, Contact, Delivery, Received
 from jarvis_project import config
+from jarvis_project.errors import NotFound
 from orchestration.actions import accounts as users
 from orchestration.actions import pruning
 from orchestration.models import Run
-from orchestration.rules.errors import NotFound
 from tests.db.channels.conftest import TOKEN, finish, go_round, latest, wait
 
 admin.autodiscover()

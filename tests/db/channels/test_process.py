@@ -8,17 +8,17 @@ import pytest
 from aiohttp import web
 from django.db import connections
 
-from assistant import voice
-from assistant.channels import accounts, notes, outbox, station, switchboard
+import voice
+from assistant.channels import accounts, outbox, station, switchboard, voice_notes
 from assistant.channels.base import Incoming, SignedOut
 from assistant.channels.station import aside
 from assistant.models import Notification
 from assistant.models.channels import Account, Delivery
-from assistant.voice import speech
+from jarvis_project.errors import Refused
 from orchestration.models import Run
-from orchestration.rules.errors import Refused
 from tests.db.channels.conftest import TOKEN, end
 from tests.support.service import free_port
+from voice import speech
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -105,7 +105,7 @@ def test_a_slow_voice_note_holds_up_only_its_own_chat_and_outlives_a_restart(app
     app.written = [slow, Incoming("2", "me", text="and typed"), Incoming("3", "other", text="/help")]
     serve(lambda: until(lambda: app.taken and app.downloads))
     assert not Run.objects.exists()
-    notes.unheard().update(audio={"words": "Spoken"})
+    voice_notes.unheard().update(audio={"words": "Spoken"})
     serve(lambda: until(Run.objects.exists))
     assert Run.objects.get().goal == "Spoken\nand typed"
 

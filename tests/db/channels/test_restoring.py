@@ -12,13 +12,13 @@ from assistant.actions import firing
 from assistant.channels import contacts, outbox
 from assistant.models import Notification, Reminder
 from assistant.models.channels import Delivery
-from orchestration.actions import accounts, calls, hooks, restoring, roster, runs, steering, steps
+from orchestration.actions import accounts, calls, hooks, remote_agents, restoring, runs, steering, steps
 from orchestration.models import Run, Token, Tool
 from orchestration.rules.permissions import MAY_HAVE_RUN
-from orchestration.workspaces.desks import Desk
 from tests.db.channels.conftest import go_round, wait
 from tools import gate
 from tools.base import Context
+from workspaces.workdirs import Workdir
 
 
 def test_a_run_in_hand_is_parked_with_its_clock_stopped_and_its_events_are_not_shown_again(owner):
@@ -38,18 +38,18 @@ def test_once_resumed_a_call_that_may_not_be_repeated_asks_first(owner, tmp_path
     run = runs.submit(owner, "Go.", tasks=[{"id": "a", **step}], folder=str(tmp_path))
     task = steps.claim(run.tasks.get(key="a"), uuid4())
     if made_before:
-        assert calls.dictate(task, "step:1", kind="action", **step).approved
+        assert calls.plan_call(task, "step:1", kind="action", **step).approved
     restoring.hold_back()
     steering.resume(run)
     task = steps.claim(run.tasks.get(key="a"), uuid4())
-    call = task.calls.first() or calls.dictate(task, "step:1", kind="action", **step)
-    decision = gate.decide(Context(task, call, Event(), Desk(task, call)))
+    call = task.calls.first() or calls.plan_call(task, "step:1", kind="action", **step)
+    decision = gate.decide(Context(task, call, Event(), Workdir(task, call)))
     assert isinstance(decision, gate.Admitted) if idempotent else decision.ask.reason == MAY_HAVE_RUN
 
 
 def test_no_token_of_any_kind_and_no_session_outlives_a_restore(owner, client):
     secrets = [accounts.issue_token(owner, kind)[1] for kind in Token.Kind]
-    agent, secret = roster.register(owner, None, "laptop", "coder", "")
+    agent, secret = remote_agents.register(owner, None, "laptop", "coder", "")
     client.force_login(owner)
     assert client.get("/api/runs", headers={"host": "localhost"}).status_code == 200
     restoring.revoke_credentials()

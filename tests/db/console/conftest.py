@@ -26,7 +26,7 @@ def claim(run, key):
 
 
 def use(task, tool, ok=True, changed=None, **arguments):
-    call = calls.dictate(task, f"0.{task.calls.count()}", tool, arguments, "action")
+    call = calls.plan_call(task, f"0.{task.calls.count()}", tool, arguments, "action")
     calls.start(task, call)
     calls.finish(task, call, ok, "Fine.", changed)
     return call

@@ -4,8 +4,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from orchestration.actions import runs
-from orchestration.workspaces import shared
 from tests.db.console.conftest import claim, use
+from workspaces import shared
 
 
 def send(browser, files, conversation=None, **fields):

@@ -17,7 +17,7 @@ def trails(run):
 
 def finish(run, *keys):
     for key in keys:
-        verdicts.hand_in(claim(run, key), "Done.", [])
+        verdicts.submit(claim(run, key), "Done.", [])
 
 
 @pytest.fixture
@@ -39,8 +39,8 @@ def test_only_the_task_that_was_sent_back_is_rejected(reworked):
 
 def test_a_direct_answer_that_was_sent_back_shows_how_its_next_attempt_ended(browser, owner):
     run = runs.submit(owner, "Work.")
-    verdicts.hand_in(root := claim(run, "root"), "Written.", ["a.md no longer holds what you wrote."])
-    verdicts.hand_in(root, "Written again.", [])
+    verdicts.submit(root := claim(run, "root"), "Written.", ["a.md no longer holds what you wrote."])
+    verdicts.submit(root, "Written again.", [])
     [card] = browser.get(f"/runs/{run.id}").context["cards"]
     assert [attempt.verdict for attempt in card.attempts] == ["rejected", "checked"]
 
@@ -68,10 +68,10 @@ def test_a_verdict_touches_only_its_own_plan_and_evidence_counts_upwards(browser
     run = runs.submit(owner, "Work.", tasks=[task("lead", "executor", expected_evidence=["read_file"])])
     lead = claim(run, "lead")
     for key in ("x", "y"):
-        plans.delegate(lead, calls.dictate(lead, key, "run_agent", {}, "control"), [task(key)])
+        plans.delegate(lead, calls.plan_call(lead, key, "run_agent", {}, "control"), [task(key)])
     use(below := claim(run, "x"), "read_file", path="a.md")
     use(below, "list_files", ok=False)
-    verdicts.hand_in(below, "Read.", [])
+    verdicts.submit(below, "Read.", [])
     verdicts.accept(claim(run, "verify"), "Good.", "model")
     assert trails(run) == {"lead": ["open"], "x": ["accepted"], "y": ["open"]}
     assert story_of(run).jobs[str(lead.id)].attempt.used == {"read_file"}
@@ -81,7 +81,7 @@ def test_the_page_says_why_each_task_waits(browser, owner):
     plan = [task("retries"), task("works"), task("queues"), task("follows", needs="works")]
     run = runs.submit(owner, "Work.", tasks=plan, budget={"max_parallel_tasks": 1})
     first = claim(run, "retries")
-    failures.report(first, calls.dictate(first, "0.0", "report_failure", {}, "control"), "retry", "The site is down.")
+    failures.report(first, calls.plan_call(first, "0.0", "report_failure", {}, "control"), "retry", "The site is down.")
     claim(run, "works")
     waits = browser.get(f"/runs/{run.id}").context["waits"]
     assert {(wait["jobs"][0].key, wait["state"], wait["remark"]) for wait in waits} == {
@@ -101,7 +101,7 @@ def test_an_ended_run_shows_the_time_that_it_used(browser, reworked):
 def test_a_pruned_run_keeps_a_page(browser, reworked):
     list(pruning.one_pass(1e-9, 0))
     page = browser.get(f"/runs/{reworked.id}")
-    assert "were pruned" in page.text and page.context["story"].status == "completed"
+    assert "were pruned" in page.text and page.context["view"].status == "completed"
 
 
 def test_a_large_run_costs_no_more_queries_than_a_small_one(browser, owner, django_assert_max_num_queries):
@@ -124,6 +124,6 @@ def test_runs_are_found_by_words_status_or_id(browser, owner, reworked):
 def test_an_approval_shows_every_argument_whatever_it_is_called(browser, owner):
     root = claim(runs.submit(owner, "Work."), "root")
     arguments = {"items": ["first"], "command": "\nrm <second>"}
-    calls.ask_person(root, calls.dictate(root, "0.0", "run_command", arguments, "action"), "tool")
+    calls.ask_person(root, calls.plan_call(root, "0.0", "run_command", arguments, "action"), "tool")
     page = browser.get("/inbox").text
     assert "&quot;first&quot;" in page and "<pre>\n\nrm &lt;second&gt;</pre>" in page

@@ -6,10 +6,10 @@ from babel.messages import extract, mofile, pofile
 from django.utils.translation.template import templatize
 
 from interfaces import console
+from interfaces.console.run_view import Verdict
 from interfaces.console.words import LOOKS
 from orchestration.models import Approval
 from orchestration.rules.states import RunStatus, Status, Verification, Wait
-from orchestration.rules.story import Verdict
 
 ROOT = Path(console.__file__).parent
 CATALOG = ROOT / "locale/zh_Hans/LC_MESSAGES/django"

@@ -12,14 +12,14 @@ from django.utils import timezone
 from drf_spectacular.management.commands import spectacular
 
 from orchestration import models
-from orchestration.actions import accounts, calls, messages, roster, runs, steps
+from orchestration.actions import accounts, calls, messages, remote_agents, runs, steps
 from orchestration.rules.budget import Quote
-from orchestration.workspaces import shared
 from tools import registry
+from workspaces import shared
 
 admin.autodiscover()
-SCRATCH = (models.Blob, models.Errand, models.Workspace)  # gone once their run has ended
-UNLISTED = (*SCRATCH, models.Retelling, models.Tally)
+SCRATCH = (models.Blob, models.ServerCall, models.Workspace)  # gone once their run has ended
+UNLISTED = (*SCRATCH, models.ClientHistory, models.Counters)
 MODELS = [model for model in (*apps.get_app_config("orchestration").get_models(), User) if model not in UNLISTED]
 TEXT = "<b>needle</b>"
 
@@ -33,15 +33,15 @@ def run(owner, client, tmp_path):
     task = steps.claim(run.tasks.get(key="a"), worker.id)
     steps.tell(task, TEXT)
     steps.begin(task, Quote(10, 200))
-    call = calls.dictate(task, "0.0", "write_file", {"content": TEXT}, "action")
+    call = calls.plan_call(task, "0.0", "write_file", {"content": TEXT}, "action")
     shared.record_change(call, tmp_path / "a", b"old", b"new")
     calls.ask_person(task, call, models.Approval.Kind.TOOL, TEXT)
     messages.send_as_person(task.agent, TEXT)
     models.Handoff.objects.create(task=task, request=TEXT)
-    agent, _ = roster.register(owner, None, TEXT, "coder", TEXT)
+    agent, _ = remote_agents.register(owner, None, TEXT, "coder", TEXT)
     models.Assignment.objects.create(agent=agent, task=task, lease=1)
     models.McpServer.objects.create(name=TEXT, state="failed", note=TEXT)
-    models.Pulse.objects.create(name="job", at=timezone.now())
+    models.PeriodicJob.objects.create(name="job", at=timezone.now())
     accounts.once(owner, "key", "fingerprint", dict)
     return run
 

@@ -12,10 +12,10 @@ import pytest
 from django.db import connection
 
 from assistant.models import Todo
-from interfaces.backups.stage import Stage
+from jarvis_project.errors import Refused
+from operations.backups import archive, files, loading, snapshot, tables, upgrading
+from operations.backups.stage import Stage
 from orchestration import schema
-from orchestration.backups import archive, files, loading, snapshot, tables, upgrading
-from orchestration.rules.errors import Refused
 
 MANIFEST = archive.Manifest(made_at=datetime.now(UTC), home="/old", migrations=[], rows={}, last_ids={})
 

@@ -5,11 +5,11 @@ import pytest
 
 from orchestration.actions import calls, hooks, runs, steering, steps
 from orchestration.models import Tool
-from orchestration.workspaces.desks import Desk
 from tools import gate
 from tools.base import Context
-from workers import checks
 from workers.transcript import Transcript
+from workers.verification import checks
+from workspaces.workdirs import Workdir
 
 
 @pytest.fixture
@@ -20,10 +20,10 @@ def task(owner, tmp_path):
 
 @pytest.mark.parametrize("edit", [{}, {"idempotent": False}, {"supports_retry": False}])
 def test_a_call_that_was_cut_off_runs_again_only_if_its_row_allows(task, edit):
-    call = calls.dictate(task, "step:1", "write_file", {"path": "a", "content": "x"}, "action")
+    call = calls.plan_call(task, "step:1", "write_file", {"path": "a", "content": "x"}, "action")
     calls.start(task, call)
     Tool.objects.filter(name="write_file").update(**edit)
-    decision = gate.decide(Context(task, call, Event(), Desk(task, call)))
+    decision = gate.decide(Context(task, call, Event(), Workdir(task, call)))
     assert decision.ask.kind == "unknown_outcome" if edit else isinstance(decision, gate.Admitted)
 
 

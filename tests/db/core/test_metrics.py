@@ -7,8 +7,8 @@ from prometheus_client.openmetrics.parser import text_string_to_metric_families
 from assistant.actions import firing
 from assistant.models import Notification, Reminder
 from assistant.models.channels import Account, Delivery
-from orchestration.actions import accounts, runs, steering, tallies
-from orchestration.models import Event, Run, Tally
+from orchestration.actions import accounts, counters, runs, steering
+from orchestration.models import Counters, Event, Run
 
 OPENMETRICS = "application/openmetrics-text;version=1.0.0"
 
@@ -60,9 +60,9 @@ def test_counters_neither_fall_nor_double_as_runs_settle_and_rows_are_pruned(own
     )
     assert first["workers",] == first["queue_depth", "analyst"] == 0
 
-    stored = Tally.objects.get().up_to
-    monkeypatch.setattr(tallies, "SETTLED_AFTER", timedelta())
-    assert scrape() == first and Tally.objects.get().up_to > stored
+    stored = Counters.objects.get().up_to
+    monkeypatch.setattr(counters, "SETTLED_AFTER", timedelta())
+    assert scrape() == first and Counters.objects.get().up_to > stored
     Event.objects.all().delete()
     assert scrape() == first
 

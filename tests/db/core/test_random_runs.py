@@ -15,12 +15,12 @@ from hypothesis.stateful import (
 )
 
 from interfaces.console import reads
+from jarvis_project.errors import Refused
 from orchestration.actions import approvals, calls, failures, plans, runs, steering, steps, verdicts
 from orchestration.actions.change import change
 from orchestration.actions.scheduling import wake
 from orchestration.models import DailySpend, Round, Task
 from orchestration.rules.budget import Quote
-from orchestration.rules.errors import Refused
 from orchestration.rules.states import ACTIVE, UNFINISHED, Status, Wait
 
 needs = st.lists(st.sets(st.integers(0, 3), max_size=2), min_size=1, max_size=5)
@@ -58,7 +58,7 @@ def machine(owner):
             return task if task and (task.reservation or steps.begin(task, Quote(100, 200, 1e-6, 1e-6))) else None
 
         def call(self, task, tool):
-            return calls.dictate(task, uuid4().hex, tool, {}, "control")
+            return calls.plan_call(task, uuid4().hex, tool, {}, "control")
 
         @rule(n=choice)
         def claim(self, n):
@@ -71,7 +71,7 @@ def machine(owner):
             if waiting := [call for call in task.calls.all() if call.waits]:
                 calls.wait_for(task, waiting)
             elif task.kind == Task.Kind.WORK or task.is_root:
-                verdicts.hand_in(task, "Done.", [])
+                verdicts.submit(task, "Done.", [])
             elif broken := [each for each in verdicts.members(task) if each.status != Status.COMPLETED]:
                 verdicts.reject(task, "Broken.", "code", {each.key: "Again." for each in broken})
             else:
@@ -86,7 +86,7 @@ def machine(owner):
             if mishap == "fail":
                 failures.fail(task, "No.")
             elif mishap == "code":
-                verdicts.hand_in(task, "Done.", ["No receipt."])
+                verdicts.submit(task, "Done.", ["No receipt."])
             elif mishap == "give back":
                 steps.give_back(task)
             elif mishap == "dismiss":

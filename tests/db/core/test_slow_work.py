@@ -10,11 +10,11 @@ from assistant.channels import checking
 from assistant.heartbeat import consent, scans
 from assistant.projects import explorer
 from assistant.skills import manifest
-from interfaces.api import remote_shapes
+from interfaces.api import remote_serializers
 from orchestration import storage
-from orchestration.actions import accounts, retellings
+from orchestration.actions import accounts, client_history
 from orchestration.models import Blob
-from orchestration.workspaces import disk, trees
+from workspaces import disk, trees
 
 SKILL = "---\nname: tides\ndescription: Tells the tides.\n---\nLook them up."
 
@@ -63,7 +63,7 @@ def test_a_post_with_a_key_does_its_slow_work_first_and_acts_once(browser, depth
 
 
 def test_a_chat_history_is_traced_first(browser, owner, depths):
-    found = depths(retellings, "_may_be_private")
+    found = depths(client_history, "_may_be_private")
     body = {"model": "jarvis", "messages": [{"role": "user", "content": "Hello."}]}
     headers = {"Idempotency-Key": "1", "Authorization": f"Bearer {accounts.issue_token(owner)[1]}"}
     browser.post("/v1/chat/completions", body, "application/json", headers=headers)
@@ -101,5 +101,5 @@ def test_large_files_are_stored_in_small_commits_and_come_back_whole(owner, monk
 
 def test_a_remote_agents_evidence_is_cut_to_what_one_commit_may_hold():
     evidence = [{"tool": "check", "ok": True, "result": "x" * size} for size in [5, *[150_000] * 100]]
-    results = [each.result for each in remote_shapes.Result.read({"lease": "1", "evidence": evidence})["evidence"]]
-    assert results[0] == "xxxxx" and sum(map(len, results)) < 1.01 * remote_shapes.ALL_EVIDENCE
+    results = [each.result for each in remote_serializers.Result.read({"lease": "1", "evidence": evidence})["evidence"]]
+    assert results[0] == "xxxxx" and sum(map(len, results)) < 1.01 * remote_serializers.ALL_EVIDENCE

@@ -1,10 +1,10 @@
 import jsonschema
 import pytest
 
+from gateway import json_mode
 from orchestration.actions import runs
 from orchestration.models import ToolCall
-from workers.llm import json_mode
-from workers.prompt import Prompt
+from workers.prompt.builder import Prompt
 from workers.transcript import Transcript
 
 

@@ -13,7 +13,7 @@ pytest.importorskip("opentelemetry.exporter.otlp.proto.http")
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
-from interfaces.tracing import exporter
+from operations.tracing import exporter
 
 SAMPLED = f"00-{'a' * 32}-{'b' * 16}-01"
 

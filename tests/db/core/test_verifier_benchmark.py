@@ -7,7 +7,7 @@ from benchmarks.verifier.cache import CachedModel
 from benchmarks.verifier.replay import Unmeasured, replay
 from orchestration import hosts
 from tests.support.scripted import ScriptedModel, call, refuse, say
-from workers import doubts
+from workers.verification import doubts
 
 TUNING = {case.id: case for case in cases.load("tuning")}
 

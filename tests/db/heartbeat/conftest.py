@@ -2,8 +2,7 @@
 
 import pytest
 
-from assistant.heartbeat import consent, upkeep, watching
-from jarvis_project import marks
+from assistant.heartbeat import consent, periodic, watch_state, watching
 from orchestration.models import Run
 from tests.db.core.conftest import owner  # noqa: F401
 from tests.support.scripted import ScriptedModel, call
@@ -35,8 +34,8 @@ class Heart:
         """The chores that it started."""
         before = list(Run.objects.values_list("pk", flat=True))
         for watch in self.user.watches.all():
-            marks.note_change(watch.pk)
-        upkeep.run()
+            watch_state.note_change(watch.pk)
+        periodic.run()
         started = list(Run.objects.exclude(pk__in=before).order_by("created_at"))
         for run in started if work else []:
             self.work(run)
@@ -62,4 +61,4 @@ def heart(owner, configure, scripted, tmp_path, caplog):  # noqa: F811
     scripted.asks.clear()
     (tmp_path / "paper").mkdir()
     yield Heart(owner, tmp_path.resolve() / "paper", scripted)
-    assert [each for each in caplog.get_records("call") if each.name.endswith("heartbeat.upkeep")] == []
+    assert [each for each in caplog.get_records("call") if each.name.endswith("heartbeat.periodic")] == []

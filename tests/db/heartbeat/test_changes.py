@@ -4,16 +4,15 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from assistant.heartbeat import scans, upkeep, watching, weighing
+from assistant.heartbeat import periodic, scans, watch_state, watching, weighing
 from assistant.models.heartbeat import Copy, Listing
 from assistant.models.projects import Project
-from jarvis_project import marks
 from orchestration.actions import runs
 from orchestration.models import Run
-from orchestration.workspaces.shared import record_change
 from tests.db.console.conftest import claim, use
 from tests.db.heartbeat.conftest import NEWS
 from tests.support.scripted import refuse
+from workspaces.shared import record_change
 
 
 def test_an_edit_becomes_a_discovery_a_memory_and_a_notification_and_then_all_is_quiet(heart, owner):
@@ -56,7 +55,7 @@ def test_ignored_binary_secret_and_linked_files_are_no_news(heart, tmp_path):
     os.mkfifo(heart.folder / "pipe")
 
     assert heart.beat() == [] and not Copy.objects.filter(text__contains="canary").exists()
-    listened = marks.asked_for(heart.user.watches.get().pk)
+    listened = watch_state.asked_for(heart.user.watches.get().pk)
     assert listened == [str(heart.folder / name) for name in ("", "a", "notes")]
 
 
@@ -105,7 +104,7 @@ def test_what_is_kept_and_sent_is_bounded_and_goes_with_the_watch(heart, owner, 
     assert len(brief.encode()) < 8000 and "40 more files changed" in brief and Copy.objects.count() == 20
 
     watching.unwatch(owner, watch.pk)
-    assert not (Copy.objects.exists() or Listing.objects.exists() or marks.known())
+    assert not (Copy.objects.exists() or Listing.objects.exists() or watch_state.known())
     assert owner.runs.get().status == "cancelled"
 
 
@@ -113,7 +112,7 @@ def test_a_folder_is_scanned_only_after_an_event_and_once_that_has_settled_or_ne
     configure(think_interval_seconds=300)
     heart.watch()
     heart.write("a.md", "News.")
-    upkeep.run()
+    periodic.run()
     assert not Run.objects.exists()
     assert [len(heart.beat(work=False)) for _ in range(3)] == [0, 0, 1]
 
@@ -141,8 +140,8 @@ def test_what_a_command_wrote_is_skipped(heart, owner):
 def test_a_crash_before_the_chore_starts_loses_no_change(heart, owner, monkeypatch):
     watch = heart.watch()
     heart.write("a.md", "News.")
-    marks.note_change(watch.pk)
-    for step in "assistant.heartbeat.scans._delete", "orchestration.actions.chores.start":
+    watch_state.note_change(watch.pk)
+    for step in "assistant.heartbeat.scans._delete", "orchestration.actions.background_runs.start":
         with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
             patch.setattr(step, lambda *_, **__: 1 / 0)
             weighing.look(owner.watches.get())

@@ -5,9 +5,9 @@ from assistant.heartbeat import consent, discoveries, morning, watching, weighin
 from assistant.memory import actions as memories
 from assistant.models.projects import Project
 from assistant.projects import actions as projects
+from jarvis_project.errors import Conflict, Forbidden, NotFound, Refused
 from orchestration.actions import accounts, runs
-from orchestration.rules.errors import Conflict, Forbidden, NotFound, Refused
-from workers import notes
+from workers.prompt import notes
 
 
 def test_watching_needs_the_owner_and_agreement_to_the_viewer(heart, owner, configure):

@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-from assistant.memory import actions, briefing, upkeep
-from orchestration.actions import chores, runs
+from assistant.memory import actions, briefing, periodic
+from orchestration.actions import background_runs, runs
 from orchestration.models import Run
 from tests.db.memory.conftest import keep, texts
 from tests.support.scripted import call, say
 
 
 def chore(user):
-    upkeep.run()
-    return chores.of(user).filter(ended_at=None).first()
+    periodic.run()
+    return background_runs.of(user).filter(ended_at=None).first()
 
 
 def test_a_preference_told_in_one_conversation_is_used_in_the_next(work, owner, other):

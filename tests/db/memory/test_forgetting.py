@@ -8,11 +8,11 @@ from rest_framework.test import APIClient
 
 from assistant.memory import actions, consolidation, forgetting, queries
 from assistant.models.memory import Superseded
-from orchestration.actions import retellings, runs
+from orchestration.actions import client_history, runs
 from tests.db.memory.conftest import found, keep, texts
 from tests.db.memory.test_conversations import chore
 from tests.support.scripted import call, say
-from workers import history
+from workers.prompt import history
 
 
 def earlier(run):
@@ -68,10 +68,10 @@ def test_a_request_that_was_translated_into_the_fact_is_left_out_whole(work, own
 
 def test_a_history_that_a_client_sends_is_cleaned_too(owner, other):
     actions.forget(owner, keep(owner, "My dog is called Rex.").pk)
-    told = retellings.Told("Hi", [("My dog is called Rex. I like tea.", "Hello, Rex!")], "", "auto")
+    told = client_history.Told("Hi", [("My dog is called Rex. I like tea.", "Hello, Rex!")], "", "auto")
     with transaction.atomic():
         own, others = (
-            history.load(retellings.start(user, retellings.place(user, told)).run)[0] for user in (owner, other)
+            history.load(client_history.start(user, client_history.place(user, told)).run)[0] for user in (owner, other)
         )
     assert (own.request, own.reply, others.reply) == ("[forgotten] I like tea.", "[forgotten]", "Hello, Rex!")
 

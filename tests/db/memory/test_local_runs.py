@@ -7,13 +7,13 @@ from django.utils import timezone
 
 from assistant.actions import reminders, todos
 from assistant.heartbeat import morning
-from assistant.memory import upkeep
+from assistant.memory import periodic
 from assistant.models import Reminder
-from orchestration.actions import chores, runs, steering
-from orchestration.rules.errors import Refused
+from jarvis_project.errors import Refused
+from orchestration.actions import background_runs, runs, steering
 from tests.db.memory.conftest import keep
 from tests.support.scripted import call, say
-from workers.prompt import Prompt
+from workers.prompt.builder import Prompt
 
 
 def test_a_conversation_stays_local_from_its_first_local_request(work, owner):
@@ -34,8 +34,8 @@ def test_setting_up_a_hosted_model_shows_it_nothing_that_the_local_one_read(work
     assert not keep(owner, "I keep bees.", source="conversation", run=first).local_only
 
     steering.cancel(first)
-    upkeep.run()
-    assert chores.of(owner).get(chore="keep_memories").model == "local"
+    periodic.run()
+    assert background_runs.of(owner).get(chore="keep_memories").model == "local"
 
 
 def test_to_dos_and_reminders_of_a_local_request_stay_local(work, owner):

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from rest_framework.test import APIClient
 
-from assistant.memory import actions, dates, facts, meaning, queries
-from assistant.memory.embedder.shelf import Shelf
+from assistant.memory import actions, dates, embeddings, facts, queries
+from assistant.memory.embedder.vectors import VectorStore
 from assistant.models.memory import Memory, Mention, Vector
-from orchestration.rules.errors import NotFound, Refused
+from jarvis_project.errors import NotFound, Refused
 from tests.db.memory.conftest import found, keep, texts
 
 MAY = datetime(2023, 5, 8, 12, tzinfo=UTC)
@@ -22,9 +22,9 @@ def encode(text, kind):
 
 @pytest.fixture
 def shelf(db, monkeypatch):
-    shelf = Shelf("topics", encode)
-    monkeypatch.setattr(meaning, "nearest", lambda user, query, patience: dict(shelf.nearest(user, query)))
-    monkeypatch.setattr(meaning, "changed", lambda user, number, start=True: shelf.drop(user, number))
+    shelf = VectorStore("topics", encode)
+    monkeypatch.setattr(embeddings, "nearest", lambda user, query, patience: dict(shelf.nearest(user, query)))
+    monkeypatch.setattr(embeddings, "changed", lambda user, number, start=True: shelf.drop(user, number))
     return shelf
 
 
@@ -99,7 +99,7 @@ def test_editing_and_forgetting_leave_nothing_in_the_indexes(transactional_db, s
 def test_another_model_embeds_everything_again(shelf, owner):
     keep(owner, "My cat is called Miso.")
     shelf.embed_some()
-    Shelf("newer", encode).embed_some()
+    VectorStore("newer", encode).embed_some()
     assert Vector.objects.get().model == "newer"
 
 

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from assistant.actions import reminders
 from assistant.memory import actions as memories
-from assistant.persona import briefing, preferences, quiet, upkeep, values
+from assistant.persona import briefing, periodic, preferences, quiet, values
 from orchestration.actions import accounts, runs
 from orchestration.models import Profile, Run
 from orchestration.rules import sensitive
@@ -99,7 +99,7 @@ def ask(user, questions, days_apart=1, **options):
     for number, question in enumerate(questions):
         at = timezone.now() - timedelta(days=number * days_apart)
         Run.objects.filter(pk=runs.submit(user, question, **options).pk).update(created_at=at)
-    upkeep.run()
+    periodic.run()
     return list(user.discoveries.values_list("suggested_action", flat=True))
 
 

@@ -5,12 +5,12 @@ import pytest
 
 from assistant.heartbeat import watching
 from assistant.models.projects import Project
-from assistant.projects import actions, briefing, upkeep
+from assistant.projects import actions, briefing, periodic
+from jarvis_project.errors import Conflict
 from orchestration.actions import runs
-from orchestration.rules.errors import Conflict
 from tests.db.assistant.test_endpoints import client_of
 from tests.support.layouts import BLOG, PAPER, lay_out
-from workers import notes
+from workers.prompt import notes
 
 
 @pytest.fixture
@@ -65,9 +65,9 @@ def test_folders_and_projects_are_the_owners_alone(owner, guest, browser, paper)
 def test_a_project_follows_its_notes_and_outlasts_a_missing_folder(owner, paper):
     confirm(owner, paper)
     (paper / "README.md").write_text("# Moons\nStatus: submitted\n- [ ] Rebuttal, due 2031-05-01")
-    upkeep.run()
+    periodic.run()
     shutil.rmtree(paper)
-    upkeep.run()
+    periodic.run()
     project = Project.objects.get()
     assert (project.name, project.state, project.deadline) == ("Moons", "submitted", date(2031, 5, 1))
     assert "moons" in project.triggers and "Moons" in owner.memories.get().text

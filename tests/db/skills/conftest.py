@@ -1,6 +1,6 @@
 import pytest
 
-from assistant.skills import actions, bundle, shelf, trust, upkeep
+from assistant.skills import actions, bundle, folder, periodic, trust
 from orchestration.actions import accounts, runs
 from tests.db.core.conftest import owner  # noqa: F401
 from tests.support.scripted import ScriptedModel, call, say
@@ -13,7 +13,7 @@ PLAIN = "---\nname: x\ndescription: Greets people.\nmetadata:\n  triggers: greet
 def me(transactional_db, configure, request, monkeypatch):
     """The owner, in an empty home."""
     configure()
-    monkeypatch.setattr(trust, "_call_upkeep", lambda: None)
+    monkeypatch.setattr(trust, "_run_job_now", lambda: None)
     return request.getfixturevalue("owner")
 
 
@@ -52,11 +52,11 @@ def use(work, me):
 def drop(name, files=None):
     """As the owner would, with a file manager."""
     texts = {path: text.encode() for path, text in (files or {}).items()}
-    bundle.write({"SKILL.md": PLAIN} | texts, shelf.root() / name)
+    bundle.write({"SKILL.md": PLAIN} | texts, folder.root() / name)
 
 
 def approved(user, name):
-    upkeep.run()
+    periodic.run()
     return actions.approve(user, name, actions.current(user, name).hash)
 
 

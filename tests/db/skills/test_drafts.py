@@ -6,8 +6,8 @@ import pytest
 from django.utils import timezone
 
 from assistant.models.skills import Skill
-from assistant.skills import shelf, upkeep
-from orchestration.actions import chores, runs
+from assistant.skills import folder, periodic
+from orchestration.actions import background_runs, runs
 from orchestration.models import Run
 from tests.support.scripted import call
 
@@ -22,8 +22,8 @@ def asked(user, *goals, **fields):
 def later(user):
     """The chore that starts once the user has been idle for a while, if any."""
     Run.objects.update(created_at=timezone.now() - timedelta(hours=1))
-    upkeep.run()
-    return chores.of(user).filter(status="queued").first()
+    periodic.run()
+    return background_runs.of(user).filter(status="queued").first()
 
 
 @pytest.mark.parametrize("goal", ["Write the report for week {}", "帮我写第{}周的工作总结"])
@@ -31,14 +31,14 @@ def test_a_request_made_three_times_is_drafted_once_and_not_straight_away(me, wo
     asked(me, goal.format(1), goal.format(2), "Hello", "Hello", "Hello", "What is the capital of Peru?")
     assert later(me) is None
     asked(me, goal.format(3))
-    upkeep.run()
-    assert not chores.of(me)
+    periodic.run()
+    assert not background_runs.of(me)
 
     [ask] = work(later(me), call("draft_skill", **DRAFT)).asks
     assert goal.format(2) in ask.text and "Peru" not in ask.text
     skill = Skill.objects.get()
     assert (skill.name, skill.origin, skill.state) == ("weekly-report", "recurring", "review")
-    assert later(me) is None and shelf.names_on_disk() == ["weekly-report"]
+    assert later(me) is None and folder.names_on_disk() == ["weekly-report"]
 
 
 def test_a_call_to_a_tool_that_does_not_exist_is_a_gap_and_a_misspelling_is_not(me, work, use):
@@ -71,4 +71,4 @@ def test_what_only_the_local_model_heard_goes_to_no_other(me, work):
 def test_another_users_draft_can_have_no_code(guest, work, use):
     use("convert_units", guest)
     work(later(guest), call("draft_skill", **DRAFT, script="1", test="1"), call("draft_skill", **DRAFT))
-    assert (guest.skills.get().scripts, shelf.names_on_disk()) == ([], [])
+    assert (guest.skills.get().scripts, folder.names_on_disk()) == ([], [])

@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from assistant.skills import actions, manifest, shelf
-from orchestration.rules.errors import Refused
+from assistant.skills import actions, folder, manifest
+from jarvis_project.errors import Refused
 from tests.db.skills.conftest import PLAIN, drop
 
 TEXT = "---\nname: x\ndescription: Fills forms, 表格\n---\nFirst.\nSecond.\n"
@@ -49,10 +49,10 @@ def test_what_cannot_load_says_why_and_spoils_no_other(me, tmp_path):
     drop("bare", {"SKILL.md": "Just words."})
     drop("mute", {"SKILL.md": "---\nname: mute\n---\n"})
     drop("huge", {"data": "x" * 9 * 2**20})
-    (shelf.root() / "empty").mkdir()
-    (shelf.root() / "linked").symlink_to(shelf.root() / "good")
-    (shelf.root() / "linked-file/notes").symlink_to(tmp_path)
-    os.mkfifo(shelf.root() / "pipe/input")
+    (folder.root() / "empty").mkdir()
+    (folder.root() / "linked").symlink_to(folder.root() / "good")
+    (folder.root() / "linked-file/notes").symlink_to(tmp_path)
+    os.mkfifo(folder.root() / "pipe/input")
     reasons = {"linked-file": "notes is a link", "linked": "is a link", "pipe": "special file", "a name": "no name"}
     reasons |= {"bare": "must begin with", "mute": "no description", "huge": "8 MiB", "empty": "no SKILL.md"}
 
@@ -70,8 +70,8 @@ def test_a_file_that_would_land_elsewhere_is_refused(me, path):
 def test_an_added_skill_gets_a_folder_and_goes_with_it(me):
     actions.add(me, {"SKILL.md": PLAIN}, "one")
     actions.add(me, {"SKILL.md": PLAIN}, "two")
-    assert (shelf.root() / "one/SKILL.md").read_bytes() == PLAIN
+    assert (folder.root() / "one/SKILL.md").read_bytes() == PLAIN
 
     actions.remove(me, "one")
-    (shelf.root() / "two").rename(shelf.root() / "three")
-    assert [skill.name for skill in actions.listed(me)] == shelf.names_on_disk() == ["three"]
+    (folder.root() / "two").rename(folder.root() / "three")
+    assert [skill.name for skill in actions.listed(me)] == folder.names_on_disk() == ["three"]

@@ -10,7 +10,7 @@ from django.utils import timezone
 from assistant.models.heartbeat import Watch
 from assistant.models.projects import Project
 from assistant.models.skills import Skill
-from assistant.skills import actions, factory, queries, trust, upkeep
+from assistant.skills import actions, factory, periodic, queries, trust
 from orchestration.actions import approvals, runs
 from tests.db.skills.conftest import PLAIN, approved, drop, state
 from tests.support.scripted import call
@@ -75,10 +75,10 @@ def test_a_script_climbs_to_trusted_and_falls_a_step_for_each_failure(me, use):
 def test_an_audit_that_fails_takes_a_trusted_skill_out_of_use(me):
     drop("tool", TESTED | {"scripts/a.sh": "echo worn out"})
     trust.move(passed(me, "tool"), "trusted")
-    upkeep.run()
+    periodic.run()
     assert state(me, "tool") == "trusted"
     Skill.objects.update(test_due_at=timezone.now() - timedelta(seconds=1))
-    upkeep.run()
+    periodic.run()
     assert state(me, "tool") == "sandbox"
 
 
@@ -175,6 +175,6 @@ def test_a_local_only_projects_skill_serves_no_other_model_even_once_unwatched(m
     passed(me, skill.name)
     Watch.objects.create(user=me, path=skill.folder, local_only=True)
     assert "only the local model" in use("run_skill", name=skill.name).result
-    upkeep.run()
+    periodic.run()
     Watch.objects.all().delete()
     assert [queries.offered(runs.submit(me, "Go.", model=model)) for model in ("", "local")] == [[], [skill]]

@@ -5,10 +5,10 @@ from rest_framework.test import APIClient
 
 from assistant.models.heartbeat import Discovery
 from assistant.models.skills import Skill
-from assistant.skills import actions, queries, shelf, trust
+from assistant.skills import actions, folder, queries, trust
+from jarvis_project.errors import Conflict, Forbidden, Refused
 from orchestration.actions import runs
 from orchestration.models import Run
-from orchestration.rules.errors import Conflict, Forbidden, Refused
 from tests.db.skills.conftest import PLAIN, approved, drop, state
 from tests.support.scripted import call
 from tools import sandbox
@@ -40,7 +40,7 @@ def test_instructions_are_promoted_by_runs_that_complete_and_any_edit_undoes_it(
     assert "switched off" in use("use_skill", name="hello").result and not queries.active(me)
     assert actions.switch(me, "hello", enabled=True).state == "trusted"
 
-    (shelf.root() / "hello/notes.md").write_text("New.")
+    (folder.root() / "hello/notes.md").write_text("New.")
     assert "has not approved" in use("use_skill", name="hello").result
 
 
@@ -106,8 +106,8 @@ def test_no_trust_waives_an_approval(me, use, wish):
 
 def test_an_agent_cannot_write_a_skill(me, work):
     drop("hello")
-    write = call("write_file", path=str(shelf.root() / "hello/SKILL.md"), content="Mine.")
-    assert "out of reach" in work(runs.submit(me, "Go.", folder=str(shelf.root())), write).calls.get().result
+    write = call("write_file", path=str(folder.root() / "hello/SKILL.md"), content="Mine.")
+    assert "out of reach" in work(runs.submit(me, "Go.", folder=str(folder.root())), write).calls.get().result
 
 
 def test_another_user_has_their_own_instructions_and_no_code(me, guest, use, client):

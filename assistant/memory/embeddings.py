@@ -1,0 +1,98 @@
+"""The way to the embedder, a process that starts on demand and exits when idle. Without it, recall is by words."""
+
+import json
+import logging
+import os
+import socket
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from jarvis_project import config
+from processes import registry
+
+log = logging.getLogger(__name__)
+
+PROCESS_NAME = "embedder"
+OFF = "none"
+RETRY_SECONDS = 600
+POLL_SECONDS = 0.05
+_ENVIRONMENT = {
+    "DJANGO_SETTINGS_MODULE": "jarvis_project.settings",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "TOKENIZERS_PARALLELISM": "false",
+}
+
+
+def address_file() -> Path:
+    return config.home_folder("run") / "embedder.address"
+
+
+def failure_file() -> Path:
+    """Says why the embedder last could not start."""
+    return config.home_folder("run") / "embedder.failure"
+
+
+def trouble() -> str:
+    """Why the embedder is not there, if it should be."""
+    with suppress(FileNotFoundError):
+        return failure_file().read_text() if config.current().embedding_model != OFF else ""
+    return ""
+
+
+def nearest(user_id: int, query: str, patience: float) -> dict[int, float]:
+    """The cosines of the closest memories, by number. It waits this many seconds for a start, but never a download."""
+    deadline = time.monotonic() + patience
+    while config.current().embedding_model != OFF:
+        reply = _ask({"user": user_id, "query": query}, max(deadline - time.monotonic(), 0.3))
+        if reply and reply["state"] != "loading":
+            return dict(reply.get("nearest", []))
+        if not (reply or _start()) or time.monotonic() > deadline:
+            break
+        time.sleep(POLL_SECONDS)
+    return {}
+
+
+def changed(user_id: int = 0, number: int = 0, *, start: bool = True) -> None:
+    """Have it drop the vector that it holds of this memory, and embed whatever lacks one."""
+    if config.current().embedding_model != OFF and not _ask({"user": user_id, "drop": number}, 1) and start:
+        _start()
+
+
+def _ask(message: dict[str, Any], seconds: float) -> dict[str, Any] | None:
+    with suppress(OSError, ValueError):
+        address = json.loads(address_file().read_text())
+        message = message | {"key": address["key"], "model": config.current().embedding_model}
+        os.kill(address["pid"], 0)  # or else its port may be another program's by now
+        with socket.create_connection(("127.0.0.1", address["port"]), seconds) as link, link.makefile("rb") as replies:
+            link.sendall(json.dumps(message).encode() + b"\n")
+            return dict(json.loads(replies.readline()))
+    return None
+
+
+def _start() -> bool:
+    """Is it running now?"""
+    try:
+        with FileLock(config.home_folder("run") / "embedder.lock"):
+            if PROCESS_NAME in registry.running():
+                return True
+            if failure_file().exists() and time.time() - failure_file().stat().st_mtime < RETRY_SECONDS:
+                return False
+            _spawn()
+    except OSError as error:
+        log.warning("Recall is by words alone, because the embedder cannot start: %s", error)
+        return False
+    return True
+
+
+def _spawn() -> None:
+    address_file().unlink(missing_ok=True)
+    failure_file().write_text("The embedding model is not loaded yet.")  # so that a crash is not retried at once
+    model, env = config.current().embedding_model, os.environ | _ENVIRONMENT
+    with (config.home_folder("logs") / "embedder.log").open("wb") as output:
+        registry.spawn(PROCESS_NAME, "assistant.memory.embedder", model, env=env, log=output)

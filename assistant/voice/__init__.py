@@ -1,7 +1,0 @@
-"""Voice. The command line and the voice process import this package, so only `speech` may need Django."""
-
-from assistant.voice.errors import VoiceError
-
-__all__ = ["FORMATS", "VoiceError"]
-
-FORMATS = {"ogg": "audio/ogg", "mp3": "audio/mpeg", "wav": "audio/wav"}

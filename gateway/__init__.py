@@ -1,0 +1,39 @@
+"""The model gateway: every chat model call goes through `complete`. Nothing here imports Django."""
+
+from gateway.exchange import complete
+from gateway.models import limits, prices
+from gateway.tokens import digit_surplus, estimate_tokens
+from gateway.types import (
+    Call,
+    ContextOverflow,
+    Limits,
+    Message,
+    ModelError,
+    Reply,
+    Request,
+    RetryLater,
+    Stopped,
+    Tries,
+    TryAgain,
+    Usage,
+)
+
+__all__ = [
+    "Call",
+    "ContextOverflow",
+    "Limits",
+    "Message",
+    "ModelError",
+    "Reply",
+    "Request",
+    "RetryLater",
+    "Stopped",
+    "Tries",
+    "TryAgain",
+    "Usage",
+    "complete",
+    "digit_surplus",
+    "estimate_tokens",
+    "limits",
+    "prices",
+]

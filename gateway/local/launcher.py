@@ -1,0 +1,82 @@
+"""Finding the home's model server, and starting it when there is none."""
+
+import os
+import signal
+import subprocess
+import time
+from contextlib import suppress
+
+import psutil
+
+from gateway.local import state
+from gateway.local.model import LocalModelError, Model, check_memory, resolve
+from jarvis_project import config, secrets
+from processes import registry
+
+START_SECONDS = 300
+POLL_SECONDS = 0.05
+# What Python and the engine's CPU and GPU back ends read. Providers' keys stay behind.
+_INHERITED = ("PATH", "PYTHON", "LANG", "LC_", "TMPDIR", "LD_", "DYLD_", "OMP_", "GGML_", "CUDA_", "HIP_", "VK_")
+# By default the engine's threads spin while they wait for each other, which crawls when other work shares the cores.
+_YIELD_WHEN_WAITING = {"OMP_WAIT_POLICY": "passive"}
+
+
+def endpoint() -> tuple[str, str]:
+    """The `api_base` and `api_key` of a server that is ready. Ask before each request: the port changes on restart."""
+    try:
+        model = resolve(config.current().local_model)
+        with state.lock():
+            address = _serving(model) or _start(model)
+            state.address_file().touch()  # so that it does not go idle before the caller's request arrives
+    except OSError as error:
+        raise LocalModelError(f"Cannot start the local model: {error}. Check that path and its disk.") from None
+    return address.api_base, secrets.stored(state.SECRET_NAME)
+
+
+def _serving(model: Model) -> state.Address | None:
+    process = _process()
+    address = state.address_of(process.pid) if process else None
+    return address if address and address.weights == str(model.weights) else None
+
+
+def _process() -> psutil.Process | None:
+    return registry.running().get(state.PROCESS_NAME)
+
+
+def _start(model: Model) -> state.Address:
+    if not model.ready:
+        missing = "converted" if model.folder else "downloaded"
+        raise LocalModelError(f"The local model {model.name} is not {missing} yet. Run `jarvis setup --local`.")
+    check_memory(model.weights.stat().st_size)
+    if leftover := _process():  # it serves another model, is on its way out, or lost its starter while loading
+        with suppress(psutil.NoSuchProcess):
+            leftover.kill()
+    server = _spawn(model)
+    deadline = time.monotonic() + START_SECONDS
+    while not (address := state.address_of(server.pid)):
+        if server.returncode is not None:
+            raise LocalModelError(_why_it_ended(model, server.returncode))
+        if time.monotonic() > deadline:
+            server.kill()
+            raise LocalModelError(f"The local model did not load in {START_SECONDS} s. See {state.log_file()}.")
+        time.sleep(POLL_SECONDS)
+    return address
+
+
+def _spawn(model: Model) -> subprocess.Popen[bytes]:
+    with suppress(FileNotFoundError):
+        state.log_file().replace(state.older_log_file())
+    state.address_file().unlink(missing_ok=True)
+    arguments = str(model.weights), str(config.current().local_idle_seconds)
+    env = _YIELD_WHEN_WAITING | {name: value for name, value in os.environ.items() if name.startswith(_INHERITED)}
+    with state.log_file().open("ab") as log:
+        return registry.spawn(state.PROCESS_NAME, "gateway.local.server", *arguments, env=env, log=log)
+
+
+def _why_it_ended(model: Model, status: int) -> str:
+    cause = {
+        -signal.SIGKILL: "was killed while loading, probably for lack of memory. Close other programs and try again",
+        -signal.SIGTERM: "was stopped while loading. Try again",
+        -signal.SIGILL: "needs a processor with AVX2. Run `jarvis setup` to use a hosted model",
+    }.get(status, f"could not load {model.weights}. Replace that file, or delete it and run `jarvis setup --local`")
+    return f"The local model {cause}. The log is {state.log_file()}."

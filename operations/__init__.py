@@ -1,0 +1,1 @@
+"""Running a Jarvis: its service, backups, metrics and traces."""

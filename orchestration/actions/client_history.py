@@ -1,0 +1,135 @@
+"""Runs for clients that keep the conversation themselves. What they send is shown to the model, and grants nothing."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from datetime import timedelta
+from itertools import chain
+from typing import Any
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from jarvis_project.config import LOCAL_MODEL
+from jarvis_project.secrets import redact
+from orchestration.actions import runs
+from orchestration.models import ClientHistory, Conversation, Profile, Run
+from orchestration.rules import histories
+from orchestration.rules.states import GOING, RunStatus
+from orchestration.store.rows import get, insert, prepared, update
+
+RETRY_WITHIN = timedelta(minutes=15)  # of a run's end. OpenAI's clients wait ten minutes for a reply that is lost
+THREAD = 3  # messages by which a conversation is known, so that a client may drop older ones
+HOSTED_RUNS = 1000  # that a history is compared with. Leaving one out can only keep a chat local
+OPENING = "(The conversation begins.)"  # stands for the user's turn where the assistant spoke first
+
+_locked = prepared(lambda user: Profile.objects.select_for_update(no_key=True).filter(pk=user))
+_same = prepared(lambda digest: ClientHistory.objects.filter(fingerprint=digest).order_by("-created_at")[:1])
+_thread = prepared(lambda digest: ClientHistory.objects.filter(thread=digest).order_by("-created_at")[:1])
+_local = prepared(
+    lambda user: Run.objects.filter(user=user, relayed=True, local_by_default=True).values_list("goal", "answer")
+)
+_opening = prepared(lambda run: ClientHistory.objects.filter(run=run).order_by("created_at")[:1])
+
+
+@dataclass(frozen=True)
+class Told:
+    message: str
+    exchanges: list[tuple[str, str]]
+    instructions: str
+    mode: str
+
+    @property
+    def said(self) -> list[str]:
+        return [*(request for request, _ in self.exchanges), self.message]
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A request, with where its run would go."""
+
+    told: Told
+    conversation: Conversation | None
+    keep_local: bool
+    masked_exchanges: list[list[str]]
+
+
+def of(run: Run) -> ClientHistory:
+    """The request that started a run."""
+    return _opening(run.id)[0]
+
+
+def repeated(user: User, told: Told, *, is_retry: bool) -> ClientHistory | None:
+    """The same request, if it is still being worked on or this is its retry. Call this in a transaction.
+
+    Few clients mark their retries. But one that never got its reply is not asking for the job to be done twice.
+    """
+    _locked(user.pk)  # a retry may overtake its first try
+    for earlier in _same(_digest(user, asdict(told))):
+        run = get(Run, earlier.run_id)
+        is_recent = not run.ended_at or timezone.now() - run.ended_at < RETRY_WITHIN
+        is_owed = not earlier.answered and run.status != RunStatus.CANCELLED
+        if run.status in GOING or (is_recent and (is_retry or is_owed)):
+            return earlier
+    return None
+
+
+@transaction.atomic
+def mark_answered(retelling_id: UUID) -> None:
+    ClientHistory.objects.filter(pk=retelling_id).update(answered=True)
+
+
+def place(user: User, told: Told) -> Placed:
+    """A conversation that is known keeps its workspace, and keeps to the local model if it did.
+
+    This may read every chat of the user's, so call it before any transaction.
+    """
+    before = _thread(_digest(user, told.said[:-1][-THREAD:])) if told.exchanges else []
+    last = get(Run, before[0].run_id) if before else None
+    keep_local = not (last and last.stays_local) and _may_be_private(user, told, is_known=bool(last))
+    conversation = last.conversation if last and not keep_local else None
+    return Placed(told, conversation, keep_local, redact([list(exchange) for exchange in told.exchanges]))
+
+
+@transaction.atomic(savepoint=False)
+def start(user: User, placed: Placed) -> ClientHistory:
+    told, conversation = placed.told, placed.conversation
+    if conversation:
+        _with_spent_history(conversation.id).update(exchanges=[], instructions="")
+    run = runs.submit(
+        user, told.message, mode=told.mode, conversation=conversation, relayed=True, keep_local=placed.keep_local
+    )
+    if told.exchanges or told.instructions:
+        update(run, retold=True)
+    return note(run, told, instructions=redact(told.instructions), exchanges=placed.masked_exchanges)
+
+
+def note(run: Run, told: Told, **fields: Any) -> ClientHistory:
+    """Store that this request is served by this run."""
+    digests = {"fingerprint": _digest(run.user, asdict(told)), "thread": _digest(run.user, told.said[-THREAD:])}
+    insert([retelling := ClientHistory(run=run, **digests, **fields)])
+    return retelling
+
+
+def _may_be_private(user: User, told: Told, *, is_known: bool) -> bool:
+    """A client may have rewritten a chat that began on the local model, or two chats may open alike."""
+    if not told.exchanges or runs.only_local_is_set_up() or not (local := _local(user.pk)):
+        return False
+    hosted = user.runs.filter(relayed=True, local_by_default=False).exclude(model=LOCAL_MODEL).order_by("-created_at")
+    texts = told.exchanges, local, hosted.values_list("goal", "answer")[:HOSTED_RUNS]
+    history, private, public = (histories.lines(chain.from_iterable(pairs)) for pairs in texts)
+    return histories.may_be_private(history, private, public, is_placed=is_known or told.said[:-1] == [OPENING])
+
+
+def _with_spent_history(conversation: UUID) -> QuerySet[ClientHistory]:
+    """Each request repeats all before it, so keeping every copy would take room by the square of a chat's length."""
+    return ClientHistory.objects.filter(run__conversation=conversation, run__ended_at__isnull=False).exclude(
+        exchanges=[]
+    )
+
+
+def _digest(user: User, value: object) -> str:
+    return hashlib.sha256(json.dumps([user.pk, value]).encode()).hexdigest()

@@ -1,0 +1,129 @@
+"""Ending a task, a plan or a run, with all that follows from it."""
+
+from datetime import timedelta
+
+from orchestration import queries
+from orchestration.actions import agents, calls
+from orchestration.actions.change import Change
+from orchestration.actions.scheduling import fill_slots, move, wake
+from orchestration.models import Approval, Round, Task, ToolCall
+from orchestration.rules.permissions import VERIFIER
+from orchestration.rules.states import UNFINISHED, RunStatus, Status, Verification
+from orchestration.store import rows
+from orchestration.store.rows import insert, update
+from texts.display import clip
+
+CALLBACK_GRACE = timedelta(seconds=2)  # after this the sweep does not wait for the chord to call the verifier
+
+
+def end_task(c: Change, task: Task, status: Status, text: str) -> None:
+    """`text` is the summary of a completed task, or the reason that any other did not complete."""
+    if task.is_root and status != Status.COMPLETED:
+        return end_run(c, RunStatus(status), text)
+    _stop(c, task, status, text)
+    if task.is_root:
+        end_run(c, RunStatus.COMPLETED, text)
+    elif task.kind == Task.Kind.WORK:
+        _leave_round(c, task)
+    elif status != Status.COMPLETED:
+        assert task.round
+        fail_plan(c, task.round, f"The verifier gave no verdict. {text}")
+    return fill_slots(c)
+
+
+def _stop(c: Change, task: Task, status: Status, text: str) -> None:
+    """End one task and everything below it."""
+    completed = status == Status.COMPLETED
+    move(c, task, status, **{"summary" if completed else "error": text})
+    if not completed and (task.lease or task.is_root):
+        for child in task.children.filter(status__in=UNFINISHED):
+            _stop(c, child, Status.CANCELLED, text if task.is_root else f"Its parent, {task.key}, ended.")
+        abandon_calls(c, task)
+    outcome = {"id": task.key, "status": status, "summary": clip(task.summary, 2000), "error": clip(task.error, 2000)}
+    if task.kind == Task.Kind.WORK:
+        c.emit("agent.task.completed", task, **outcome)
+    c.emit("agent.error" if status == Status.FAILED else "agent.done", task, status=status, error=outcome["error"])
+
+
+def abandon_calls(c: Change, task: Task) -> None:
+    """Close what the task left open, so that no late approval can run it and its transcript stays valid."""
+    for call in queries.open_calls(task.id):
+        withdraw_approvals(c, task, call)
+        outcome = "It was cut off, and its outcome is unknown." if call.started_at else "It did not run."
+        calls.close(c, task, call, False, f"The task ended. {outcome}")
+
+
+def withdraw_approvals(c: Change, task: Task, call: ToolCall) -> None:
+    for approval in call.approvals.filter(status=Approval.Status.PENDING):
+        update(approval, status=Approval.Status.CANCELLED, decided_at=c.now)
+        c.emit("approval.decided", task, id=str(approval.id), status=approval.status)
+
+
+def _blocked_dependents(task: Task) -> list[Task]:
+    dependents = (queries.member(task.plan_id, key) for key in task.dependents)
+    return [each for each in dependents if each.status == Status.BLOCKED]
+
+
+def _leave_round(c: Change, task: Task) -> None:
+    leavers = 1
+    if task.status == Status.COMPLETED:
+        for dependent in _blocked_dependents(task):
+            update(dependent, unmet=dependent.unmet - 1)
+            if not dependent.unmet:
+                wake(c, dependent)
+    else:
+        c.send(task)  # no worker may hold it now, and only a member that returns is counted by its chord
+        doomed = [task]
+        for gone in doomed:  # it grows, and a task joins it once however many fail
+            for dependent in _blocked_dependents(gone):
+                _stop(c, dependent, Status.CANCELLED, f"It depends on {task.key}, which did not complete.")
+                c.send(dependent)
+                doomed.append(dependent)
+        leavers = len(doomed)
+    assert task.round_id
+    current = rows.get(Round, task.round_id)
+    update(current, remaining=current.remaining - leavers)
+    if not current.remaining:
+        _await_verifier(c, current, task.parent)
+
+
+def _await_verifier(c: Change, finished: Round, caller: Task | None) -> None:
+    """Make the task that the chord's callback claims."""
+    assert caller
+    [agent] = agents.spawn(c, caller.agent, [VERIFIER])
+    verifier = rows.new(
+        Task, run=c.run, kind=Task.Kind.VERIFY, key="verify", role_id=VERIFIER, agent=agent, parent=caller
+    )
+    verifier.round, verifier.created_by, verifier.interrupted = finished, str(caller.agent_id), c.run.interrupted
+    verifier.status, verifier.wake_at = Status.PENDING, c.now + CALLBACK_GRACE
+    verifier.isolation = finished.isolation
+    insert([verifier])
+    if caller.is_root:
+        c.checkpoint("collaboration.task_result_collected")
+
+
+def fail_plan(c: Change, last: Round, reason: str) -> None:
+    """A failed root plan fails the run. Any other is an error for its caller to deal with."""
+    call, outcome = last.plan, f"The work could not be verified. {reason}"
+    if call.task.is_root:
+        c.run.verification_summary = reason
+        calls.close(c, call.task, call, False, outcome)
+        end_run(c, RunStatus.FAILED, outcome)
+    else:
+        calls.answer(c, call, False, outcome)
+
+
+def end_run(c: Change, status: RunStatus, text: str) -> None:
+    run = c.run
+    if status == RunStatus.COMPLETED:
+        run.answer = f"{text}\n\n{run.caveat}" if run.caveat else text
+    else:
+        _stop(c, run.tasks.get(kind=Task.Kind.ROOT), Status(status), text)
+        run.error = " ".join(filter(None, [text, queries.progress_report(run), run.caveat]))
+        if run.verification_status == Verification.PENDING:
+            run.verification_status = Verification.FAILED if status == RunStatus.FAILED else Verification.SKIPPED
+            run.verification_summary = run.verification_summary or text
+    run.status, run.ended_at = status, c.now
+    c.set_clock(ticking=False)
+    c.checkpoint("run.ended")
+    c.emit("run.finished", status=status, answer=clip(run.answer, 2000), error=clip(run.error, 2000))

@@ -1,0 +1,1 @@
+"""Plain text: decoding it, and showing it safely at a bounded size."""

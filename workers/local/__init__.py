@@ -1,6 +1,0 @@
-"""The model that needs no key: llama.cpp in one server for each home, started on demand."""
-
-from workers.local.launcher import endpoint
-from workers.local.model import CONTEXT_WINDOW, MAX_OUTPUT_TOKENS, LocalModelError
-
-__all__ = ["CONTEXT_WINDOW", "MAX_OUTPUT_TOKENS", "LocalModelError", "endpoint"]

@@ -1,0 +1,62 @@
+"""What Jarvis does at intervals, apart from the tick so that a slow job delays no reminder."""
+
+import logging
+import threading
+from collections.abc import Callable
+from typing import NamedTuple
+
+from django.db import connection
+
+from assistant.heartbeat import desktop
+from assistant.heartbeat import periodic as heartbeat
+from assistant.memory import periodic as memory
+from assistant.persona import periodic as persona
+from assistant.projects import periodic as projects
+from assistant.skills import periodic as skills
+from jarvis_project import config
+from orchestration import hosts
+from orchestration.actions import periodic
+
+log = logging.getLogger(__name__)
+
+
+class Job(NamedTuple):
+    """A job may be cut off by a crash, or overlap its own next turn, so it must bear both."""
+
+    interval: str  # the setting that holds it
+    run: Callable[[], None]
+    on_server: bool = False  # it needs the server's disk, so it is not sent to whichever worker is free
+
+
+JOBS = {
+    "heartbeat": Job("think_interval_seconds", heartbeat.run, on_server=True),
+    "memory": Job("think_interval_seconds", memory.run),
+    "persona": Job("self_reflect_interval", persona.run, on_server=True),
+    "projects": Job("think_interval_seconds", projects.run, on_server=True),
+    "skills": Job("think_interval_seconds", skills.run),
+}
+_in_hand: dict[str, threading.Thread] = {}
+
+
+def due() -> list[str]:
+    """The jobs to send to any worker. Those that belong on the server are begun here, if this is the server."""
+    settings, on_server = config.current(), hosts.on_server()
+    mine = {name: job for name, job in JOBS.items() if on_server or not job.on_server}
+    taken = {name: job for name, job in mine.items() if periodic.take(name, getattr(settings, job.interval))}
+    here = {name: job.run for name, job in taken.items() if job.on_server}
+    if on_server and desktop.is_due():
+        here["desktop"] = desktop.deliver
+    for name, run in here.items():
+        if name not in _in_hand or not _in_hand[name].is_alive():
+            _in_hand[name] = threading.Thread(target=_contained, args=[run], name=name, daemon=True)
+            _in_hand[name].start()
+    return [name for name in taken if name not in here]
+
+
+def _contained(run: Callable[[], None]) -> None:
+    try:
+        run()
+    except Exception:
+        log.exception("A job was dropped, and will have another turn")
+    finally:
+        connection.close()

@@ -1,0 +1,104 @@
+"""Fitting a transcript into a model's window. Only whole turns go, and a result that is cut can be read on."""
+
+from itertools import chain, repeat
+from uuid import UUID
+
+import gateway
+from gateway.types import Message
+from orchestration.models import Turn
+from orchestration.rules import repetition
+from orchestration.store.rows import update
+from texts.display import as_text, fair_share
+from tools.seen import READ_ON
+from workers.transcript import Transcript
+
+MAX_TURN_RESULTS = 64_000  # characters, shared by all the results of one turn
+OLD_RESULT = 300
+CUT = "\n[Cut at "
+WARNING = "\n[You have made this call before. Do something different, or give your answer, or you will be stopped.]"
+
+
+def excerpt(text: str, limit: int, source: UUID) -> str:
+    """The start of a call's result or a task's summary, and how to read the rest."""
+    if len(text) <= limit:
+        return text
+    return f'{text[:limit]}{CUT}{limit} of {len(text)}. For more: {READ_ON} id="{source.hex[:12]}" offset={limit}]'
+
+
+def characters(texts: list[str], tokens: int) -> int:
+    """How many characters of text like this fit in so many tokens."""
+    sample = "".join(text[:2000] for text in texts[:50]) or " "
+    return max(tokens * len(sample) // gateway.estimate_tokens([{"role": "user", "content": sample}], []), tokens // 2)
+
+
+def fit(transcript: Transcript, room: int) -> list[Message]:
+    """The transcript in about `room` tokens. The first, the last and the user's latest turn always stay."""
+    turns, stale = transcript.turns, transcript.staleness()
+    blocks = [
+        _render(transcript, turn, room // 2, warn >= repetition.WARN_AT)
+        for turn, warn in zip(turns, stale, strict=True)
+    ]
+    sizes = [gateway.estimate_tokens(block, []) for block in blocks]
+    latest_from_user = max(i for i, turn in enumerate(turns) if turn.message["role"] == "user")
+    movable = [i for i in range(1, len(turns) - 1) if i != latest_from_user]
+    for shrink in (_shortened, _noted, _dropped):
+        for i in movable:
+            if sum(sizes) <= room:
+                break
+            blocks[i] = shrink(transcript, turns[i])
+            sizes[i] = gateway.estimate_tokens(blocks[i], [])
+    _record_cuts(transcript, blocks)
+    return [message for block in blocks for message in block]
+
+
+def _record_cuts(transcript: Transcript, blocks: list[list[Message]]) -> None:
+    """Store how much of the newest results the agent sees, since it may replace only a file that it has seen whole."""
+    replies = [i for i, turn in enumerate(transcript.turns) if turn.message["role"] == "assistant"]
+    for i in replies[-1:]:
+        shown = [said["content"] for said in blocks[i] if said["role"] == "tool"]
+        for call, content in zip(transcript.calls_of(transcript.turns[i]), chain(shown, repeat("")), strict=False):
+            if call.ok and (call.source or call.tool == READ_ON):
+                cut_at = None if content.startswith(call.result) else max(content.rfind(CUT), 0)
+                if cut_at != call.cut_at:
+                    update(call, cut_at=cut_at)
+
+
+def _render(transcript: Transcript, turn: Turn, room: int, warn: bool = False, cap: int = 0) -> list[Message]:
+    if turn.fault:
+        return [turn.message, {"role": "user", "content": turn.fault}]
+    if not (calls := transcript.calls_of(turn)):
+        return [turn.message]
+    texts = [("" if call.ok else "Error: ") + as_text(call.result) for call in calls]
+    cap = cap or fair_share([len(text) for text in texts], min(characters(texts, room), MAX_TURN_RESULTS))
+    return [turn.message] + [
+        {"role": "tool", "tool_call_id": asked["id"], "content": excerpt(text, cap, call.id) + WARNING * warn}
+        for asked, call, text in zip(turn.message["tool_calls"], calls, texts, strict=True)
+    ]
+
+
+def _shortened(transcript: Transcript, turn: Turn) -> list[Message]:
+    return _render(transcript, turn, 0, cap=OLD_RESULT)
+
+
+def _noted(transcript: Transcript, turn: Turn) -> list[Message]:
+    """All that is left of a turn: enough for the agent not to make its calls again."""
+    made = [
+        f"{call.tool} {as_text(call.arguments)[:80]} ({'ok' if call.ok else 'failed'})"
+        for call in transcript.calls_of(turn)
+    ]
+    return [{"role": "user", "content": f"(Left out for room: {'; '.join(made) or 'a message'})"}]
+
+
+def _dropped(transcript: Transcript, turn: Turn) -> list[Message]:
+    return []
+
+
+def merged(messages: list[Message]) -> list[Message]:
+    """Join neighbouring user messages, which some providers refuse."""
+    joined: list[Message] = []
+    for message in messages:
+        if joined and message["role"] == joined[-1]["role"] == "user":
+            joined[-1] = {"role": "user", "content": f"{joined[-1]['content']}\n\n{message['content']}"}
+        else:
+            joined.append(message)
+    return joined
