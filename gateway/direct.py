@@ -17,6 +17,7 @@ from gateway.failures import Failure
 from gateway.meter import Overrun
 from gateway.models import OPENAI_API
 from jarvis_project import proxies
+from texts import sse
 
 LINGER_SECONDS = 0.1
 
@@ -99,20 +100,15 @@ def _parsed(data: bytes) -> Any:
 
 async def _events(response: aiohttp.ClientResponse, largest: int) -> AsyncIterator[bytes]:
     """The data of each server-sent event, up to the one that says the stream is done."""
-    data = unfinished = b""
+    parser = sse.Parser(end=b"[DONE]")
     async for piece in response.content.iter_any():
-        *lines, unfinished = (unfinished + piece).split(b"\n")
-        for line in lines:
-            if line.startswith(b"data:"):
-                data += line[5:] + b"\n"
-            elif not line.strip() and data.strip():
-                yield data
-                data = b""
-            if data.strip() == b"[DONE]":
-                await _linger(response)
-                return
-        if len(data) + len(unfinished) > largest:
-            raise Overrun(len(data) + len(unfinished))
+        for data in parser.feed(piece):
+            yield data
+        if parser.ended:
+            await _linger(response)
+            return
+        if parser.buffered > largest:
+            raise Overrun(parser.buffered)
 
 
 async def _linger(response: aiohttp.ClientResponse) -> None:

@@ -1,1 +1,1 @@
-"""Plain text: decoding it, and showing it safely at a bounded size."""
+"""Plain text: decoding it, reading event streams, and showing it safely at a bounded size."""

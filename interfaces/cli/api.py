@@ -10,6 +10,7 @@ from urllib.error import HTTPError
 from urllib.parse import quote, urlencode, urlsplit
 
 from interfaces.cli.output import Failure, Json
+from texts import sse
 
 PATIENCE_SECONDS = 30
 GATEWAY_ERRORS = (502, 503, 504)
@@ -98,9 +99,7 @@ class Api:
     def _stream(self, target: str) -> Iterator[Json]:
         with self._open("GET", target, None, "text/event-stream") as reply:
             try:
-                for raw in reply:
-                    if raw.startswith(b"data:") and raw.endswith(b"\n"):
-                        yield json.loads(raw[5:])
+                yield from map(json.loads, sse.events(reply))
             except (OSError, IncompleteRead):
                 return
 

@@ -19,6 +19,7 @@ from gateway.types import Message
 from jarvis_project import config
 from orchestration.actions.handoffs import Call, Report
 from orchestration.models import Handoff
+from texts import sse
 
 Json = dict[str, Any]
 
@@ -98,7 +99,7 @@ def answer(handoff: Handoff, question: str, approve: bool) -> None:
 
 def events(remote_id: str) -> Iterator[Json]:
     with _exchange("GET", f"/v1/runs/{remote_id}/events", timeout=STREAM_TIMEOUT) as reply:
-        yield from (json.loads(line[5:]) for line in reply.iter_lines() if line.startswith("data:"))
+        yield from map(json.loads, sse.events(reply.iter_bytes()))
 
 
 def is_asking(handoff: Handoff) -> bool:
