@@ -9,7 +9,6 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import Any, NamedTuple, cast
 
-from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
 from jarvis_project import secrets
@@ -19,9 +18,10 @@ from orchestration.actions import calls, mcp
 from orchestration.actions.change import LeaseLost, holding
 from orchestration.models import Approval, ToolCall
 from orchestration.rules import permissions
+from orchestration.rules.arguments import WrongArguments, check
 from orchestration.store import rows
 from orchestration.store.session import DATABASE_AWAY, persist, release_connection
-from texts.display import as_text, clip, explain, some
+from texts.display import as_text, clip, some
 from tools import registry
 from tools.base import Context, Result, Tool, ToolError, blocking
 from tools.directives import Ask, Directive
@@ -149,10 +149,9 @@ def _validated(tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:
     if isinstance(tool, calling.ServerTool):
         return tool.checked(arguments)
     try:
-        return dict(tool.arguments.model_validate({k: v for k, v in arguments.items() if v is not None}))
-    except ValidationError as error:
-        takes = ", ".join(tool.arguments.model_fields) or "no arguments"
-        raise ToolError(f"Wrong arguments: {explain(error)} {tool.name} takes {takes}.") from None
+        return dict(check(tool.name, tool.arguments, tool.arguments.model_fields, arguments))
+    except WrongArguments as error:
+        raise ToolError(f"Wrong arguments: {error}") from None
 
 
 def _pass_guards(context: Context) -> None:

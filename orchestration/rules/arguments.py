@@ -1,16 +1,36 @@
-"""Trying a tool step's arguments against the tool's JSON Schema, as leniently as the gate will."""
+"""Checking a tool call's arguments: at the gate, and before that for each tool step of a plan."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, Literal
 
-from pydantic import ConfigDict, Field, create_model
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
+
+from texts.display import explain
 
 TYPES: dict[str, Any] = {"string": str, "integer": int, "number": float, "boolean": bool, "array": list, "object": dict}
 BOUNDS = {"minimum": "ge", "maximum": "le", "minLength": "min_length", "maxLength": "max_length"}
 
 
+class WrongArguments(ValueError):
+    """Says what is wrong, and which arguments the tool takes."""
+
+
+def check(tool: str, model: type[BaseModel], names: Collection[str], arguments: Mapping[str, Any]) -> BaseModel:
+    try:
+        return model.model_validate(_without_nulls(arguments))
+    except ValidationError as error:
+        raise WrongArguments(f"{explain(error)} {tool} takes {', '.join(names) or 'no arguments'}.") from None
+
+
+def _without_nulls(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Models write null for "not given"."""
+    return {name: value for name, value in arguments.items() if value is not None}
+
+
 class Form:
+    """A tool's parameters, rebuilt from its stored JSON Schema, since the web process does not load tools."""
+
     def __init__(self, tool: str, schema: Mapping[str, Any]) -> None:
         self.tool, self.properties = tool, schema.get("properties", {})
         fields: dict[str, Any] = {
@@ -19,13 +39,10 @@ class Form:
         }
         self.model = create_model(tool, __config__=ConfigDict(extra="forbid"), **fields)
 
-    def __str__(self) -> str:
-        return f"{self.tool} takes {', '.join(self.properties) or 'no arguments'}."
-
     def read(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """The arguments, with text where the tool wants text: in YAML, `command: true` is no string."""
-        given = {name: self._spelt(name, value) for name, value in arguments.items() if value is not None}
-        self.model.model_validate(given)
+        given = {name: self._spelt(name, value) for name, value in _without_nulls(arguments).items()}
+        check(self.tool, self.model, self.properties, given)
         return given
 
     def _spelt(self, name: str, value: Any) -> Any:

@@ -123,8 +123,8 @@ def _check_arguments(steps: list[Step], parameters: Parameters) -> None:
     for step in (step for step in steps if step.tool in forms):
         try:
             step.arguments = forms[step.tool].read(step.arguments)
-        except ValidationError as error:
-            raise Refused(f"Task {step.id!r}: wrong arguments: {explain(error)} {forms[step.tool]}") from None
+        except arguments.WrongArguments as error:
+            raise Refused(f"Task {step.id!r}: wrong arguments: {error}") from None
 
 
 def _holders(tool: str, abilities: Abilities) -> list[str]:
