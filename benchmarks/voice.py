@@ -44,7 +44,7 @@ def hear(label: str, recordings: dict[str, bytes]) -> None:
             heard = b""
         wrong += errors(words(heard.decode()), words(text))
     total = sum(len(words(text)) for text in recordings)
-    memory = registry.running()[link.PROCESS_NAME].memory_info().rss / 2**20
+    memory = registry.running()[link.ENGINE.name].memory_info().rss / 2**20
     print(f"{label}: {wrong} errors in {total}, median {statistics.median(times or [0]):.1f} s, {memory:.0f} MiB")
 
 
@@ -69,5 +69,5 @@ if __name__ == "__main__":
         try:
             main()
         finally:
-            if process := registry.running().get(link.PROCESS_NAME):
+            if process := link.ENGINE.process():
                 process.terminate()

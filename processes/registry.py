@@ -2,13 +2,8 @@
 
 import json
 import os
-import subprocess
-import sys
-import threading
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
 
 import psutil
 
@@ -30,28 +25,6 @@ def register(name: str, pid: int | None = None) -> None:
     draft = _folder() / f"{name}.{os.getpid()}.draft"
     draft.write_text(json.dumps({"pid": process.pid, "born": _birth(process)}))
     draft.replace(_folder() / f"{name}.process")
-
-
-def spawn(
-    name: str, module: str, *arguments: str, env: Mapping[str, str], log: BinaryIO, stdin: int = subprocess.DEVNULL
-) -> subprocess.Popen[bytes]:
-    """Start and register one of the processes that run on demand, and reap it when it leaves."""
-    process = subprocess.Popen(
-        [sys.executable, "-P", "-m", module, *arguments],
-        cwd=config.home_folder("empty"),
-        env={**env, "JARVIS_HOME": str(config.home())},
-        stdin=stdin,
-        stdout=log,
-        stderr=log,
-        start_new_session=True,  # it outlives the process that happened to need it first
-    )
-    threading.Thread(target=process.wait, name=f"{name}-reaper", daemon=True).start()
-    try:
-        register(name, process.pid)
-    except OSError:  # the disk is full, and `jarvis rest` could not stop a process with no record
-        process.kill()
-        raise
-    return process
 
 
 def running() -> dict[str, psutil.Process]:

@@ -1,4 +1,4 @@
-"""The way to the voice process, which starts on demand and exits when idle.
+"""The client of the voice process, which starts on demand and exits when idle.
 
 A request and its reply are each a line of JSON, which gives the size of the bytes that follow it. Before a call
 to a provider, the process sends its bill, and goes on only once that is answered.
@@ -8,30 +8,18 @@ import json
 import os
 import socket
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from io import BufferedIOBase
-from pathlib import Path
 from typing import Any
 
-from jarvis_project import config, secrets
-from processes import registry
+from jarvis_project import secrets
+from processes.on_demand import Helper
 from voice.errors import PATIENCE_SECONDS, VoiceError
 
-PROCESS_NAME = "voice"
+# Callers also hold its lock while they connect, and the process holds it as it exits. So no request is dropped.
+ENGINE = Helper("voice", "voice.engine", address_suffix="port")
 LONGEST_HEADER = 10_000
 
 Pay = Callable[[int, float], None]  # takes tokens and dollars, or raises
-
-
-def port_file() -> Path:
-    return config.home_folder("run") / "voice.port"
-
-
-def start_lock() -> AbstractContextManager[Any]:
-    """Held to start the process, to connect to it, and by the process as it leaves. So no request is dropped."""
-    from filelock import FileLock  # slow to import, and the command line loads this module
-
-    return FileLock(config.home_folder("run") / "voice.lock")
 
 
 def frame(header: dict[str, Any], content: bytes = b"") -> bytes:
@@ -51,7 +39,7 @@ def read_content(stream: BufferedIOBase, size: int) -> bytes:
 def ask(request: dict[str, Any], content: bytes, pay: Pay) -> bytes:
     try:
         with _connect() as connection, connection.makefile("rb") as replies:
-            connection.sendall(frame(request | {"key": secrets.stored(PROCESS_NAME)}, content))
+            connection.sendall(frame(request | {"key": secrets.stored(ENGINE.name)}, content))
             while bill := (reply := read_header(replies)).get("bill"):
                 pay(*bill)
                 connection.sendall(frame({}))
@@ -66,17 +54,14 @@ def ask(request: dict[str, Any], content: bytes, pay: Pay) -> bytes:
 
 
 def _connect() -> socket.socket:
-    with start_lock():
-        if not (port_file().exists() and PROCESS_NAME in registry.running()):
+    with ENGINE.lock():
+        if not (ENGINE.address_file().exists() and ENGINE.process()):
             _spawn()
-        return socket.create_connection(("127.0.0.1", int(port_file().read_text())), PATIENCE_SECONDS)
+        return socket.create_connection(("127.0.0.1", int(ENGINE.address_file().read_text())), PATIENCE_SECONDS)
 
 
 def _spawn() -> None:
     """It is handed a socket that is already listening, where requests wait while it starts."""
-    with (
-        socket.create_server(("127.0.0.1", 0)) as listener,
-        (config.home_folder("logs") / "voice.log").open("ab") as log,
-    ):
-        registry.spawn(PROCESS_NAME, "voice.engine", "serve", env=os.environ, log=log, stdin=listener.fileno())
-        port_file().write_text(str(listener.getsockname()[1]))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        ENGINE.start("serve", env=os.environ, stdin=listener.fileno())
+        ENGINE.address_file().write_text(str(listener.getsockname()[1]))

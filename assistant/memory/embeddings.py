@@ -1,4 +1,4 @@
-"""The way to the embedder, a process that starts on demand and exits when idle. Without it, recall is by words."""
+"""The client of the embedder, a process that starts on demand and exits when idle. Without it, recall is by words."""
 
 import json
 import logging
@@ -9,14 +9,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from jarvis_project import config
-from processes import registry
+from processes.on_demand import Helper
 
 log = logging.getLogger(__name__)
 
-PROCESS_NAME = "embedder"
+EMBEDDER = Helper("embedder", "assistant.memory.embedder")
 OFF = "none"
 RETRY_SECONDS = 600
 POLL_SECONDS = 0.05
@@ -29,13 +27,9 @@ _ENVIRONMENT = {
 }
 
 
-def address_file() -> Path:
-    return config.home_folder("run") / "embedder.address"
-
-
 def failure_file() -> Path:
     """Says why the embedder last could not start."""
-    return config.home_folder("run") / "embedder.failure"
+    return EMBEDDER.run_file("failure")
 
 
 def trouble() -> str:
@@ -66,7 +60,7 @@ def changed(user_id: int = 0, number: int = 0, *, start: bool = True) -> None:
 
 def _ask(message: dict[str, Any], seconds: float) -> dict[str, Any] | None:
     with suppress(OSError, ValueError):
-        address = json.loads(address_file().read_text())
+        address = json.loads(EMBEDDER.address_file().read_text())
         message = message | {"key": address["key"], "model": config.current().embedding_model}
         os.kill(address["pid"], 0)  # or else its port may be another program's by now
         with socket.create_connection(("127.0.0.1", address["port"]), seconds) as link, link.makefile("rb") as replies:
@@ -78,8 +72,8 @@ def _ask(message: dict[str, Any], seconds: float) -> dict[str, Any] | None:
 def _start() -> bool:
     """Is it running now?"""
     try:
-        with FileLock(config.home_folder("run") / "embedder.lock"):
-            if PROCESS_NAME in registry.running():
+        with EMBEDDER.lock():
+            if EMBEDDER.process():
                 return True
             if failure_file().exists() and time.time() - failure_file().stat().st_mtime < RETRY_SECONDS:
                 return False
@@ -91,8 +85,6 @@ def _start() -> bool:
 
 
 def _spawn() -> None:
-    address_file().unlink(missing_ok=True)
     failure_file().write_text("The embedding model is not loaded yet.")  # so that a crash is not retried at once
-    model, env = config.current().embedding_model, os.environ | _ENVIRONMENT
-    with (config.home_folder("logs") / "embedder.log").open("wb") as output:
-        registry.spawn(PROCESS_NAME, "assistant.memory.embedder", model, env=env, log=output)
+    EMBEDDER.log_file().write_bytes(b"")  # only the last start is kept
+    EMBEDDER.start(config.current().embedding_model, env=os.environ | _ENVIRONMENT)

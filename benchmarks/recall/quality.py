@@ -19,7 +19,6 @@ from assistant.memory import actions, embeddings, recall
 from assistant.models.memory import Memory
 from jarvis_project import config
 from orchestration.actions import accounts
-from processes import registry
 
 TUNED_ON = 3
 ADVERSARIAL = 5  # the category whose questions have no answer
@@ -70,7 +69,7 @@ def fit(path: Path) -> None:
 
 def await_embedder(user: User) -> None:
     while not embeddings.nearest(user.pk, "ready?", 60) or Memory.objects.filter(embedded=False).exists():
-        if embeddings.PROCESS_NAME not in registry.running():
+        if not embeddings.EMBEDDER.process():
             raise SystemExit(embeddings.trouble() or "There is no embedder. Set JARVIS_EMBEDDING_MODEL.")
         time.sleep(1)
 

@@ -10,8 +10,8 @@ import psutil
 
 from gateway.local import state
 from gateway.local.model import LocalModelError, Model, check_memory, resolve
+from gateway.local.state import SERVER
 from jarvis_project import config, secrets
-from processes import registry
 
 START_SECONDS = 300
 POLL_SECONDS = 0.05
@@ -25,22 +25,18 @@ def endpoint() -> tuple[str, str]:
     """The `api_base` and `api_key` of a server that is ready. Ask before each request: the port changes on restart."""
     try:
         model = resolve(config.current().local_model)
-        with state.lock():
+        with SERVER.lock():
             address = _serving(model) or _start(model)
-            state.address_file().touch()  # so that it does not go idle before the caller's request arrives
+            SERVER.address_file().touch()  # so that it does not go idle before the caller's request arrives
     except OSError as error:
         raise LocalModelError(f"Cannot start the local model: {error}. Check that path and its disk.") from None
     return address.api_base, secrets.stored(state.SECRET_NAME)
 
 
 def _serving(model: Model) -> state.Address | None:
-    process = _process()
+    process = SERVER.process()
     address = state.address_of(process.pid) if process else None
     return address if address and address.weights == str(model.weights) else None
-
-
-def _process() -> psutil.Process | None:
-    return registry.running().get(state.PROCESS_NAME)
 
 
 def _start(model: Model) -> state.Address:
@@ -48,7 +44,7 @@ def _start(model: Model) -> state.Address:
         missing = "converted" if model.folder else "downloaded"
         raise LocalModelError(f"The local model {model.name} is not {missing} yet. Run `jarvis setup --local`.")
     check_memory(model.weights.stat().st_size)
-    if leftover := _process():  # it serves another model, is on its way out, or lost its starter while loading
+    if leftover := SERVER.process():  # it serves another model, is on its way out, or lost its starter while loading
         with suppress(psutil.NoSuchProcess):
             leftover.kill()
     server = _spawn(model)
@@ -58,19 +54,17 @@ def _start(model: Model) -> state.Address:
             raise LocalModelError(_why_it_ended(model, server.returncode))
         if time.monotonic() > deadline:
             server.kill()
-            raise LocalModelError(f"The local model did not load in {START_SECONDS} s. See {state.log_file()}.")
+            raise LocalModelError(f"The local model did not load in {START_SECONDS} s. See {SERVER.log_file()}.")
         time.sleep(POLL_SECONDS)
     return address
 
 
 def _spawn(model: Model) -> subprocess.Popen[bytes]:
     with suppress(FileNotFoundError):
-        state.log_file().replace(state.older_log_file())
-    state.address_file().unlink(missing_ok=True)
+        SERVER.log_file().replace(state.older_log_file())
     arguments = str(model.weights), str(config.current().local_idle_seconds)
     env = _YIELD_WHEN_WAITING | {name: value for name, value in os.environ.items() if name.startswith(_INHERITED)}
-    with state.log_file().open("ab") as log:
-        return registry.spawn(state.PROCESS_NAME, "gateway.local.server", *arguments, env=env, log=log)
+    return SERVER.start(*arguments, env=env)
 
 
 def _why_it_ended(model: Model, status: int) -> str:
@@ -79,4 +73,4 @@ def _why_it_ended(model: Model, status: int) -> str:
         -signal.SIGTERM: "was stopped while loading. Try again",
         -signal.SIGILL: "needs a processor with AVX2. Run `jarvis setup` to use a hosted model",
     }.get(status, f"could not load {model.weights}. Replace that file, or delete it and run `jarvis setup --local`")
-    return f"The local model {cause}. The log is {state.log_file()}."
+    return f"The local model {cause}. The log is {SERVER.log_file()}."

@@ -14,6 +14,7 @@ import xllamacpp  # type: ignore[import-untyped]
 
 from gateway.local import state
 from gateway.local.model import CONTEXT_WINDOW, MAX_OUTPUT_TOKENS, PROMPT_CACHE_MIB
+from gateway.local.state import SERVER
 from jarvis_project import secrets
 
 MAX_LOG_BYTES = 1_000_000
@@ -61,17 +62,17 @@ def _own_template(weights: Path) -> str:
 
 
 def _activity(server: xllamacpp.Server) -> tuple[bool, tuple[float, ...]]:
-    """Whether a request is running or queued, and marks that change with every request and every caller."""
+    """Whether a request is running or queued, and readings that change with every request and every caller."""
     lines = server.handle_metrics().splitlines()
     metrics = {name: float(value) for name, value in (line.split() for line in lines if line.startswith("llamacpp:"))}
     busy = metrics["llamacpp:requests_processing"] + metrics["llamacpp:requests_deferred"] > 0
-    return busy, (metrics["llamacpp:n_decode_total"], state.address_file().stat().st_mtime)
+    return busy, (metrics["llamacpp:n_decode_total"], SERVER.address_file().stat().st_mtime)
 
 
 def trim_log() -> None:
-    if state.log_file().exists() and state.log_file().stat().st_size > MAX_LOG_BYTES:
-        shutil.copyfile(state.log_file(), state.older_log_file())
-        os.truncate(state.log_file(), 0)  # the engine keeps appending through its open descriptor
+    if SERVER.log_file().exists() and SERVER.log_file().stat().st_size > MAX_LOG_BYTES:
+        shutil.copyfile(SERVER.log_file(), state.older_log_file())
+        os.truncate(SERVER.log_file(), 0)  # the engine keeps appending through its open descriptor
 
 
 def _exit_when_idle(server: xllamacpp.Server, idle_seconds: float) -> NoReturn:
@@ -79,13 +80,13 @@ def _exit_when_idle(server: xllamacpp.Server, idle_seconds: float) -> NoReturn:
     while True:
         time.sleep(min(idle_seconds / 4, 5))
         trim_log()
-        busy, marks = _activity(server)
-        if busy or marks != seen:
-            seen, since = marks, time.monotonic()
+        busy, readings = _activity(server)
+        if busy or readings != seen:
+            seen, since = readings, time.monotonic()
         elif time.monotonic() - since >= idle_seconds:
-            with state.lock():
+            with SERVER.lock():
                 if _activity(server) == (False, seen):
-                    state.address_file().unlink()
+                    SERVER.address_file().unlink()
                     os._exit(0)  # still holding the lock, so that nobody is handed a dying server
 
 

@@ -4,11 +4,11 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from filelock import FileLock
+from processes.on_demand import Helper
 
-from jarvis_project import config
-
-PROCESS_NAME = "model"
+# Callers also hold its lock while they take its address, and the server holds it to decide that it is idle.
+# The address file's modification time is when the server was last wanted.
+SERVER = Helper("model", "gateway.local.server")
 SECRET_NAME = "local-model"
 
 
@@ -21,33 +21,19 @@ class Address:
     weights: str
 
 
-def lock() -> FileLock:
-    """Held to start the server, to hand out its address, and by the server to decide that it is idle."""
-    return FileLock(config.home_folder("run") / "model.lock")
-
-
-def log_file() -> Path:
-    return config.home_folder("logs") / "model.log"
-
-
 def older_log_file() -> Path:
-    return config.home_folder("logs") / "model.log.1"
-
-
-def address_file() -> Path:
-    """Its modification time is when the server was last wanted."""
-    return config.home_folder("run") / "model.address"
+    return SERVER.log_file().with_suffix(".log.1")
 
 
 def publish(address: Address) -> None:
-    draft = address_file().with_suffix(".draft")
+    draft = SERVER.address_file().with_suffix(".draft")
     draft.write_text(json.dumps(asdict(address)))
-    draft.replace(address_file())
+    draft.replace(SERVER.address_file())
 
 
 def address_of(pid: int) -> Address | None:
     try:
-        address = Address(**json.loads(address_file().read_text()))
+        address = Address(**json.loads(SERVER.address_file().read_text()))
     except (FileNotFoundError, ValueError):  # a power cut can leave it empty
         return None
     return address if address.pid == pid else None

@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 from gateway.local import CONTEXT_WINDOW, LocalModelError, convert, endpoint, model, server, state
+from gateway.local.state import SERVER
 from processes import registry
 from tests.support import tiny_model
 
@@ -117,7 +118,7 @@ def test_the_server_is_private(monkeypatch):
     assert {c.laddr.ip for c in process.net_connections() if c.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
     assert httpx.post(f"{base}/chat/completions", json={}).status_code == 401
     assert httpx.get(base.removesuffix("v1"), headers={"Authorization": f"Bearer {key}"}).status_code == 404
-    assert key not in f"{process.cmdline()} {process.environ()} {state.log_file().read_text()}"
+    assert key not in f"{process.cmdline()} {process.environ()} {SERVER.log_file().read_text()}"
     assert "OPENAI_API_KEY" not in process.environ()
 
 
@@ -147,13 +148,13 @@ def test_an_idle_server_exits_but_not_during_a_request(configure):
         reply = http.post(f"{base}/completions", json=request, headers={"Authorization": f"Bearer {key}"})
     assert reply.json()["usage"]["completion_tokens"] == 500
     wait_until_gone()
-    assert not state.address_file().exists()
+    assert not SERVER.address_file().exists()
 
 
 def test_a_long_log_is_set_aside():
-    state.log_file().write_bytes(b"x" * (server.MAX_LOG_BYTES + 1))
+    SERVER.log_file().write_bytes(b"x" * (server.MAX_LOG_BYTES + 1))
     server.trim_log()
-    assert (state.log_file().stat().st_size, state.older_log_file().exists()) == (0, True)
+    assert (SERVER.log_file().stat().st_size, state.older_log_file().exists()) == (0, True)
 
 
 @pytest.mark.parametrize(

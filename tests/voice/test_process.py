@@ -8,7 +8,6 @@ from types import SimpleNamespace
 import pytest
 
 import voice
-from processes import registry
 from tests.support.service import until
 from voice import link, speech
 
@@ -41,21 +40,21 @@ def test_callers_share_one_process_which_leaves_when_idle_and_comes_back(started
     with ThreadPoolExecutor(2) as pool:
         english, chinese = pool.map(refusal, ["", "zh-hans"])
     assert "not audio" in english and "无法读取" in chinese and len(started) == 1
-    assert started[0].wait(30) == 0 and link.PROCESS_NAME not in registry.running()
+    assert started[0].wait(30) == 0 and not link.ENGINE.process()
     assert refusal() == english
 
 
 def test_a_crash_fails_the_call_with_one_line(started):
     with ThreadPoolExecutor(1) as pool:
         failed = pool.submit(refusal)
-        until(link.port_file().exists)
+        until(link.ENGINE.address_file().exists)
         started[0].kill()
     assert "logs/voice.log" in failed.result()
 
 
 def test_a_caller_without_the_key_gets_nothing(started):
     link._connect().close()
-    with socket.create_connection(("127.0.0.1", int(link.port_file().read_text())), 30) as connection:
+    with socket.create_connection(("127.0.0.1", int(link.ENGINE.address_file().read_text())), 30) as connection:
         connection.sendall(json.dumps({"key": "wrong", "job": "speak", "size": 0}).encode() + b"\n")
         assert connection.recv(100) == b""
 

@@ -34,9 +34,9 @@ def serve(listener: socket.socket) -> NoReturn:
 
 
 def _leave_unless_wanted(listener: socket.socket) -> None:
-    with link.start_lock():
+    with link.ENGINE.lock():
         if not select.select([listener], [], [], 0)[0]:
-            link.port_file().unlink(missing_ok=True)
+            link.ENGINE.address_file().unlink(missing_ok=True)
             os._exit(0)
 
 
@@ -44,7 +44,7 @@ def _attend(connection: socket.socket) -> None:
     connection.settimeout(SILENCE_SECONDS)
     with suppress(OSError, ValueError, TypeError), connection, connection.makefile("rb") as stream:
         request = link.read_header(stream)
-        if hmac.compare_digest(request.pop("key", ""), secrets.stored(link.PROCESS_NAME)):
+        if hmac.compare_digest(request.pop("key", ""), secrets.stored(link.ENGINE.name)):
             content, pay = link.read_content(stream, request.pop("size")), partial(_bill, connection, stream)
             connection.sendall(_reply(content, pay=pay, **request))
 

@@ -15,6 +15,7 @@ from django.db import connection
 from assistant.memory import embeddings
 from assistant.memory.embedder import model
 from assistant.memory.embedder.vectors import VectorStore
+from assistant.memory.embeddings import EMBEDDER
 from jarvis_project import secrets
 
 log = logging.getLogger(__name__)
@@ -74,7 +75,7 @@ class Server(socketserver.ThreadingTCPServer):
 def _leave(*_: object) -> NoReturn:
     """Being stopped is no failure, so the next start need not wait."""
     embeddings.failure_file().unlink(missing_ok=True)
-    embeddings.address_file().unlink(missing_ok=True)
+    EMBEDDER.address_file().unlink(missing_ok=True)
     os._exit(0)
 
 
@@ -82,8 +83,8 @@ def main(name: str) -> None:
     signal.signal(signal.SIGTERM, _leave)
     server = Server(name)
     address = {"pid": os.getpid(), "port": server.server_address[1], "key": server.key}
-    embeddings.address_file().touch(0o600)
-    embeddings.address_file().write_text(json.dumps(address))
+    EMBEDDER.address_file().touch(0o600)
+    EMBEDDER.address_file().write_text(json.dumps(address))
     threading.Thread(target=server.serve_forever, daemon=True).start()
     try:
         store = server.load()
@@ -95,4 +96,4 @@ def main(name: str) -> None:
         embeddings.failure_file().write_text(cause)
         log.error("%s Recall is by words alone. Check JARVIS_EMBEDDING_MODEL and HF_ENDPOINT.", cause)
     finally:
-        embeddings.address_file().unlink(missing_ok=True)
+        EMBEDDER.address_file().unlink(missing_ok=True)
