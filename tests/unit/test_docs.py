@@ -19,6 +19,7 @@ from tools import registry
 from tools.base import EVERY_ROLE
 
 COMMANDS = [command for example in examples("shell") for command in example.commands]
+PACKAGES = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["root_packages"]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -78,6 +79,10 @@ def test_the_table_of_tools_has_each_with_its_roles():
     assert shown == {tool.name: (list(tool.arguments.model_fields), set(tool.roles)) for tool in built_in}
 
 
+def test_every_package_is_on_the_architecture_page():
+    assert {f"{package}/" for package in PACKAGES} - set(spans(ROOT / "docs/architecture.md")) == set()
+
+
 def test_the_readme_leads_to_every_page():
     assert [page.name for page in MANUAL if f"(docs/{page.name})" not in README.read_text()] == []
 
@@ -90,9 +95,7 @@ def test_links_and_anchors_lead_somewhere(page):
 
 @each_page
 def test_source_files_that_are_named_exist(page):
-    source = (
-        r"(assistant|benchmarks|deploy|examples|interfaces|jarvis_project|orchestration|tests|tools|workers)/[\w./]+"
-    )
+    source = rf"({'|'.join([*PACKAGES, 'benchmarks', 'deploy', 'examples', 'tests'])})/[\w./]+"
     assert [span for span in spans(page) if re.fullmatch(source, span) and not (ROOT / span).exists()] == []
 
 
