@@ -24,7 +24,8 @@ COMMON_WORDS = re.compile("a|an|and|about|are|did|do|for|in|is|of|on|or|the|to|w
 
 
 def one(rows: QuerySet[M], id: int) -> M:
-    if row := rows.filter(pk=id).first():
+    row = rows.filter(pk=id).first()
+    if row:
         return row
     raise NotFound(f"There is no {rows.model._meta.verbose_name} {id}: look up its id first.")
 

@@ -60,7 +60,8 @@ def parse() -> argparse.Namespace:
     rigour.add_argument("--quick", action="store_true", help="small loads and few repeats")
     rigour.add_argument("--publish", action="store_true", help="put the figures into docs/performance.md")
     options = parser.parse_args()
-    if unknown := set(options.measures) - MEASURES.keys():
+    unknown = set(options.measures) - MEASURES.keys()
+    if unknown:
         parser.error(f"{min(unknown)} is not a measure. Choose from: {', '.join(MEASURES)}.")
     return options
 

@@ -26,7 +26,8 @@ MANIFESTS = [
 def lay_out(top: Path, projects: int) -> None:
     for number in range(projects):
         manifest, content, suffix = MANIFESTS[number % len(MANIFESTS)]
-        (project := top / f"project-{number}").mkdir(parents=True)
+        project = top / f"project-{number}"
+        project.mkdir(parents=True)
         (project / manifest).write_text(content)
         (project / "README.md").write_text(README.format(number))
         for file in range(FILES // projects - 2):
@@ -50,7 +51,8 @@ def seconds(service: Service, *arguments: str, projects: int) -> float:
 def main() -> None:
     with Service() as service:
         for projects in PROJECTS:
-            lay_out(top := service.folder / str(projects), projects)
+            top = service.folder / str(projects)
+            lay_out(top, projects)
             as_json, as_text = (seconds(service, str(top), *form, projects=projects) for form in (["--json"], []))
             print(f"{FILES:,} files in {projects:,} projects: {as_json} s as JSON, {as_text} s as text", flush=True)
 

@@ -46,7 +46,8 @@ def measure(service: Service) -> None:
 def main() -> None:
     with mcp_server.OverHttp(TOKEN) as far, Service() as service:
         tools = [mcp_server.described(f"tool_{number}", "Does little. " * 30) for number in range(MANY)]
-        (listed := service.folder / "tools.json").write_text(json.dumps(tools))
+        listed = service.folder / "tools.json"
+        listed.write_text(json.dumps(tools))
         clock = {"command": str(Path(sys.executable).with_name("mcp-server-time"))}
         servers: dict[str, Any] = {f"time{number}": clock for number in range(COLD + 1)}
         servers["far"] = {"url": far.url, "headers": {"Authorization": f"Bearer {TOKEN}"}}

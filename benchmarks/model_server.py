@@ -48,7 +48,8 @@ class MockModel:
         is_first = all(message["role"] != "tool" for message in body["messages"])
         if self.workload.stall and role == "executor" and not is_first:
             await self._stall()
-        if delay := self.workload.delay(task):
+        delay = self.workload.delay(task)
+        if delay:
             await asyncio.sleep(delay)
         message = self._reply(run, role) if is_first else _say()
         return _streamed(message) if body.get("stream") else _whole(message)

@@ -34,7 +34,8 @@ def general() -> dict[str, str]:
 def of_a_run(run: Any) -> dict[str, str]:
     ids, pages = {"runs": run.id, "chat": run.conversation_id}, {}
     for route in _routes(with_id=True):
-        if (section := str(route.pattern).partition("/")[0]) not in ids:
+        section = str(route.pattern).partition("/")[0]
+        if section not in ids:
             raise LookupError(f"The page {route.pattern} needs an id to be timed with. Add one in {__file__}.")
         pages[f"/{route.pattern}"] = reverse(route.callback, args=[ids[section]])
     agents = run.agents.order_by("created_at")

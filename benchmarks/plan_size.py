@@ -62,7 +62,8 @@ def _used(processes: list[psutil.Process]) -> float:
 def _serve(agent: Outsider) -> None:
     with suppress(httpx.TransportError, RuntimeError):  # until the service is closed
         while True:
-            if (claim := agent.post("claim?wait=30")).status_code == 200:
+            claim = agent.post("claim?wait=30")
+            if claim.status_code == 200:
                 agent.finish(claim.json())
 
 

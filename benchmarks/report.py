@@ -153,7 +153,8 @@ def publish(results: Results) -> None:
     results, page = stored | results, PAGE.read_text()
     FIGURES.write_text(json.dumps(results, indent=1) + "\n")
     sections = _sections(results)
-    if panels := [_panel(row, results) for row in COMPARED if row.values(results)]:
+    panels = [_panel(row, results) for row in COMPARED if row.values(results)]
+    if panels:
         CHART.write_text(chart.draw(panels))
         sections["figures"].insert(0, f"![The first table, as bars]({CHART.name})")
     for name, parts in (sections | {"machine": [_machine()]}).items():

@@ -69,5 +69,6 @@ if __name__ == "__main__":
         try:
             main()
         finally:
-            if process := link.ENGINE.process():
+            process = link.ENGINE.process()
+            if process:
                 process.terminate()

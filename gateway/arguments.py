@@ -20,7 +20,8 @@ def parse_object(text: str) -> dict[str, Any] | None:
 
 
 def _finite(literal: str) -> float:
-    if not math.isfinite(number := float(literal)):
+    number = float(literal)
+    if not math.isfinite(number):
         raise ValueError(literal)
     return number
 

@@ -35,7 +35,8 @@ class Assembler:
             raise Failure(f"the response is not a chat completion: {event}") from error
 
     def _add(self, event: dict[str, Any]) -> None:
-        if error := event.get("error"):
+        error = event.get("error")
+        if error:
             raise Failure.in_band(error)
         for choice in (event.get("choices") or [])[:1]:
             self._finish = choice.get("finish_reason") or self._finish
@@ -56,7 +57,8 @@ class Assembler:
                 self._reasoning[key] = _joined(self._reasoning.get(key), delta[key])
         for entry in delta.get("tool_calls") or []:
             calls.add_fragment(self._drafts, calls.Draft.of(entry), self._offered)
-        if text := _text_of(delta):
+        text = _text_of(delta)
+        if text:
             self._add_text(text)
 
     def _add_text(self, text: str) -> None:

@@ -15,7 +15,8 @@ LONGEST_ENTRY = 32_768
 def describe(model: str) -> dict[str, Any]:
     """The entry for a LiteLLM model name; empty when there is none."""
     provider, _, bare = model.partition("/")
-    if found := _entry(model):
+    found = _entry(model)
+    if found:
         return found
     # Some providers' models are listed without their prefix, under labels such as "bedrock_converse".
     found = _entry(bare) if bare else {}

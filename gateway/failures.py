@@ -127,7 +127,8 @@ def _words(error: Any) -> str:
 def _retry_after(headers: Mapping[str, str]) -> float | None:
     value = next((value for name, value in headers.items() if name.lower() == "retry-after"), "")
     try:
-        seconds = mktime_tz(date) - time.time() if (date := parsedate_tz(value)) else float(value)
+        date = parsedate_tz(value)
+        seconds = mktime_tz(date) - time.time() if date else float(value)
     except (ValueError, OverflowError):
         return None
     return min(max(seconds, 0), LONGEST_WAIT) if math.isfinite(seconds) else None

@@ -27,7 +27,8 @@ def for_model(messages: list[Message], model: str, *, reasoning: bool) -> list[M
 
 def _bare(message: Message) -> Message:
     bare = _without(message, {ORIGIN, *REASONING_FIELDS})
-    if calls := message.get("tool_calls"):
+    calls = message.get("tool_calls")
+    if calls:
         bare["tool_calls"] = [_without(call, set(CALL_FIELDS)) for call in calls]
     return bare
 
@@ -41,7 +42,8 @@ def renumbered(messages: list[Message]) -> list[Message]:
     fitted: list[Message] = []
     ids: dict[str, str] = {}
     for turn, message in enumerate(messages):
-        if calls := message.get("tool_calls"):
+        calls = message.get("tool_calls")
+        if calls:
             ids = {call["id"]: f"c{turn:05}{place:03}" for place, call in enumerate(calls)}
             message = message | {"tool_calls": [call | {"id": ids[call["id"]]} for call in calls]}
         elif message.get("tool_call_id") in ids:

@@ -45,12 +45,14 @@ def _fields(shape: dict[str, Any], definitions: dict[str, Any]) -> str:
 def _type(shape: Any, definitions: dict[str, Any]) -> str:
     if not isinstance(shape, dict):
         return "any"
-    if reference := shape.get("$ref"):
+    reference = shape.get("$ref")
+    if reference:
         rest = dict(definitions)  # taking the definition out ends a recursive one
         return _type(rest.pop(reference.rpartition("/")[2], {"type": "object"}), rest)
     if "enum" in shape:
         return "|".join(map(_dump, shape["enum"]))
-    if options := shape.get("anyOf") or shape.get("oneOf"):
+    options = shape.get("anyOf") or shape.get("oneOf")
+    if options:
         return "|".join(_type(option, definitions) for option in options if option != {"type": "null"})
     if "items" in shape:
         return f"[{_type(shape['items'], definitions)}]"
@@ -64,7 +66,8 @@ def schema(request: Request) -> dict[str, Any]:
     choices = [] if request.require_tool else [_choice(REPLY, "text", {"type": "string"})]
     definitions: dict[str, Any] = {}
     for tool in request.tools:
-        if (name := tool["function"]["name"]) in request.not_yet:
+        name = tool["function"]["name"]
+        if name in request.not_yet:
             continue
         # References resolve from the root, where two tools' definitions may share a name.
         text = json.dumps(tool["function"].get("parameters") or {"type": "object"})

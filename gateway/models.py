@@ -127,7 +127,8 @@ _known: list[tuple[config.Config, dict[str, Model]]] = []
 def chain(name: str, *, fall_back: bool = True) -> list[Model]:
     """The named model, or else the configured one, and then the fallbacks."""
     settings = config.current()
-    if not (name := name or settings.model):
+    name = name or settings.model
+    if not name:
         raise ModelError("No model is configured. Run `jarvis setup` to choose one.")
     if not _known or _known[0][0] is not settings:
         _known[:] = [(settings, {})]

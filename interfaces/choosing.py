@@ -34,7 +34,8 @@ PRESETS = {
 
 
 def named(provider: str, model: str) -> Preset:
-    if preset := PRESETS.get(provider.lower()):
+    preset = PRESETS.get(provider.lower())
+    if preset:
         prefix = preset.model.partition("/")[0] + "/"
         if model and preset.model == LOCAL_MODEL:
             raise ConfigError("To choose another local model, set JARVIS_LOCAL_MODEL, or local_model in config.toml.")

@@ -223,7 +223,8 @@ def load() -> Config:
 
 def _stored() -> dict[str, Any]:
     try:
-        return tomllib.loads(source := config_file().read_text(encoding="utf-8-sig"))
+        source = config_file().read_text(encoding="utf-8-sig")
+        return tomllib.loads(source)
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except UnicodeDecodeError:
@@ -265,7 +266,8 @@ def pinned() -> Iterator[None]:
 
 def current() -> Config:
     """The settings, read again when the file changes. A service outlives a broken edit on its last good settings."""
-    if settings := _pinned.get():
+    settings = _pinned.get()
+    if settings:
         return settings
     path = os.path.expanduser(os.environ.get("JARVIS_HOME") or "~/.jarvis") + "/config.toml"  # noqa: PTH111 (hot path)
     try:

@@ -42,7 +42,8 @@ class NamesField(forms.JSONField):
 
     def clean(self, value: Any) -> Any:
         names = super().clean(value)
-        validate_names(names := [] if names is None else names)
+        names = [] if names is None else names
+        validate_names(names)
         return names
 
 

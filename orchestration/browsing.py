@@ -75,7 +75,8 @@ class Browser(admin.ModelAdmin):
         return [field for field in self.search_fields if not field.startswith("^")]
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet[Any], search_term: str) -> Any:
-        if found := self.ids_in(search_term):
+        found = self.ids_in(search_term)
+        if found:
             return _related(queryset, *found), False
         return super().get_search_results(request, queryset, search_term)
 
@@ -83,7 +84,8 @@ class Browser(admin.ModelAdmin):
         """The search field that has ids which begin with this term, and those ids."""
         for path in (field[1:] for field in self.search_fields if field.startswith("^")):
             rows = get_fields_from_path(self.model, path)[-1].model._default_manager.all()
-            if ids := list(queries.beginning(rows, term, SHORTEST_ID).values_list("pk", flat=True)):
+            ids = list(queries.beginning(rows, term, SHORTEST_ID).values_list("pk", flat=True))
+            if ids:
                 return path, ids
         return None
 

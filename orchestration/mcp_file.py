@@ -62,7 +62,8 @@ class Entry(BaseModel):
         if not isinstance(fields, dict):
             raise ValueError('a server is an object, as in {"command": "uvx", "args": ["mcp-server-time"]}')
         fields = {key: value for key, value in fields.items() if value is not None}
-        if isinstance(env := fields.get("env"), dict):
+        env = fields.get("env")
+        if isinstance(env, dict):
             fields["env"] = {key: json.dumps(each) if isinstance(each, bool) else each for key, each in env.items()}
         is_sse = re.search(r"/sse/?(\?|$)", str(fields.get("url") or fields.get("serverUrl")))
         implied = "stdio" if "command" in fields else "sse" if is_sse else "http"
@@ -164,6 +165,7 @@ def _listed(whole: Any) -> dict[str, Any]:
         raise Refused(f'{path()} must name its servers, as in {{"mcpServers": {{"NAME": {{"command": "..."}}}}}}.')
     if len(listed) > MOST_SERVERS:
         raise Refused(f"{path()} has {len(listed)} servers, and may have {MOST_SERVERS}.")
-    if odd := [name for name in listed if not (0 < len(name) <= LONGEST_NAME and name.isprintable())]:
+    odd = [name for name in listed if not (0 < len(name) <= LONGEST_NAME and name.isprintable())]
+    if odd:
         raise Refused(f"{odd[0][:40]!r} in {path()} is no name for a server: use 1 to {LONGEST_NAME} characters.")
     return listed

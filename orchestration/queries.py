@@ -133,7 +133,8 @@ def stalls(tasks: Collection[Task]) -> dict[UUID, str]:
     absent = absent_agents({task.role_id for task in offered}) if offered else {}
     found = {task.id: absent[task.role_id] for task in offered if task.role_id in absent}
     settled = timezone.now() - JUST_SENT
-    if sent := [task for task in tasks if task.status == Status.PENDING and task.created_at < settled]:
+    sent = [task for task in tasks if task.status == Status.PENDING and task.created_at < settled]
+    if sent:
         served = {queue for queues in live_workers().values_list("queues", flat=True) for queue in queues}
         for task in sent:
             if not served:
@@ -187,7 +188,8 @@ def members_in_order(plan_id: UUID | None) -> list[Task]:
 
 def receipts(run_id: UUID, tasks: list[Task] | None = None) -> list[ToolCall]:
     """The finished calls that are evidence, in the order that they ended. `tasks` spares reading the run's."""
-    if not (done := [call for call in _calls_of_run(run_id) if call.done and call.kind != ToolCall.Kind.CONTROL]):
+    done = [call for call in _calls_of_run(run_id) if call.done and call.kind != ToolCall.Kind.CONTROL]
+    if not done:
         return []
     verifiers = {task.id for task in tasks or tasks_of(run_id) if task.kind == Task.Kind.VERIFY}
     evidence = (call for call in done if call.task_id not in verifiers)

@@ -35,7 +35,8 @@ def is_newer(steps: Collection[Step]) -> bool:
 
 
 def require_current() -> None:
-    if (steps := applied()) != known():
+    steps = applied()
+    if steps != known():
         raise SystemExit(NEWER if is_newer(steps) else OLDER)
 
 

@@ -55,7 +55,8 @@ def _put() -> bool:
 
 
 def _take() -> bool:
-    if sealed := broker.client().get(SEALED):
+    sealed = broker.client().get(SEALED)
+    if sealed:
         config.inherit(json.loads(_cipher().decrypt(sealed)))
     return bool(sealed)
 

@@ -68,7 +68,8 @@ def _kill_tree(program: subprocess.Popen[bytes]) -> None:
 def main(arguments: list[str]) -> int:
     if sys.platform == "linux":  # orphans then become our children, so a daemon cannot slip away
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    if with_input := arguments[0] == WITH_INPUT:
+    with_input = arguments[0] == WITH_INPUT
+    if with_input:
         signal.signal(signal.SIGTERM, lambda *_: None)  # sent when the input has closed, and must not orphan it
     stdin, stdout = (None, subprocess.PIPE) if with_input else (subprocess.DEVNULL, None)
     program = subprocess.Popen(arguments[with_input:], stdin=stdin, stdout=stdout, start_new_session=True)

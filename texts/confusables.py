@@ -12,6 +12,7 @@ def hint(source: str) -> str:
     for number, line in enumerate(source.split("\n"), 1):
         if line.startswith("```"):
             return f" Line {number} is a Markdown fence."
-        if found := _IN_THE_SYNTAX.match(line):
+        found = _IN_THE_SYNTAX.match(line)
+        if found:
             return f" Line {number} has a {unicodedata.name(found[1]).lower()} at column {found.end()}."
     return ""

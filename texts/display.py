@@ -37,7 +37,8 @@ def headline(text: str, limit: int = 80) -> str:
 
 def preview(value: Any, limit: int = 2000) -> Any:
     """The value itself if it is small; otherwise its shape, with the long parts cut."""
-    if len(text := as_text(value)) <= limit:
+    text = as_text(value)
+    if len(text) <= limit:
         return value
     if isinstance(value, dict) and len(value) <= 20:
         texts = {key: as_text(inner) for key, inner in value.items()}

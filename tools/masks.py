@@ -58,7 +58,8 @@ class Masks:
 
     def stray(self, saved: str) -> str:
         """What to tell the agent if the saved text newly holds a mask as plain text; or ""."""
-        if masks := sorted(set(ANY_MASK.findall(saved)) - self._taken):
+        masks = sorted(set(ANY_MASK.findall(saved)) - self._taken)
+        if masks:
             return f" It now holds the very words {some(masks)}, since a secret cannot be copied. Tell the user."
         return ""
 

@@ -151,7 +151,8 @@ async def _list_tools(client: "Client") -> list[dict[str, Any]]:
     room = LARGEST_MESSAGE
     while client.server_capabilities.tools is not None and len(found) < MOST_TOOLS:
         page = await client.list_tools(cursor=cursors[-1])
-        if (room := room - len(page.model_dump_json())) < 0:
+        room -= len(page.model_dump_json())
+        if room < 0:
             raise ValueError("its list of tools is too large")
         for tool in page.tools:
             found[tool.name] = {

@@ -109,7 +109,8 @@ class Wire:
             room = LARGEST_MESSAGE
             async with aclosing(httpx2.Response.aiter_bytes(reply, chunk_size)) as chunks:
                 async for chunk in chunks:
-                    if (room := room - len(chunk)) < 0:
+                    room -= len(chunk)
+                    if room < 0:
                         self.fault = TOO_LARGE
                         raise httpx2.ReadError("its reply was cut off")
                     yield chunk

@@ -19,7 +19,8 @@ def _trim(node: dict[str, Any], definitions: dict[str, Any], choices: dict[str, 
     options = [option for option in node.get("anyOf", []) if option.get("type") != "null"]
     if len(options) == 1:
         node = options[0] | {key: value for key, value in node.items() if key != "anyOf"}
-    if reference := node.get("$ref"):
+    reference = node.get("$ref")
+    if reference:
         node = definitions[reference.rpartition("/")[2]] | node
     node = {key: value for key, value in node.items() if key not in ("title", "default", "$defs", "$ref")}
     if node.get("additionalProperties") is False:

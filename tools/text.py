@@ -136,7 +136,8 @@ def saved_like(old: bytes, content: str, name: str) -> tuple[bytes, str]:
         before = old.decode(encoding, "replace")
     if content.startswith("#!"):  # a mark or a carriage return would keep a script from starting
         return content.encode(errors="replace"), "utf-8"
-    if len(endings := set(_NEWLINE.findall(before))) == 1 and "\r" not in content:
+    endings = set(_NEWLINE.findall(before))
+    if len(endings) == 1 and "\r" not in content:
         content = content.replace("\n", endings.pop())
     try:
         content.encode(encoding)

@@ -31,7 +31,8 @@ def read_header(stream: BufferedIOBase) -> dict[str, Any]:
 
 
 def read_content(stream: BufferedIOBase, size: int) -> bytes:
-    if len(content := stream.read(size)) < size:
+    content = stream.read(size)
+    if len(content) < size:
         raise ConnectionError("the message ended early")
     return content
 

@@ -66,7 +66,8 @@ def total(task: Task, base: Base) -> Sum:
 
 def current(task: Task) -> Base:
     """As things stand now: the tree of the task's caller if that is isolated, or else the user's folder or HEAD."""
-    if outer := Workspace.objects.filter(task=task.parent_id).exclude(task__isolation="").first():
+    outer = Workspace.objects.filter(task=task.parent_id).exclude(task__isolation="").first()
+    if outer:
         return Base(outer.end, outer.commit, outer.branch)
     return Base(*read_base(task))
 

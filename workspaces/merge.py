@@ -26,7 +26,8 @@ def land(verifier: Task) -> dict[str, Clash]:
     assert verifier.parent and verifier.round_id
     key = f"{MERGE}:{verifier.round_id.hex}"
     with disk.lock(shared.source(verifier.run).root, MERGE):
-        if not (receipt := verifier.parent.calls.filter(key=key).first()):
+        receipt = verifier.parent.calls.filter(key=key).first()
+        if not receipt:
             base = bases.current(verifier)
             merged = bases.total(verifier, base)
             changes = trees.changes(Store(verifier.run_id).load(base.tree), merged.tree)
@@ -102,7 +103,8 @@ def _fast_forward(verifier: Task, receipt: ToolCall, repo: Repository, changes: 
         raise Conflict("A merge, a rebase or the like is under way in the repository.")
     if (repo.branch(), repo.head()) != (branch, parent):
         raise Conflict(f"The repository is no longer where it was, on {branch}.")
-    if names := sorted({*repo.staged(parent, commit), *shared.in_the_way(repo.folder, changes)}):
+    names = sorted({*repo.staged(parent, commit), *shared.in_the_way(repo.folder, changes)})
+    if names:
         raise Conflict(f"Your uncommitted changes to {some(names)} are in the way, and were not touched.")
     delivery = shared.Delivery(verifier, receipt, changes)
     repo.stage(parent, commit)

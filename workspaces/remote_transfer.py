@@ -60,7 +60,8 @@ def incoming(task: Task, files: dict[str, bytes | None], executable: set[str]) -
     given = store.load(workspace.end)
     entries = {name: _entry(content, name in executable) for name, content in files.items()}
     tree = trees.updated(given, entries.items())
-    if clashes := trees.clashes(tree):
+    clashes = trees.clashes(tree)
+    if clashes:
         raise Refused(f"{some(clashes)} would be both a file and a folder. Rename one.")
     changes = {name: (given.get(name), entry) for name, entry in entries.items() if entry or name in given}
     _check_harmless(folder, [name for name, (before, after) in changes.items() if before != after])
@@ -90,7 +91,8 @@ def _check(folder: Source, files: dict[str, bytes | None]) -> None:
 def _check_harmless(folder: Source, names: list[str]) -> None:
     """A local agent would need approval for these, and an upload cannot wait for one."""
     for name in names:
-        if reason := sensitive.concern(folder.root, name, [folder.root / name]):
+        reason = sensitive.concern(folder.root, name, [folder.root / name])
+        if reason:
             raise Refused(f"{reason} So a remote agent may not change {name}. Leave it out.")
 
 

@@ -40,7 +40,8 @@ class Repository:
         return git.output(git.run("--git-dir", self._private, *arguments, given=given, personal=False, **variables))
 
     def head(self) -> str:
-        if not (commit := self._ask("rev-parse", "--verify", "--quiet", "HEAD")):
+        commit = self._ask("rev-parse", "--verify", "--quiet", "HEAD")
+        if not commit:
             raise git.GitError(f"The repository in {self.folder.root} has no commit to start from. Make one.")
         return commit
 

@@ -32,7 +32,8 @@ def tidy() -> None:
         _next_search = time.monotonic() + SEARCH_SECONDS
         names = [*default_storage.listdir("")[0], *(path.name for path in _top().glob("*"))]
         _in_use.update(UUID(name.removeprefix(PREFIX)) for name in names if name.startswith(PREFIX))
-    if used := _in_use.copy():
+    used = _in_use.copy()
+    if used:
         for run_id in used - set(Run.objects.filter(pk__in=used, ended_at=None).values_list("id", flat=True)):
             folders.remove(_top() / f"{PREFIX}{run_id}")
             Store(run_id).clear()

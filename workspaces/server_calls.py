@@ -64,7 +64,8 @@ def _ring_and_wait(asked: ServerCall) -> dict[str, Any] | None:
     for _ in range(POLLS_A_RING):
         release_connection()
         time.sleep(POLL_SECONDS)
-        if reply := ServerCall.objects.values_list("reply", flat=True).get(pk=asked.pk):
+        reply = ServerCall.objects.values_list("reply", flat=True).get(pk=asked.pk)
+        if reply:
             return reply
     return None
 
@@ -85,7 +86,8 @@ def _listen() -> None:
             with broker.client().pubsub(ignore_subscribe_messages=True) as bell:
                 bell.subscribe(BELL)
                 while True:
-                    if not (ring := bell.get_message(timeout=10)):
+                    ring = bell.get_message(timeout=10)
+                    if not ring:
                         bell.ping()  # only writing shows that a connection is dead
                     elif ring["type"] == "message" and (key := ring["data"].decode()) not in _in_hand:
                         _in_hand.add(key)

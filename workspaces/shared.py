@@ -130,7 +130,8 @@ def made_by(run: Run, tasks: Iterable[UUID]) -> set[str]:
     names |= {changed["file"] for changed in calls.values_list("changed", flat=True) if "file" in changed}
     # Nothing watches a command on the server, so its files are known by their times.
     commands = calls.filter(tool="run_command", reported_by="").values_list("started_at", "ended_at")
-    if spans := [(start.timestamp(), end.timestamp()) for start, end in commands if start and end]:
+    spans = [(start.timestamp(), end.timestamp()) for start, end in commands if start and end]
+    if spans:
         walk = islice(folder.walk(), MAX_SEARCHED)
         names |= {name for name, found in walk if any(start <= found.st_ctime <= end for start, end in spans)}
     return {name for name in names if folder.carries(name) and not name.endswith("/")}

@@ -24,7 +24,8 @@ def replay(store: Store, tree: Tree, changes: Changes) -> tuple[Tree, list[str]]
             entries[name], is_clean = _merge(store, tree.get(name), before, after)
             conflicts += [] if is_clean else [name]
     merged = trees.updated(tree, entries.items())
-    if clashes := trees.clashes(merged):
+    clashes = trees.clashes(merged)
+    if clashes:
         inside = tuple(f"{name}/" for name in clashes)
         merged = trees.updated(tree, (pair for pair in entries.items() if not f"{pair[0]}/".startswith(inside)))
     return merged, sorted({*conflicts, *clashes})

@@ -93,9 +93,11 @@ class Mirror(Copy):
         return self.copy.scan(self.under, also=[self.target])
 
     def keep(self) -> None:
-        if (now := self._scan()) != self.given:
+        now = self._scan()
+        if now != self.given:
             before, after = self.store.save(self.given), self.store.save(self.copy.upload(self.store, now))
-            if left := shared.receive(self.task, str(self.call.id), before, after):
+            left = shared.receive(self.task, str(self.call.id), before, after)
+            if left:
                 raise Conflict(f"Your change to {some(left)} was not kept: it changed meanwhile, or is out of reach.")
 
 

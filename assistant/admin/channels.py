@@ -62,7 +62,8 @@ class ContactAdmin(Guarded):
 
     @admin.action(permissions=["change"], description="Pair selected strangers")
     def pair(self, request: HttpRequest, rows: QuerySet[Contact]) -> None:
-        if name := request.POST.get("user", "").strip():
+        name = request.POST.get("user", "").strip()
+        if name:
             self.apply(request, rows, lambda owner, row: contacts.pair(owner, row.code, name))
         else:
             self.message_user(request, "Name the user to pair them with.", messages.ERROR)

@@ -59,7 +59,8 @@ def add(owner: User, checked: Checked) -> Account:
     service, settings, name, user = checked
     _take_turns()
     name = name or _free_name(service)
-    if other := Account.objects.filter(name=name).exclude(service=service).first():
+    other = Account.objects.filter(name=name).exclude(service=service).first()
+    if other:
         raise Conflict(f"{name} is a {other.service} channel. Choose another name.")
     fresh: dict[str, Any] = {"service": service, "sealed": vault.seal(settings), "cursor": "", "holder": ""}
     fresh |= {"state": State.CONNECTING, "reason": "", "held_until": timezone.now() + LEASE}

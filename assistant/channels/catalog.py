@@ -22,7 +22,8 @@ def load(service: str) -> type[Channel[Any]]:
 
 def checked(service: str, given: dict[str, Any]) -> BaseModel:
     shape = load(service).Settings
-    if unknown := given.keys() - shape.model_fields.keys():
+    unknown = given.keys() - shape.model_fields.keys()
+    if unknown:
         raise Refused(f"{service} has no setting {min(unknown)[:40]!r}. It has: {', '.join(shape.model_fields)}.")
     try:
         return shape.model_validate(given)

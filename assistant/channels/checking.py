@@ -15,7 +15,8 @@ SECONDS = 60
 def check(service: str, settings: dict[str, Any]) -> None:
     command, given = [sys.executable, "-P", "-m", __name__], json.dumps([service, settings])
     done = subprocess.run(command, input=given, stdout=subprocess.PIPE, text=True, timeout=SECONDS, check=True)
-    if objection := json.loads(done.stdout):
+    objection = json.loads(done.stdout)
+    if objection:
         raise Refused(objection)
 
 

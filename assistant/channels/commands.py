@@ -80,7 +80,8 @@ def _continue(message: Received, words: str) -> str:
     else:
         return say(message.contact, "no_chats")
     turn_to(message, chosen)
-    if run := chosen.runs.filter(ended_at=None).order_by("-created_at").first():
+    run = chosen.runs.filter(ended_at=None).order_by("-created_at").first()
+    if run:
         message.run, message.status = run, Status.RUNNING
     return say(message.contact, "continued", title=chosen.title)
 

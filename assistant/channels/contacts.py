@@ -30,7 +30,8 @@ def require_owner(user: User) -> None:
 
 
 def user_named(name: str) -> User:
-    if user := User.objects.filter(username=redact(name)).first():
+    user = User.objects.filter(username=redact(name)).first()
+    if user:
         return user
     raise NotFound(f"There is no user {redact(name)[:40]!r}. Add one with `jarvis user add`.")
 
@@ -75,7 +76,8 @@ def pair(owner: User, code: str, user: str = "") -> Contact:
     require_owner(owner)
     code = "".join(filter(str.isalnum, unicodedata.normalize("NFKC", code))).upper()
     waiting = of(owner).filter(user=None).exclude(code="").select_for_update(of=["self"])
-    if not (contact := waiting.filter(code=code).first()):
+    contact = waiting.filter(code=code).first()
+    if not contact:
         raise NotFound(f"Nobody has the code {code[:20]!r}. Write to the bot, and use the code that it replies with.")
     contact.user = user_named(user) if user else owner
     if not contact.user.is_active:
@@ -135,6 +137,7 @@ def test(user: User, id: int) -> Delivery:
 
 
 def _paired(user: User, id: int) -> Contact:
-    if not (contact := queries.one(of(user), id)).user_id:
+    contact = queries.one(of(user), id)
+    if not contact.user_id:
         raise Refused(f"Contact {id} is a stranger. Pair them first.")
     return contact

@@ -42,7 +42,8 @@ def by_words(message: Received) -> str | None:
     words, quoted = quotes.parted(message.text)
     if quoted and (reply := _by_quote(message, words, quoted)) is not None:
         return reply
-    if not (waiting := _waiting(message)):
+    waiting = _waiting(message)
+    if not waiting:
         return None
     latest, said = _latest(message), _plain(message.text)
     about = next((row.approval for row in waiting if row == latest), None)
@@ -52,7 +53,8 @@ def by_words(message: Received) -> str | None:
     if said in YES | NO and _can_be_approved(waiting) and not is_to_an_answer:
         return _bare(message, said in YES)
     for row in reversed(waiting):
-        if (asked := row.approval) and asked.kind in prompts.TAKE_WORDS:
+        asked = row.approval
+        if asked and asked.kind in prompts.TAKE_WORDS:
             is_here = (
                 asked.kind == Approval.Kind.QUESTION and asked.run.conversation_id == message.contact.conversation_id
             )
@@ -66,7 +68,8 @@ def _by_quote(message: Received, words: str, quoted: str) -> str | None:
     said, here = _plain(words), _shown(message).filter(contact=message.contact)
     for id in set(re.findall(r"/deny ([0-9a-f]{8})", quoted)):
         for row in here.filter(key__startswith=f"approval {id}"):
-            if (asked := row.approval) and quotes.is_from(quoted, row.text):
+            asked = row.approval
+            if asked and quotes.is_from(quoted, row.text):
                 if said in YES | NO and asked.kind != Approval.Kind.QUESTION:
                     return _decide(message, asked, said in YES, "")
                 if asked.kind in prompts.TAKE_WORDS and asked.status == Approval.Status.PENDING:

@@ -139,7 +139,8 @@ def _must_wait(message: Received) -> bool:
 
 
 def _answer(message: Received) -> None:
-    if not (run := message.run):
+    run = message.run
+    if not run:
         return
     contact = message.contact
     drafts = [outbox.draft(contact, Kind.ANSWER, f"answer {run.id}", prompts.outcome(contact, run))]

@@ -16,7 +16,8 @@ from orchestration.rules.plans import MAX_GOAL
 def store(account: Account, message: Incoming, *, speaks: bool) -> bool:
     """False, with nothing stored, if its sender may not use Jarvis."""
     welcome = account.contacts.filter(sender=message.sender, user__is_active=True)
-    if not (contact := welcome.select_for_update(of=["self"]).first()) or not contact.user:
+    contact = welcome.select_for_update(of=["self"]).first()
+    if not contact or not contact.user:
         return False
     key, now = sha256(message.id.encode(errors="replace")).hexdigest(), timezone.now()
     if contact.received.filter(key=key).exists():

@@ -90,7 +90,8 @@ def retry(user: User, id: int) -> Delivery:
         raise Conflict(f"Delivery {id} has not failed: it is {row.status}.")
     if not row.contact:
         places = destinations([user.pk]).get(user.pk, [])
-        if not (free := [each for each in places if not each.deliveries.filter(key=row.key).exists()]):
+        free = [each for each in places if not each.deliveries.filter(key=row.key).exists()]
+        if not free:
             raise Conflict("Its contact has gone, and no other is left to take it. Pair one, or dismiss it.")
         row.contact, row.channel, row.progress = free[0], free[0].account.name, 0
     Contact.objects.filter(pk=row.contact.pk).update(closed=False)

@@ -51,7 +51,8 @@ def _reachable(holder: str) -> QuerySet[Contact]:
 
 
 def next_part(holder: str, contact_id: int, channel: Channel[Any]) -> Part | None:
-    if not (contact := _reachable(holder).select_related("user__profile").filter(pk=contact_id).first()):
+    contact = _reachable(holder).select_related("user__profile").filter(pk=contact_id).first()
+    if not contact:
         return None
     queue = contact.deliveries.filter(status=Status.PENDING, user=contact.user).select_related("approval")
     while (row := queue.order_by("id").first()) and _is_outdated(row):

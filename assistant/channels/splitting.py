@@ -16,7 +16,8 @@ def first_part(text: str, longest: int, size: Callable[[str], int]) -> str:
     if fits >= len(text):
         return text
     for pattern in _BREAKS:
-        if ends := [found.end() for found in pattern.finditer(text, fits // 2, fits)]:
+        ends = [found.end() for found in pattern.finditer(text, fits // 2, fits)]
+        if ends:
             return text[: ends[-1]]
     return text[: next((end for end in range(fits, fits // 2, -1) if _is_between_signs(text, end)), fits)]
 

@@ -119,7 +119,8 @@ class Station:
             self._begin(("note", note), self._hear(note))
 
     async def _hear(self, id: int) -> None:
-        if not (note := await aside(voice_notes.unheard().filter(pk=id).first)):
+        note = await aside(voice_notes.unheard().filter(pk=id).first)
+        if not note:
             return
         try:
             audio = await asyncio.wait_for(self.channel.download(note.audio or {}), CALL_SECONDS)
@@ -131,7 +132,8 @@ class Station:
 
     async def _tell(self, refusal: Outgoing) -> None:
         """A stranger is owed nothing, so this is tried once."""
-        if error := await self._hand_over(refusal):
+        error = await self._hand_over(refusal)
+        if error:
             log.warning("A stranger on %s could not be answered: %s", self.account, error)
 
     def deliver(self, contact: int) -> None:

@@ -25,6 +25,7 @@ def _passages(watch: Watch) -> Iterator[str]:
     for clue in islice(clues, MOST_CLUES):
         whole = re.compile(rf"(?<![\w.]){re.escape(clue)}(?!\d)", re.ASCII)
         for copy in watch.copies.exclude(name__in=changed).filter(text__contains=clue).order_by("-id")[:MOST_FILES]:
-            if (passage := differences.passage(copy.name, copy.text, whole)) and passage not in seen:
+            passage = differences.passage(copy.name, copy.text, whole)
+            if passage and passage not in seen:
                 seen.add(passage)
                 yield passage

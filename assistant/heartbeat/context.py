@@ -34,7 +34,8 @@ def describe(user: User, watches: Sequence[Watch], model: str) -> str:
         lines.append(mask(f"Project: {project.name} ({project.kind}). {clip(project.state, 300)}").strip())
         lines += [f"- Deadline: {project.deadline}"] if project.deadline else []
         lines += [f"- Open: {clip(mask(item), 120)}" for item in project.open_items[:ITEMS]]
-    if heard := told(user, watches, model):
+    heard = told(user, watches, model)
+    if heard:
         lines += [
             "\nAlready told, so do not repeat:",
             *(f"- {each.title}: {clip(each.content, 200)}" for each in heard),

@@ -113,7 +113,8 @@ class Scan:
 
     def _tell(self, name: str, data: bytes, text: str, own: OwnWrites) -> None:
         before = self._held_text(name)
-        if edit := own.first_edit(name, data):  # the user may have changed it before Jarvis did
+        edit = own.first_edit(name, data)
+        if edit:  # the user may have changed it before Jarvis did
             if before is None or edit.before is None:
                 return
             text = as_text(bytes(edit.before)) or ""
@@ -130,7 +131,8 @@ class Scan:
         """Call this in the transaction that saves the watch, and the news with it."""
         room, size, kept = MOST_COPIES - len(self.copies), sum(copy.size for copy in self.copies), set()
         for name in self.still_held[:room]:
-            if (size := size + self.held[name][1]) <= MOST_BYTES:
+            size += self.held[name][1]
+            if size <= MOST_BYTES:
                 kept.add(name)
         _delete(Copy.objects.all(), [id for name, (id, _) in self.held.items() if name not in kept])
         _delete(Listing.objects.all(), self.stale_listings)

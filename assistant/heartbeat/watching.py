@@ -162,7 +162,8 @@ def follow_settings() -> None:
 
 
 def _follow(owner: User, path: str) -> None:
-    if known := of(owner).filter(path=path).first():
+    known = of(owner).filter(path=path).first()
+    if known:
         if known.agreed_to != (now := viewer(known.local_only)):
             of(owner).filter(pk=known.pk).update(agreed_to=now, failures=0)
             privacy.follow_watches(owner)

@@ -111,7 +111,8 @@ def report(run: Run, title: str, content: str, importance: int, suggested_action
         raise Refused("Give a title and content, or set importance to 0.")
     kind, key, folder = Discovery.Kind.REFLECTION, f"reflection {run.id}", run.subject.get("folder", "")
     if "watch" in run.subject:
-        if not (watch := Watch.objects.select_for_update().filter(pk=run.subject["watch"], run=run).first()):
+        watch = Watch.objects.select_for_update().filter(pk=run.subject["watch"], run=run).first()
+        if not watch:
             return "The folder is no longer watched, or this was already reported."
         kind, key, folder = Discovery.Kind.CHANGE, f"change {run.id}", watch.path
         Watch.objects.filter(pk=watch.pk).update(pending="", run=None, failures=0)

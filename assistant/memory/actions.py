@@ -41,7 +41,8 @@ def remember(
     _check(memory)
     memory.key = key
     _take_turn(user)
-    if known := _already(memory):
+    known = _already(memory)
+    if known:
         _reaffirm(known, memory)
         return known
     _place(memory)
@@ -112,7 +113,8 @@ def supersede(old: Memory, new: Memory) -> None:
 def restore(user: User, id: int) -> Memory:
     """Bring back a superseded memory, under its old id. Its successor stays, and the two are not compared again."""
     _take_turn(user)
-    if back := queries.memories(user).filter(pk=id).first():
+    back = queries.memories(user).filter(pk=id).first()
+    if back:
         return back  # so that a retry succeeds
     old = one(queries.superseded(user), id)
     memory = Memory(consolidated=True, **{name: getattr(old, name) for name in Superseded.KEPT})
@@ -180,7 +182,8 @@ def _tally(memory: Memory, sign: int) -> None:
 
 def _index(memory: Memory) -> None:
     _tally(memory, 1)
-    if found := mentions(memory):
+    found = mentions(memory)
+    if found:
         rows.insert_values(Mention, found)
     if memory.layer == Memory.Layer.PERSONA:
         persona.learn(memory)

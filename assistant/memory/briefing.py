@@ -50,7 +50,8 @@ def _quoted(memory: Memory, zone: ZoneInfo) -> str:
 def _that_fit(lines: Iterable[str]) -> list[str]:
     kept, left = [], ROOM
     for line in lines:
-        if (left := left - len(line)) < 0:
+        left -= len(line)
+        if left < 0:
             break
         kept.append(line)
     return kept

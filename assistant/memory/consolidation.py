@@ -29,7 +29,8 @@ def start(user: User) -> None:
     for new in waiting:  # outside a transaction, since the embedder writes as it answers
         if len(pairs) >= MOST_PAIRS:
             break
-        if rivals := _rivals(new):
+        rivals = _rivals(new)
+        if rivals:
             pairs += [(old, new) for old in rivals]
         else:
             Memory.objects.filter(pk=new.pk, text=new.text).update(consolidated=True)

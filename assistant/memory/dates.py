@@ -25,7 +25,8 @@ def named(question: str, today: date) -> tuple[date, date] | None:
     """The first day and the last. A date without a year is the latest such."""
     text = question.casefold()
     for form in _FORMS:
-        if found := re.search(form, text):
+        found = re.search(form, text)
+        if found:
             with suppress(ValueError):
                 return _span(found.groupdict(), today)
     for form, (first, last) in _DAYS_AGO.items():
@@ -35,7 +36,8 @@ def named(question: str, today: date) -> tuple[date, date] | None:
 
 
 def _span(parts: dict[str, str], today: date) -> tuple[date, date]:
-    if not (name := parts.get("month")):
+    name = parts.get("month")
+    if not name:
         return date(int(parts["year"]), 1, 1), date(int(parts["year"]), 12, 31)
     month, day = _NUMBERS.get(name[:3]) or int(name), int(parts.get("day") or 0)
     first = date(int(parts.get("year") or today.year - ((month, day) > (today.month, today.day))), month, day or 1)

@@ -120,7 +120,8 @@ class Filter:
         for place in range(0, len(pieces), 2):
             said = _statement(pieces[place])
             statements = (fact.statement for fact in self._sharing(said, at) & raised)
-            if hits := [each for each in statements if each.particulars & said.terms or each.is_repeated_by(said)]:
+            hits = [each for each in statements if each.particulars & said.terms or each.is_repeated_by(said)]
+            if hits:
                 pieces[place] = _rest_of(pieces[place], hits)
         return "".join(pieces)
 

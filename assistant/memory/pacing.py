@@ -26,7 +26,8 @@ def progress(user: User, chore: str) -> Progress:
 
 
 def must_wait(progress: Progress) -> bool:
-    if not (run := progress.run):
+    run = progress.run
+    if not run:
         return False
     since = Run.objects.filter(user=progress.user_id, chore="", status=RunStatus.COMPLETED)
     return not run.ended or (
@@ -44,5 +45,6 @@ def call_off(user: User) -> None:
 
 
 def start(progress: Progress, title: str, brief: str, subject: Any, model: str = "") -> None:
-    if run := background_runs.start(progress.user, progress.chore, title, brief, subject=subject, model=model):
+    run = background_runs.start(progress.user, progress.chore, title, brief, subject=subject, model=model)
+    if run:
         update(progress, run=run, tries=progress.tries + 1)

@@ -2,4 +2,5 @@ from assistant.persona import values as core
 
 
 def values() -> str:
-    return f"Your core values:\n{text}" if (text := core.current()) else ""
+    text = core.current()
+    return f"Your core values:\n{text}" if text else ""

@@ -20,7 +20,8 @@ def revoke(user: User, id: int) -> None:
 
 def enforced(preference: Memory, chinese: bool = False) -> str:
     """What code does about it, in words; or "" if it is left to the model."""
-    if not (rule := getattr(preference, "rule", None)):
+    rule = getattr(preference, "rule", None)
+    if not rule:
         return ""
     hours = "; ".join(window.describe(chinese) for window in quiet.windows_of(rule))
     labels = ("免打扰：", "语言：") if chinese else ("Quiet hours: ", "Language: ")

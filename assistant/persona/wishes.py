@@ -146,7 +146,8 @@ def _days(terms: list[re.Match[str]]) -> tuple[int, ...]:
 def _hours(terms: list[re.Match[str]]) -> list[tuple[int, int]]:
     spans = []
     for term in terms:
-        if start := term["first"] or term["start"]:
+        start = term["first"] or term["start"]
+        if start:
             spans.append(_span(start, term["last"] or term["end"]))
         elif after := term["after"] or term["later"]:
             begins = _readings(after)[-1]

@@ -36,7 +36,8 @@ def explore(path: str, today: date) -> list[Found]:
 
 def examine(path: str, today: date) -> Found:
     folder = opened(path)
-    if not (known := fingerprints.identify(folder)):
+    known = fingerprints.identify(folder)
+    if not known:
         raise Refused(f"{folder.path} is no kind of project that Jarvis knows. Explore it, to list those inside it.")
     return describe(folder, *known, today)
 
@@ -49,7 +50,8 @@ def describe(folder: Listing, kind: Kind, confidence: float, today: date) -> Fou
 
 def opened(path: str) -> Listing:
     try:
-        if not (given := Path(path).expanduser()).is_absolute():
+        given = Path(path).expanduser()
+        if not given.is_absolute():
             raise Refused(f"{path[:200]!r} is not a full path. Give one that starts with / or ~.")
         real = os.path.realpath(given)
         if is_closed(real):
@@ -75,7 +77,8 @@ def _walk(top: Listing, today: date) -> Iterator[Found]:
             continue
         if folder is not top and not INSTALLED.isdisjoint(folder.entries):
             continue
-        if known := fingerprints.identify(folder, alone=not inside or ".git" in folder.entries):
+        known = fingerprints.identify(folder, alone=not inside or ".git" in folder.entries)
+        if known:
             kind, inside = known[0], True
             if kind.name not in workspaces or ".git" in folder.entries:
                 yield describe(folder, *known, today)

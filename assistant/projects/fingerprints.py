@@ -22,7 +22,8 @@ class Sign:
     def find(self, folder: Listing) -> re.Match[str] | bool:
         for pattern in self.files:
             for inner, name in folder.matching(pattern):
-                if found := (self.has.search(inner.text(name)) if self.has else True):
+                found = self.has.search(inner.text(name)) if self.has else True
+                if found:
                     return found
         return False
 
@@ -42,7 +43,8 @@ class Kind:
 
     def confidence(self, folder: Listing, alone: bool) -> float:
         marks = (sign.weight for sign in self.marks if (alone or not sign.alone) and sign.find(folder))
-        if not (mark := max(marks, default=0)):
+        mark = max(marks, default=0)
+        if not mark:
             return 0
         return round(min(mark + sum(sign.weight for sign in self.clues if sign.find(folder)), SUREST), 2)
 
@@ -61,7 +63,8 @@ def identify(folder: Listing, alone: bool = True) -> tuple[Kind, float] | None:
     """`alone` is false inside another project."""
     best = None
     for kind in _suspects(folder):
-        if (confidence := kind.confidence(folder, alone)) >= ENOUGH:
+        confidence = kind.confidence(folder, alone)
+        if confidence >= ENOUGH:
             if not kind.language:
                 return kind, confidence
             best = best if best and best[1] >= confidence else (kind, confidence)

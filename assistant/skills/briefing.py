@@ -17,7 +17,8 @@ def catalogue(run: Run, *, small: bool) -> str:
 
 def notes(run: Run) -> str:
     scores = {skill: queries.match(skill, run.goal) for skill in queries.offered(run)}
-    if not (best := max(scores.values(), default=0)):
+    best = max(scores.values(), default=0)
+    if not best:
         return ""
     likeliest = [skill for skill, score in scores.items() if score == best]
     likeliest.sort(key=lambda skill: skill.folder != run.folder)

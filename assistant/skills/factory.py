@@ -70,7 +70,8 @@ def draft_for_project(project: "Project") -> Skill | None:
     """The project's skill, drafted unless it has one. None if its user may have no more."""
     user, template = project.user, BY_KIND.get(project.kind, GENERAL)
     drafted = user.skills.filter(origin=Skill.Origin.PROJECT, folder=project.path)
-    if (skill := drafted.filter(name__contains=template.suffix).first()) or user.skills.count() >= folder.MOST_SKILLS:
+    skill = drafted.filter(name__contains=template.suffix).first()
+    if skill or user.skills.count() >= folder.MOST_SKILLS:
         return skill
     title = " ".join(visible(project.name).split())[:100]
     name = _free_name(user, f"{slugify(title)[:40]}-{template.suffix}")

@@ -39,7 +39,8 @@ def check_name(name: str) -> str:
 
 def parse(files: Files) -> Manifest:
     front, _ = split(files)
-    if not (description := _line(front.get("description"))):
+    description = _line(front.get("description"))
+    if not description:
         raise Refused(f"{MANIFEST} has no description. Add one that says when to use the skill.")
     extra = front["metadata"] if isinstance(front.get("metadata"), dict) else {}
     code = [path for path in sorted(files) if can_run(path, files[path])]
@@ -68,7 +69,8 @@ def split(files: Files) -> tuple[dict[str, Any], str]:
         text = encodings.decode(content)
     except encodings.NotText as fault:
         raise Refused(f"{MANIFEST} {fault} Save it as UTF-8.") from None
-    if not (found := _FRONT.match(text)) or len(found[1]) > LONGEST_FRONT:
+    found = _FRONT.match(text)
+    if not found or len(found[1]) > LONGEST_FRONT:
         raise Refused(f"{MANIFEST} must begin with a name and a description, between two lines of ---.")
     return _front(found[1].replace("\xa0", " ")), text[found.end() :].strip()
 
@@ -88,7 +90,8 @@ def _front(text: str) -> dict[str, Any]:
     text = re.sub(r"(?m)^(description:[ \t]*)(?![\"'|>\s])(.* #.*)", r"\1|-\n  \2", text)  # no comment is meant
     for attempt in text, literal.replace("\t", "  "):
         with suppress(yaml.YAMLError, RecursionError):
-            if isinstance(front := yaml.load(attempt, yaml.BaseLoader), dict):  # every value stays a string
+            front = yaml.load(attempt, yaml.BaseLoader)
+            if isinstance(front, dict):  # every value stays a string
                 return front
     raise Refused(f"The top of {MANIFEST} is not YAML. Write one `key: value` a line.")
 

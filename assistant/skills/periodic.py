@@ -20,11 +20,13 @@ LEASE = timedelta(minutes=10)  # a test that a crash cut off runs again after th
 
 
 def run() -> None:
-    if owner := folder.keeper():
+    owner = folder.keeper()
+    if owner:
         folder.refresh(owner)
     trust.settle(SkillUse.objects.all())
     for skill in Skill.objects.exclude(folder=""):
-        if (local_only := queries.is_local_only(skill)) != skill.local_only:
+        local_only = queries.is_local_only(skill)
+        if local_only != skill.local_only:
             Skill.objects.filter(pk=skill.pk).update(local_only=local_only)
     for skill in Skill.objects.filter(test_due_at__lte=timezone.now(), enabled=True).order_by("test_due_at"):
         if Skill.objects.filter(pk=skill.pk, test_due_at=skill.test_due_at).update(test_due_at=timezone.now() + LEASE):

@@ -34,7 +34,8 @@ def active(user: User) -> QuerySet[Skill]:
 def one(user: User, key: str | int) -> Skill:
     """By name, or by id if that is a number."""
     rows = skills(user).filter(pk=key) if isinstance(key, int) else skills(user).filter(name=key.replace("\0", ""))
-    if skill := rows.first():
+    skill = rows.first()
+    if skill:
         return skill
     raise NotFound(f"There is no skill {str(key)[:70]!r}. `jarvis skills` lists them.")
 

@@ -80,7 +80,8 @@ def _days(phrase: Phrase, today: date) -> list[date] | None:
     # A weekday beside a date only confirms it. It must not pick some later month in which the two agree.
     if phrase.day is not None:
         days = [day for day in days if day >= today][:1] or days
-    if agreeing := [day for day in days if day.weekday() in phrase.weekdays]:
+    agreeing = [day for day in days if day.weekday() in phrase.weekdays]
+    if agreeing:
         return agreeing
     raise Refused(f"{days[0]:%Y-%m-%d} is a {days[0]:%A}: give the date or the weekday alone.")
 

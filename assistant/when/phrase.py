@@ -259,7 +259,8 @@ def _spelled(text: str) -> str:
 
 def _facts_at(text: str, position: int) -> tuple[dict[str, Any], int]:
     for pattern, meaning in GRAMMAR:
-        if match := re.compile(f"(?:{pattern}){END}").match(text, position):
+        match = re.compile(f"(?:{pattern}){END}").match(text, position)
+        if match:
             return meaning(match), match.end()
     raise Unreadable(f'Cannot read "{text[position:].split()[0]}" as part of a time')
 

@@ -34,7 +34,8 @@ def main() -> None:
             if asked.speed:
                 speed.measure(asked.speed)
         finally:
-            if embedder := registry.running().get("embedder"):
+            embedder = registry.running().get("embedder")
+            if embedder:
                 embedder.terminate()
 
 

@@ -58,7 +58,8 @@ def fit(path: Path) -> None:
     for _ in range(12):  # Newton's method, damped
         slope, curve = RIDGE * weights, RIDGE * np.eye(len(names))
         for table, wanted in cases:
-            odds = np.exp((scores := table @ weights) - scores.max())
+            scores = table @ weights
+            odds = np.exp(scores - scores.max())
             centred = table - (odds := odds / odds.sum()) @ table
             slope -= wanted @ centred / len(cases)
             curve += wanted.sum() * (centred.T * odds) @ centred / len(cases)
@@ -119,7 +120,8 @@ def _talk(sample: dict[str, Any]) -> list[Question]:
 
 
 def _stored(name: str, memories: list[tuple[str, datetime | None]], layer: str) -> User:
-    if not (user := User.objects.filter(username=name).first()):
+    user = User.objects.filter(username=name).first()
+    if not user:
         with words_alone(), transaction.atomic():
             user = accounts.add_user(name)
             for text, at in memories:

@@ -34,7 +34,8 @@ def main() -> None:
     asked = parser.parse_args()
     known = {case.id: case for case in cases.load(asked.half)}
     chosen = [asked.brief] if asked.brief else asked.only or list(known)
-    if unknown := set(chosen) - known.keys():
+    unknown = set(chosen) - known.keys()
+    if unknown:
         parser.error(f"the {asked.half} half has no case {min(unknown)}")
     with tempfile.TemporaryDirectory() as scratch:
         os.environ |= {"JARVIS_HOME": asked.home or scratch, "JARVIS_MODEL": asked.model, "JARVIS_TIMEZONE": "UTC"}

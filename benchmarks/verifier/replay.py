@@ -101,7 +101,8 @@ class _Stage:
 
     def _step(self) -> bool:
         """Do what a person or a queue would do next."""
-        if approval := self.run.approvals.filter(status=Approval.Status.PENDING, kind=Approval.Kind.TOOL).first():
+        approval = self.run.approvals.filter(status=Approval.Status.PENDING, kind=Approval.Kind.TOOL).first()
+        if approval:
             approvals.decide(approval, self.run.user, True)
         elif not (task := self.run.tasks.filter(status=Status.PENDING).order_by("position").first()):
             return False
@@ -112,7 +113,8 @@ class _Stage:
     async def _answer(self, request: gateway.Request, **_: Any) -> gateway.Reply:
         if await asyncio.wrap_future(threads.pool.submit(self._decision)):
             raise _Over
-        if (key := request.headers.get("X-Jarvis-Task", "")) in self.lines:
+        key = request.headers.get("X-Jarvis-Task", "")
+        if key in self.lines:
             if not self.lines[key]:
                 raise Unmeasured(f"{self.case.id}: task {key} has no more to say after {request.messages[-1]}")
             return self.lines[key].pop(0)
@@ -140,9 +142,11 @@ class _Stage:
 
     def _outcome(self) -> Outcome:
         self.run.refresh_from_db()
-        if failed := self.run.tasks.filter(error__contains="internal error").first():
+        failed = self.run.tasks.filter(error__contains="internal error").first()
+        if failed:
             raise Unmeasured(f"{self.case.id}: {failed.error}")
-        if decision := self._decision():
+        decision = self._decision()
+        if decision:
             return Outcome(not decision["accept"], decision["by"], decision["reason"], self.doubts, self.brief)
         if not self.brief:
             raise Unmeasured(f"{self.case.id}: the work never reached the verifier. {self.run.error}")

@@ -68,10 +68,12 @@ def _write_shape(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
 def _declare(writer: gguf.GGUFWriter, tensors: list[Tensor], config: dict[str, Any]) -> None:
     names = gguf.get_tensor_name_map(ARCHITECTURES[config["model_type"]], config["num_hidden_layers"])
     layers = [f"model.layers.{layer}.mlp.down_proj.weight" for layer in range(config["num_hidden_layers"])]
-    if missing := {"model.embed_tokens.weight", *layers, "model.norm.weight"} - {tensor.name for tensor in tensors}:
+    missing = {"model.embed_tokens.weight", *layers, "model.norm.weight"} - {tensor.name for tensor in tensors}
+    if missing:
         raise ValueError(f"no file holds its tensor {min(missing)}")
     for tensor in tensors:
-        if not (name := names.get_name(tensor.name, try_suffixes=(".weight", ".bias"))):
+        name = names.get_name(tensor.name, try_suffixes=(".weight", ".bias"))
+        if not name:
             raise ValueError(f"its tensor {tensor.name} is unknown")
         kind = _kind(tensor)
         size = math.prod(gguf.quant_shape_to_byte_shape(tensor.shape, kind))

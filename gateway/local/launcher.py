@@ -44,7 +44,8 @@ def _start(model: Model) -> state.Address:
         missing = "converted" if model.folder else "downloaded"
         raise LocalModelError(f"The local model {model.name} is not {missing} yet. Run `jarvis setup --local`.")
     check_memory(model.weights.stat().st_size)
-    if leftover := SERVER.process():  # it serves another model, is on its way out, or lost its starter while loading
+    leftover = SERVER.process()
+    if leftover:  # it serves another model, is on its way out, or lost its starter while loading
         with suppress(psutil.NoSuchProcess):
             leftover.kill()
     server = _spawn(model)

@@ -41,7 +41,8 @@ def cache_folder() -> Path:
 
 def resolve(name: str) -> Model:
     """Understand the setting, without the network."""
-    if match := _HUB_NAME.fullmatch(name):
+    match = _HUB_NAME.fullmatch(name)
+    if match:
         weights = cache_folder() / f"{name.removesuffix('.gguf').replace('/', '--')}.gguf"
         return Model(name, weights, repository=match["repository"], hub_file=match["file"] or "")
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
@@ -49,7 +50,8 @@ def resolve(name: str) -> Model:
         raise LocalModelError(f"The local model {name!r} is neither a hub name nor a full path. {_FIX}")
     if path.is_file() and path.suffix == ".gguf":
         return Model(name, path)
-    if shards := sorted(path.glob("*.safetensors")):
+    shards = sorted(path.glob("*.safetensors"))
+    if shards:
         return Model(name, cache_folder() / f"{path.name}-{_fingerprint(shards)}.gguf", folder=path)
     raise LocalModelError(f"There is no .gguf file or folder of safetensors at {path}. {_FIX}")
 
@@ -70,7 +72,8 @@ def total_memory() -> int:
 
 def check_memory(weights_bytes: int) -> None:
     # Against the total, since the system reclaims and swaps to make room: what is free now says little.
-    if (needed := memory_needed(weights_bytes)) > total_memory():
+    needed = memory_needed(weights_bytes)
+    if needed > total_memory():
         raise LocalModelError(
             f"The local model needs {gigabytes(needed)} of memory and this machine has {gigabytes(total_memory())}. "
             "Set JARVIS_LOCAL_MODEL to a smaller one, or run `jarvis setup` to use a hosted model."

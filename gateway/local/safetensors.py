@@ -38,7 +38,8 @@ def tensors_in(path: Path) -> list[Tensor]:
     header.pop("__metadata__", None)
     if any(data_start + entry["data_offsets"][1] > size for entry in header.values()):
         raise ValueError(f"{path.name} is cut short")
-    if unknown := {entry["dtype"] for entry in header.values()} - _STORED_AS.keys():
+    unknown = {entry["dtype"] for entry in header.values()} - _STORED_AS.keys()
+    if unknown:
         raise ValueError(f"{path.name} holds {min(unknown)} numbers, not plain floats")
     return [
         Tensor(name, tuple(entry["shape"]), entry["dtype"], path, data_start + entry["data_offsets"][0])

@@ -25,9 +25,11 @@ def bearer(headers: Mapping[str, str]) -> str:
 
 class BearerAuthentication(authentication.BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[User, Any] | None:
-        if not (secret := bearer(request.headers)):
+        secret = bearer(request.headers)
+        if not secret:
             return None
-        if user := accounts.authenticate(secret, Token.Kind.API, Token.Kind.COMMAND_LINE):
+        user = accounts.authenticate(secret, Token.Kind.API, Token.Kind.COMMAND_LINE)
+        if user:
             return user, None
         raise exceptions.AuthenticationFailed("The token is wrong or revoked. Get a new one with `jarvis token`.")
 

@@ -57,7 +57,8 @@ def handle(error: Exception, context: dict[str, Any]) -> JsonResponse | None:
         return no_room()
     if isinstance(error, OperationalError):
         return reply(503, "unavailable", f"The database is not available: {error}. Try again.", {"Retry-After": "1"})
-    if (known := views.exception_handler(error, context)) is None:
+    known = views.exception_handler(error, context)
+    if known is None:
         return None
     if isinstance(error, exceptions.Throttled):
         known.data = f"Too many requests. Wait {known['Retry-After']} s, or raise the setting requests_per_minute."

@@ -30,7 +30,8 @@ class Strict(serializers.Serializer):
 
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, Mapping):
-            if unknown := data.keys() - self.fields.keys():
+            unknown = data.keys() - self.fields.keys()
+            if unknown:
                 raise serializers.ValidationError({min(unknown)[:50]: f"No such key. Use: {', '.join(self.fields)}."})
             data = {key: value for key, value in data.items() if value is not None}
         return super().to_internal_value(data)
@@ -79,7 +80,8 @@ class Pages(pagination.CursorPagination):
 
     def paginate_queryset(self, queryset: Any, request: Any, view: Any = None) -> Any:
         """DRF checks a cursor's form, and would hand the position in it to the database unread."""
-        if (cursor := self.decode_cursor(request)) and cursor.position is not None:
+        cursor = self.decode_cursor(request)
+        if cursor and cursor.position is not None:
             column = queryset.query.chain().resolve_ref(self.get_ordering(request, queryset, view)[0].lstrip("-"))
             try:
                 ProhibitNullCharactersValidator()(cursor.position)

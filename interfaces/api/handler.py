@@ -91,7 +91,8 @@ class Handler(ASGIHandler):
         body, message = BytesIO(), {"more_body": True}
         limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         while message.get("more_body"):
-            if (message := await receive())["type"] == "http.disconnect":
+            message = await receive()
+            if message["type"] == "http.disconnect":
                 return
             body.write(message.get("body", b""))
             if body.tell() > limit and body.tell() > (limit := await self.body_limit(scope)):

@@ -86,7 +86,8 @@ class Hub:
     async def look(self) -> None:
         """Wake the readers of the runs that have changed since the last look, whether or not Redis said so."""
         readers = [(each, each.topic) for some in self.listeners.values() for each in some]
-        if followed := {listener: topic for listener, topic in readers if isinstance(topic, UUID)}:
+        followed = {listener: topic for listener, topic in readers if isinstance(topic, UUID)}
+        if followed:
             outlooks = await read(lambda: _outlooks(set(followed.values())))
             for listener, run_id in followed.items():
                 listener.show(outlooks.get(run_id, Outlook()))

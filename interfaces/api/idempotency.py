@@ -25,7 +25,8 @@ def _key(request: Request) -> str:
 
 
 def once(request: Request, act: Callable[[], Any]) -> Any:
-    if not (key := _key(request)):
+    key = _key(request)
+    if not key:
         return act()
     asked = json.dumps([request.path, request.data], sort_keys=True)
     fingerprint = salted_hmac(__name__, asked, algorithm="sha256").hexdigest()  # a body may hold a password

@@ -62,7 +62,8 @@ class ProjectViews(OwnRows):
         return queries.projects(self.user).select_related("user__profile")
 
     def paginate_queryset(self, queryset: Any) -> Any:
-        actions.refresh((page := super().paginate_queryset(queryset)) or [])
+        page = super().paginate_queryset(queryset)
+        actions.refresh(page or [])
         return page
 
     @extend_schema(request=NewProjectSerializer)

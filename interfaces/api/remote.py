@@ -40,7 +40,8 @@ class JoinAuthentication(BearerAuthentication):
 
 class AgentAuthentication(BearerAuthentication):
     def authenticate(self, request: Request) -> tuple[Any, Any] | None:
-        if not (token := accounts.find_token(bearer(request.headers), Token.Kind.AGENT)):
+        token = accounts.find_token(bearer(request.headers), Token.Kind.AGENT)
+        if not token:
             raise exceptions.AuthenticationFailed("This is not an agent's token, or it was revoked. Register for one.")
         if ASKED_AGAIN not in getattr(request, "scope", {}):  # a host that was cut off leaves its claim open
             remote_agents.hear_from(token.agent)
@@ -109,7 +110,8 @@ class Presence(AgentCalls):
         seconds, offers_seen = Wait.read(request.query_params.dict())["wait"], hub.offers
         if not self.agent.online:
             return Response(status=204)
-        if given := remote_files.claim(self.agent, **shapes.Asking.read(request.data)):
+        given = remote_files.claim(self.agent, **shapes.Asking.read(request.data))
+        if given:
             return Response(shapes.claim_json(*given))
         return NotYet(seconds, partial(remote_watch.await_offer, self.agent.role_id, offers_seen))
 

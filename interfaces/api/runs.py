@@ -68,7 +68,8 @@ class Cursor(Strict):
 
 def _options(request: Request, body: type[RequestOptions]) -> dict[str, Any]:
     options = body.read(request.data)
-    if conversation_id := options.pop("conversation_id", None):
+    conversation_id = options.pop("conversation_id", None)
+    if conversation_id:
         options["conversation"] = queries.by_id(user_of(request).conversations.all(), conversation_id)
     return options
 
@@ -80,7 +81,8 @@ class Runs(mixins.ListModelMixin, Owned):
 
     def get_object(self) -> Run:
         with suppress(ValueError):  # a whole id is the usual case, and needs no search
-            if (run := rows.find(Run, UUID(self.kwargs["pk"]))) and run.user_id == user_of(self.request).pk:
+            run = rows.find(Run, UUID(self.kwargs["pk"]))
+            if run and run.user_id == user_of(self.request).pk:
                 return run
         return super().get_object()
 
@@ -113,7 +115,8 @@ class Runs(mixins.ListModelMixin, Owned):
     )
     @action(detail=True, renderer_classes=STREAMS)
     def events(self, request: Request, pk: str) -> HttpResponseBase:
-        resumed = {"after": seen} if (seen := request.headers.get("Last-Event-ID")) else {}
+        seen = request.headers.get("Last-Event-ID")
+        resumed = {"after": seen} if seen else {}
         run, cursor = self.get_object(), Cursor.read(request.query_params.dict() | resumed)
         if isinstance(request.accepted_renderer, EventStreamRenderer):
             return live.follow(run.id, cursor["after"])

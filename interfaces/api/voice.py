@@ -70,7 +70,8 @@ class VoiceViews(viewsets.ViewSet):
         user, asked = user_of(request), Destination(data=request.query_params)
         asked.is_valid(raise_exception=True)
         local_only = asked.validated_data["local_only"]
-        if conversation_id := asked.validated_data["conversation_id"]:
+        conversation_id = asked.validated_data["conversation_id"]
+        if conversation_id:
             last = queries.by_id(user.conversations.all(), conversation_id).runs.order_by("created_at").last()
             local_only |= bool(last and last.stays_local)
         audio = request.data.get("audio", b"")
@@ -81,7 +82,8 @@ class VoiceViews(viewsets.ViewSet):
     def speech(self, request: Request) -> HttpResponse:
         """A run's answer, or any text, read out."""
         user, asked = user_of(request), Speech.read(request.data)
-        if run_id := asked.pop("run_id", None):
+        run_id = asked.pop("run_id", None)
+        if run_id:
             run = queries.by_id(Run.objects.filter(user=user), run_id)
             if not run.answer:
                 raise Conflict("That run has no answer to read out.")

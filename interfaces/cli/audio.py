@@ -43,7 +43,8 @@ def save(api: Api, run: Json, target: Path) -> None:
 
 
 def play(api: Api, run: Json) -> None:
-    if not (player := next((command for command in PLAYERS if shutil.which(command[0])), None)):
+    player = next((command for command in PLAYERS if shutil.which(command[0])), None)
+    if not player:
         names = ", ".join(command[0] for command in PLAYERS)
         raise Failure(f"No program can play the answer. Install one of {names}, or use --save-audio FILE.")
     with tempfile.TemporaryDirectory() as folder:

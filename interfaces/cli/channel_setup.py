@@ -42,7 +42,8 @@ def add(
     is_url, settings = service == "apprise", _settings(kind, dict(map(_setting, given)))
     row = api.post("/api/channels", service=service, settings=settings, name=name, user=user if is_url else None)
     row = _connected(api, row)
-    if not (contact := _paired(api, row, user, ask=pair and not is_url)):
+    contact = _paired(api, row, user, ask=pair and not is_url)
+    if not contact:
         note("To pair someone, have them write to the bot, and give its code to `jarvis channel pair`.")
         return row
     if fallback:
@@ -103,7 +104,8 @@ def _connected(api: Api, row: Json) -> Json:
 def _paired(api: Api, channel: Json, user: str | None, *, ask: bool) -> Json | None:
     """The code is typed, and not taken from whoever writes first, who might be anyone."""
     wanted = (channel["name"], user or api.get("/api/status")["user"])
-    if known := [row for row in api.rows("/api/contacts") if (row["channel"], row["user"]) == wanted]:
+    known = [row for row in api.rows("/api/contacts") if (row["channel"], row["user"]) == wanted]
+    if known:
         return known[0]
     while ask and (code := _optional("Send the bot any message. Type the code that it replies with (Enter to skip):")):
         try:
@@ -154,7 +156,8 @@ def _add_fallback(api: Api, url: str, user: str) -> None:
 
 def _first_test(api: Api, title: str, contact: Json) -> None:
     """After a new sign-in, a service may take nothing for someone who was paired before, until they write."""
-    if (row := _send_test(api, contact))["status"] == "held":
+    row = _send_test(api, contact)
+    if row["status"] == "held":
         note(f"{title} takes no message until you write. Send the bot any message now.", "yellow")
         row = _awaited(api, path("deliveries", row["id"]), lambda row: row["status"] not in ("held", "pending"))
     if row["status"] == "held":

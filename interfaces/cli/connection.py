@@ -11,7 +11,8 @@ from operations.service import state
 def connect() -> Api:
     if config.current().url:
         return remote()
-    if not (addresses := state.find()):
+    addresses = state.find()
+    if not addresses:
         note("Starting Jarvis…")
         addresses = start()
     return local(addresses)

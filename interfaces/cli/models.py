@@ -21,7 +21,8 @@ def store_local() -> None:
 
 
 def _warn_of_overrides() -> None:
-    if names := choosing.overrides():
+    names = choosing.overrides()
+    if names:
         note(f"This choice is overridden by {', '.join(names)}. Unset that, then run `jarvis rest`.", "yellow")
 
 

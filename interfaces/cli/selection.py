@@ -17,7 +17,8 @@ def chosen(typed: str, count: int) -> list[int]:
     advice = f"Give numbers from 1 to {count}, as in 1,2 or 1-3, or all."
     numbers: list[int] = []
     for part in re.sub(r" ?(?:[-–—~到至]|to|\.\.) ?", "-", re.sub(r"(?:[\s,;、和&]|and)+", " ", text)).split():
-        if not (found := re.fullmatch(r"#?([0-9]{1,9})(?:-([0-9]{1,9}))?", part)):
+        found = re.fullmatch(r"#?([0-9]{1,9})(?:-([0-9]{1,9}))?", part)
+        if not found:
             raise Failure(f"Cannot read {part!r}. {advice}")
         first, last = sorted([int(found[1]), int(found[2] or found[1])])
         if first < 1 or last > count:

@@ -60,7 +60,8 @@ def graph(view: RunView, columns: list[list[TaskView]]) -> dict[str, Any] | None
 
 def _arrow(start: Place, end: Place, boxes: Iterable[Place]) -> str:
     x, y, to_x, to_y = start[0] + WIDTH, start[1] + HEIGHT // 2, end[0] - 2, end[1] + HEIGHT // 2
-    if not (between := [top for left, top in boxes if start[0] < left < end[0]]):
+    between = [top for left, top in boxes if start[0] < left < end[0]]
+    if not between:
         return f"M{x} {y}C{x + 24} {y} {to_x - 28} {to_y} {to_x - 6} {to_y}h6"
     # Straight on, it would vanish behind the boxes between, and seem to come from them.
     lanes = min(between) - DOWN // 2, max(between) + HEIGHT + DOWN // 2

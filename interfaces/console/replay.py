@@ -27,7 +27,8 @@ class _Replayer:
 
     def _job(self, event: Happening) -> TaskView:
         """The root and the verifiers are not announced, so a task is known from its first event."""
-        if (key := str(event.task_id)) not in self.view.jobs:
+        key = str(event.task_id)
+        if key not in self.view.jobs:
             agent = self.view.agents[str(event.agent_id)]
             agent.job = self.view.jobs[key] = TaskView(key, agent, "verify" if agent.parent else ROOT_KEY)
         return self.view.jobs[key]
@@ -94,7 +95,8 @@ class _Replayer:
         receipt = Receipt(data["tool"], arguments, data["ok"], data["result"], is_check, not data.get("gated", True))
         _credit(job, receipt)
         while job.parent and job.parent.plan and not is_check:  # a task may use the evidence of those below it
-            _credit(job := job.parent, receipt)
+            job = job.parent
+            _credit(job, receipt)
 
     def judged(self, event: Happening) -> None:
         data, job = event.data, self._job(event)
@@ -147,6 +149,7 @@ def story_of(events: Iterable[Happening], control_tools: Collection[str] = ()) -
     """Calls of `control_tools` only steer the run, so they are no evidence."""
     replayer = _Replayer(control_tools)
     for event in events:
-        if apply := _TELL.get(event.type):
+        apply = _TELL.get(event.type)
+        if apply:
             apply(replayer, event)
     return replayer.view

@@ -74,7 +74,8 @@ def _data_in(home: Path) -> list[str]:
 def entered() -> Iterator[Stage]:
     """From here on, this process's home is the stage, and its database is the one that the real home names."""
     stage = Stage(config.home_folder())
-    if found := _data_in(stage.home):
+    found = _data_in(stage.home)
+    if found:
         raise Refused(f"{stage.home} already has data ({some(found)}). Move it aside, or set JARVIS_HOME to a new one.")
     os.environ |= {"JARVIS_DATABASE_URL": config.current().database_url, "JARVIS_HOME": str(stage.root)}
     folders.remove(stage.root)  # what a restore that was killed has left

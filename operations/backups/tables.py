@@ -51,7 +51,8 @@ class Table:
         lines, size = [_encode([field.column for field in self.fields])], 0
         for row in rows:
             lines.append(_encode(row))
-            if (size := size + len(lines[-1])) > BATCH_BYTES:
+            size += len(lines[-1])
+            if size > BATCH_BYTES:
                 yield "\n".join(lines).encode()
                 lines, size = lines[:1], 0
         if size:
@@ -82,10 +83,12 @@ class Table:
         for position, field in enumerate(self.fields):
             is_json, longest = isinstance(field, JSONField), field.max_length if isinstance(field, CharField) else None
             for row in rows:
-                if not isinstance(value := row[position], str):
+                value = row[position]
+                if not isinstance(value, str):
                     continue
                 if is_json and _UNSTORABLE_ESCAPE.search(value):
-                    fitted = storable(parsed := json.loads(value))
+                    parsed = json.loads(value)
+                    fitted = storable(parsed)
                     row[position] = value if fitted == parsed else json.dumps(fitted)
                 else:
                     row[position] = value.replace("\0", "\ufffd")[:longest]

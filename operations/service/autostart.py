@@ -108,7 +108,8 @@ def enable() -> str:
 
     chosen = manager()
     _complaint(chosen.disable)  # an earlier installation
-    if complaint := _complaint(chosen.enable):
+    complaint = _complaint(chosen.enable)
+    if complaint:
         return complaint
     control.rest()
     return _complaint(chosen.start)

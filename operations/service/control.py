@@ -102,7 +102,8 @@ def _start_afresh(workers_at: WorkersAt, say: Say, foreground: bool) -> None:
     with ThreadPoolExecutor() as pool:
         database = pool.submit(_prepare_database)
         redis_binary = _prepare_redis(say)
-        if backup := database.result():
+        backup = database.result()
+        if backup:
             say(f"Upgraded the database. A backup from before is in {backup}")
     if settings.watch_paths:
         launch.output("assistant.heartbeat")
@@ -127,7 +128,8 @@ def _prepare_database(*options: str) -> str:
 
 def _prepare_redis(say: Say) -> str:
     """The server to run, or nothing if Redis is somebody else's to run."""
-    if url := config.current().redis_url:
+    url = config.current().redis_url
+    if url:
         redis_server.check(url)
         return ""
     redis_server.claim_socket_folder()

@@ -33,11 +33,13 @@ def _version(binary: str) -> tuple[int, ...]:
 
 
 def obtain(say: Callable[[str], None]) -> str:
-    if binary := find():
+    binary = find()
+    if binary:
         return binary
     say("Installing Valkey, a Redis server, into the Jarvis home…")
     done = launch.run("operations.service.valkey")
-    if binary := find():
+    binary = find()
+    if binary:
         return binary
     cause = launch.last_line(done.stderr) or "the installed server does not run"
     raise launch.ServiceError(

@@ -53,7 +53,8 @@ def send_all(exporter: SpanExporter, resource: Resource) -> bool:
         if not _send(exporter, [span for run in fresh for span in Trace(run, resource).spans()]):
             return False
         traces.close([run.id for run in runs])
-        if dropped := len(runs) - len(fresh):
+        dropped = len(runs) - len(fresh)
+        if dropped:
             log.warning("%d traces are dropped, since no collector took them in a day", dropped)
     return True
 

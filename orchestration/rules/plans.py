@@ -101,7 +101,8 @@ def _step(fields: Any, number: int, abilities: Abilities) -> Step:
     if step.role not in abilities:
         fix = f"Use one of: {', '.join(abilities)}. A remote role needs the owner's invitation, or grant."
         raise Refused(f"Task {step.id!r}: {step.role!r} is not a role for it. {fix}")
-    if (tools := abilities[step.role]) is not None:
+    tools = abilities[step.role]
+    if tools is not None:
         _check_tools(step, tools, abilities)
     elif step.tool:
         raise Refused(f"Task {step.id!r}: a remote role runs no tool step. Give it a goal, and a check to run there.")
@@ -148,7 +149,9 @@ def _check_graph(steps: list[Step]) -> None:
             raise Refused(f"Task {step.id!r}: two tasks have this id. Rename one.")
         graph[step.id] = step.depends_on
     for step in steps:
-        if unknown := [need for need in step.depends_on if need not in graph]:
+        unknown = [need for need in step.depends_on if need not in graph]
+        if unknown:
             raise Refused(f"Task {step.id!r} depends on {unknown[0]!r}, which is not in the plan.")
-    if ring := dag.cycle(graph):
+    ring = dag.cycle(graph)
+    if ring:
         raise Refused(f"These tasks wait for each other in a cycle: {' -> '.join(ring[:20])}. Remove a dependency.")

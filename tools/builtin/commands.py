@@ -14,7 +14,8 @@ from tools.exposure import Grants
 
 
 def _concern(context: Context, arguments: dict[str, Any]) -> str:
-    if problem := sandbox.problem():
+    problem = sandbox.problem()
+    if problem:
         return f"{problem} This command would run unconfined, with your account's files and network."
     wishes = ["the network"] if arguments.get("network") else []
     wishes += [f"the variable {name}" for name in arguments.get("variables", ())]

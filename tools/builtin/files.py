@@ -49,7 +49,8 @@ def read_file(
     target = folder.locate(path)
     source: dict[str, Any] = {"file": folder.name_of(target), "sha256": "", "start": offset}
     with folder.explaining(path), open_file(target) as file:
-        if (document := documents.read(path, file, context.stop)) is not None:
+        document = documents.read(path, file, context.stop)
+        if document is not None:
             content, end = text.piece_of(redact(document), offset, PIECE_CHARACTERS)
         elif os.fstat(file.fileno()).st_size > MAX_WRITE_BYTES:
             content, end = text.piece(text.reader(file, encoding), offset, PIECE_CHARACTERS)
@@ -163,7 +164,8 @@ def _excerpts(context: Context, path: Path, query: str, deadline: float) -> Iter
     except OSError:
         return
     with file:
-        if (document := documents.read(path.name, file, context.stop)) is not None:
+        document = documents.read(path.name, file, context.stop)
+        if document is not None:
             yield from searching.excerpts(redact(document), query)
         else:
             lines = _in_time(text.excerpts(text.reader(file), query), context, deadline)

@@ -32,7 +32,8 @@ def _usable(context: Context, arguments: dict[str, Any]) -> Skill:
         names = some([each.name for each in queries.offered(run)], 30) or "none"
         raise ToolError(f"There is no skill called {name[:70]!r}. Your skills: {names}.")
     local = "" if queries.may_serve(skill, run) else "it serves only the local model; the user can ask with --local"
-    if reason := trust.refusal(skill) or local:
+    reason = trust.refusal(skill) or local
+    if reason:
         raise ToolError(f"You may not use the skill {name}: {reason}.")
     return skill
 
@@ -47,8 +48,10 @@ def use_skill(context: Context, name: str, file: Annotated[str, Field(descriptio
     skill = _usable(context, {"name": name})
     files = queries.files(skill)
     others = [path for path in files if path.lower() != manifest.MANIFEST.lower()]
-    if (file := file.removeprefix("./")) and file.lower() != manifest.MANIFEST.lower():
-        if (text := text_or_none(files.get(file, b"\0"))) is None:
+    file = file.removeprefix("./")
+    if file and file.lower() != manifest.MANIFEST.lower():
+        text = text_or_none(files.get(file, b"\0"))
+        if text is None:
             raise ToolError(f"{name} has no text file {file[:100]!r}. Its files: {some(others, 50) or 'none'}.")
         return text
     if not skill.has_code:

@@ -19,7 +19,8 @@ def _text(kind: str) -> str:
     blocks, length = [], 0
     for block in import_module(f"tools.documents.{kind}").blocks(sys.stdin.buffer):
         blocks.append(block)
-        if (length := length + len(block) + 1) > MAX_CHARACTERS:
+        length += len(block) + 1
+        if length > MAX_CHARACTERS:
             raise Unreadable(f"This document has over {MAX_CHARACTERS:,} characters. Ask for it in parts.")
     return "\n".join(blocks)
 

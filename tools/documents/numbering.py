@@ -26,7 +26,8 @@ class Numbering:
 
     def next(self, list_id: str, depth: int) -> str:
         """The label of the list's next item, such as `3.2`, `(b)` or `第三条`."""
-        if (level := self._level(list_id, depth)) is None:
+        level = self._level(list_id, depth)
+        if level is None:
             return ""
         counts = self._counts[value(self._lists[list_id], "w:abstractNumId")]
         restart = value(self._lists[list_id], f"w:lvlOverride[@w:ilvl='{depth}']/w:startOverride")
@@ -45,10 +46,12 @@ class Numbering:
         return "-" if value(level, "w:numFmt") == "bullet" else re.sub(r"%(\d)", number, value(level, "w:lvlText"))
 
     def _level(self, list_id: str, depth: int) -> Any:
-        if (own := self._lists.get(list_id)) is None:
+        own = self._lists.get(list_id)
+        if own is None:
             return None
         design = self._designs.get(value(own, "w:abstractNumId"))
-        if style := value(design, "w:numStyleLink"):
+        style = value(design, "w:numStyleLink")
+        if style:
             design = next((each for each in self._designs.values() if value(each, "w:styleLink") == style), None)
         path = f"w:lvl[@w:ilvl='{depth}']"
         levels = own.findall(f"w:lvlOverride/{path}", nsmap) + ([] if design is None else design.findall(path, nsmap))

@@ -110,7 +110,8 @@ class Document:
         """Text boxes and notes follow their paragraph, so that a piece of a long document has its own."""
         asides, self._pending = self._pending, []
         for label, content in asides:
-            if text := self._one_line(content):
+            text = self._one_line(content)
+            if text:
                 yield f"{label}: {text}"
 
     def _one_line(self, parent: Any) -> str:
@@ -147,7 +148,8 @@ class Document:
     def _from_style(self, style_id: str, path: str) -> str:
         seen = set()
         while (style := self._styles.get(style_id)) is not None and style_id not in seen:
-            if found := value(style, path):
+            found = value(style, path)
+            if found:
                 return found
             seen.add(style_id)
             style_id = value(style, "w:basedOn")

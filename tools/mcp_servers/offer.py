@@ -52,7 +52,8 @@ def _within(rows: Iterable[Tool], room: int) -> dict[str, str]:
     schemas: dict[str, str] = {}
     for row in rows:
         text = json.dumps(_schema(row), ensure_ascii=False)
-        if (room := room - len(text)) < 0 and schemas:
+        room -= len(text)
+        if room < 0 and schemas:
             break
         schemas[row.name] = text
     return schemas
@@ -64,7 +65,8 @@ def _schema(row: Tool) -> dict[str, Any]:
     plain = {name: each for name, each in whole["properties"].items() if _PLAIN_NAME.fullmatch(name)}
     aside = {key: whole[key] for key in _NOT_AT_THE_TOP if key in whole}
     parameters = {key: value for key, value in whole.items() if key not in aside}
-    if odd := {name: each for name, each in whole["properties"].items() if name not in plain}:
+    odd = {name: each for name, each in whole["properties"].items() if name not in plain}
+    if odd:
         aside |= {"properties": odd, "required": parameters.pop("required", [])}
         parameters.pop("additionalProperties", None)
     description = row.description or clip(row.own_name, 200)

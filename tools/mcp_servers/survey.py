@@ -18,7 +18,8 @@ LONGEST_WAIT, AT_ONCE = 120, 8
 def definition(tool: dict[str, Any]) -> dict[str, Any]:
     """A listed tool as its row keeps it."""
     schema = {key: value for key, value in tool["parameters"].items() if key != "$schema"}
-    if isinstance(properties := schema.get("properties") or {}, dict):
+    properties = schema.get("properties") or {}
+    if isinstance(properties, dict):
         allowed = {name: each for name, each in properties.items() if each is not False}
         schema["properties"] = {name: {} if each is True else each for name, each in allowed.items()}
     return tool | {"description": clip(tool["description"].strip(), LONGEST_DESCRIPTION), "parameters": schema}

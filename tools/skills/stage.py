@@ -41,7 +41,8 @@ class Stage:
 
 
 def check_sandbox() -> None:
-    if problem := sandbox.problem():
+    problem = sandbox.problem()
+    if problem:
         raise ToolError(f"{problem} No skill's code runs without one.")
 
 

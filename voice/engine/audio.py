@@ -27,7 +27,8 @@ def decode(file: bytes, rate: int, most_seconds: float) -> Sound:
     try:
         for piece in _resampled(_frames(file), rate):
             pieces.append(piece)
-            if (count := count + len(piece)) > most_seconds * rate:
+            count += len(piece)
+            if count > most_seconds * rate:
                 raise refusal("too_long")
     except (av.FFmpegError, ValueError, IndexError):
         raise refusal("not_audio") from None

@@ -21,7 +21,8 @@ def for_speaking(model: Model, words: str) -> tuple[int, float]:
 def _bill(model: Model, side: str, seconds: float, characters: int) -> tuple[int, float]:
     """The owner's price, or else the dearest of the ways in which LiteLLM lists one."""
     tokens = ceil(seconds * TOKENS_A_SECOND)
-    if (own := getattr(config.current().settings_for(model.name), f"{side}_price")) is not None:
+    own = getattr(config.current().settings_for(model.name), f"{side}_price")
+    if own is not None:
         return tokens, tokens * own / 1e6
     amounts = {f"{side}_cost_per_{unit}": tokens for unit in ("token", "audio_token")}
     listed = amounts | {f"{side}_cost_per_second": seconds, "input_cost_per_character": characters}

@@ -27,7 +27,8 @@ def transcribe(recording: bytes, local_only: bool, pay: Pay) -> bytes:
 
 
 def speak(markdown: bytes, local_only: bool, format: str, pay: Pay) -> bytes:
-    if not (words := script.of(markdown.decode())):
+    words = script.of(markdown.decode())
+    if not words:
         raise refusal("nothing_to_say")
     hosted = _provider(config.current().speech_model, local_only)
     sound = provider.speak(hosted, words, pay) if hosted else voices.speak(words)

@@ -31,7 +31,8 @@ def is_hosted(name: str) -> bool:
 
 def whisper() -> Model:
     name = config.current().transcription_model
-    if own := _own(name):
+    own = _own(name)
+    if own:
         return Model(name, own)
     repository = WHISPER if is_hosted(name) else name.partition("/")[2] or WHISPER
     if not _REPOSITORY.fullmatch(repository):
@@ -47,9 +48,11 @@ def voices() -> list[Model]:
 
 
 def _voice(name: str) -> Model:
-    if own := _own(name):
+    own = _own(name)
+    if own:
         return Model(name, own)
-    if not (parts := _VOICE.fullmatch(name)):
+    parts = _VOICE.fullmatch(name)
+    if not parts:
         raise VoiceError(f"JARVIS_SPEECH_VOICE has {name!r}. Name Piper voices as in {VOICES}, or give full paths.")
     folder = "/".join(parts.group("language", "locale", "speaker", "quality"))
     return Model(name, cache_folder() / f"{name}.onnx", f"{folder}/{name}.onnx")
@@ -58,7 +61,8 @@ def _voice(name: str) -> Model:
 def _own(name: str) -> Path | None:
     if not name.startswith(("/", "~")):
         return None
-    if not (path := Path(os.path.expanduser(name))).exists():  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+    if not path.exists():
         raise VoiceError(f"There is no voice model at {path}.")
     return path
 

@@ -27,7 +27,8 @@ def speak(name: str, words: str, pay: Pay) -> Sound:
     pay(*bills.for_speaking(_model(name), words))
     reply = _call(transport.load_litellm().speech, name, input=words, voice=config.current().speech_voice or VOICE)
     try:
-        if len(sound := audio.decode(reply.content, audio.SPEAKING_RATE, LONGEST_SECONDS)):
+        sound = audio.decode(reply.content, audio.SPEAKING_RATE, LONGEST_SECONDS)
+        if len(sound):
             return sound
     except VoiceError:
         pass

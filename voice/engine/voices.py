@@ -20,7 +20,8 @@ _turn = threading.Lock()
 
 
 def speak(words: str) -> Sound:
-    if not (installed := _installed()):
+    installed = _installed()
+    if not installed:
         raise models.not_installed("voice", "speech_model")
     with _turn:
         parts = _speakable(words, list(installed))
@@ -39,7 +40,8 @@ def _installed() -> dict[str, Path]:
 def _speakable(words: str, spoken: list[str]) -> list[tuple[str, str]]:
     """A few foreign words are left out, and the listener is told so."""
     parts = languages.parts(words, spoken)
-    if skipped := "".join(text for language, text in parts if not language):
+    skipped = "".join(text for language, text in parts if not language)
+    if skipped:
         if script.length(skipped) > MOST_SKIPPED * script.length(words):
             raise refusal("no_voice")
         parts = languages.parts(script.with_notice(words), spoken)

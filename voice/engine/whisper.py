@@ -19,7 +19,8 @@ _turn = threading.Lock()
 
 
 def transcribe(speech: Sound) -> str:
-    if not (folder := models.whisper().path).exists():
+    folder = models.whisper().path
+    if not folder.exists():
         raise models.not_installed("model that recognises speech", "transcription_model")
     with _turn:
         model = _load(folder)

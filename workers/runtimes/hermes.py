@@ -40,7 +40,8 @@ def execute(claim: Claim, task: Task) -> None:
 
 
 def _advance(claim: Claim, task: Task) -> None:
-    if not (sent := list(task.handoffs.order_by("created_at"))):
+    sent = list(task.handoffs.order_by("created_at"))
+    if not sent:
         return _send(task, handoffs.begin(task, first=True), [])
     *earlier, last = sent
     if last.unsent:

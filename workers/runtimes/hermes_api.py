@@ -81,7 +81,8 @@ def session(handoff: Handoff) -> str:
 def start(handoff: Handoff, instructions: str, history: list[Message]) -> str:
     """Not idempotent: each call that arrives starts a run."""
     body = {"input": handoff.request, "instructions": instructions, "conversation_history": history}
-    if not (started := _call("POST", "/v1/runs", body | {"session_id": session(handoff)})).get("run_id"):
+    started = _call("POST", "/v1/runs", body | {"session_id": session(handoff)})
+    if not started.get("run_id"):
         raise HermesError("JARVIS_HERMES_URL should be Hermes's API server, but it gave no run id.")
     return started["run_id"]
 
@@ -160,9 +161,11 @@ def _calls(handoff: Handoff, said: list[Json]) -> list[Call]:
             key = sha256(f"{name} {uses[name]}".encode()).hexdigest()[:16]
             arguments = parse_object(asked["function"]["arguments"]) or {}
             waiting.append((asked["id"], Call(key, asked["function"]["name"], arguments)))
-        if entry := next((entry for entry in waiting if entry[0] == message.get("tool_call_id")), None):
+        entry = next((entry for entry in waiting if entry[0] == message.get("tool_call_id")), None)
+        if entry:
             waiting.remove(entry)
-            if not (text := str(message["content"])).startswith(SKIPPED):
+            text = str(message["content"])
+            if not text.startswith(SKIPPED):
                 found.append(_finished(entry[1], text))
     return found + [call for _, call in waiting[:1]]
 

@@ -20,7 +20,8 @@ async def scan(base_url: str, guide: Guide) -> dict[str, str]:
             for _ in range(CODES):
                 code = await api.post(base_url, "get_bot_qrcode?bot_type=3", {"local_token_list": []})
                 guide.show_code(code["qrcode_img_content"])
-                if found := await _follow(base_url, code["qrcode"], guide):
+                found = await _follow(base_url, code["qrcode"], guide)
+                if found:
                     return found
     except TimeoutError:
         raise SignedOut(f"The sign-in was not confirmed within {PATIENCE_SECONDS // 60} minutes.") from None

@@ -139,7 +139,8 @@ class Service(Channel[Settings]):
             headers = {header.key: header.value for header in frame.headers}
             if headers.get(const.HEADER_TYPE) != "event" or not (payload := whole(frame, headers, unfinished)):
                 continue
-            if message := self._incoming(json.loads(payload)):
+            message = self._incoming(json.loads(payload))
+            if message:
                 await inbox.receive(message)
             frame.payload = b'{"code": 200}'
             await socket.send(frame.SerializeToString())
@@ -167,7 +168,8 @@ class Service(Channel[Settings]):
         if kind == "audio":
             audio = {"message": known_as, "key": json.loads(message["content"])["file_key"]}
             return Incoming(known_as, sender, audio=audio, spoken=True)
-        if (text := words(message)) and message.get("parent_id"):
+        text = words(message)
+        if text and message.get("parent_id"):
             text = quoting(text, UNKNOWN)
         unreadable = "" if text or kind == "text" else KINDS.get(kind, kind.replace("_", " "))
         return Incoming(known_as, sender, text=text, unreadable=unreadable)

@@ -133,7 +133,8 @@ class Service(Channel[Settings]):
                 return {"text": quoting("Forwarded:", message["text"])}
             quoted = message.get("quote") or message.get("reply_to_message")
             return {"text": quoting(message["text"], quoted.get("text", UNKNOWN) if quoted else "")}
-        if note := message.get("voice") or message.get("audio"):
+        note = message.get("voice") or message.get("audio")
+        if note:
             if "forward_origin" in message:
                 return {"unreadable": "forwarded recording"}
             if note.get("file_size", 0) > LARGEST_AUDIO:

@@ -64,9 +64,11 @@ class Service(Channel[Account]):
             with suppress(web.Silent):  # a quiet poll may end this way
                 answer = await self._post("getupdates", {"get_updates_buf": inbox.cursor}, seconds=seconds)
             for message in answer.get("msgs") or []:
-                if incoming := self._incoming(message):
+                incoming = self._incoming(message)
+                if incoming:
                     await inbox.receive(incoming)
-            if (cursor := answer.get("get_updates_buf")) and cursor != inbox.cursor:
+            cursor = answer.get("get_updates_buf")
+            if cursor and cursor != inbox.cursor:
                 await inbox.advance(cursor)
             seconds = max(seconds, (answer.get("longpolling_timeout_ms") or 0) / 1000)
             if not answer.get("msgs"):
@@ -105,7 +107,8 @@ class Service(Channel[Account]):
         return Incoming(f"{sender}:{number}", sender, context=context, **self._content(items))
 
     def _content(self, items: list[Json]) -> Json:
-        if others := [item.get("type", 0) for item in items if item.get("type") not in (TEXT, VOICE)]:
+        others = [item.get("type", 0) for item in items if item.get("type") not in (TEXT, VOICE)]
+        if others:
             return {"unreadable": _UNREADABLE.get(others[0], "special message")}
         text = "\n".join(filter(None, map(_words, items)))
         note = next((item["voice_item"] for item in items if item.get("voice_item")), None)

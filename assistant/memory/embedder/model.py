@@ -16,7 +16,8 @@ Floats = NDArray[np.float32]
 
 def at_hand(name: str) -> list[Path] | None:
     """The paths of its files, if they need no download."""
-    if (folder := Path(name).expanduser()).is_absolute():
+    folder = Path(name).expanduser()
+    if folder.is_absolute():
         return [folder / file for file in FILES]
     from huggingface_hub import try_to_load_from_cache
 

@@ -64,7 +64,8 @@ class Server(socketserver.ThreadingTCPServer):
         return {"state": self.state}
 
     def load(self) -> VectorStore:
-        if not (files := model.at_hand(self.name)):
+        files = model.at_hand(self.name)
+        if not files:
             self.state = "downloading"
             files = model.download(self.name)
             self.state = "loading"

@@ -27,8 +27,10 @@ class Matrix:
         stream = new.values_list("id", "number", "data", "model").iterator()
         while chunk := list(islice(stream, 5000)):
             self.read_up_to = chunk[-1][0]
-            if usable := {number: data for _, number, data, made_by in chunk if made_by == model}:
-                if (short := max(usable) + 1 - len(self.rows)) > 0:
+            usable = {number: data for _, number, data, made_by in chunk if made_by == model}
+            if usable:
+                short = max(usable) + 1 - len(self.rows)
+                if short > 0:
                     self.rows = np.pad(self.rows, ((0, short + len(self.rows) // 8), (0, 0)))
                 self.rows[list(usable)] = np.frombuffer(b"".join(usable.values()), np.float16).reshape(len(usable), -1)
 
@@ -38,7 +40,8 @@ class VectorStore:
         self.model, self.encode = model, encode
         self.matrices: dict[int, Matrix] = {}
         self.reading, self.embedding = threading.Lock(), threading.Lock()
-        if (stale := Vector.objects.exclude(model=model)).exists():
+        stale = Vector.objects.exclude(model=model)
+        if stale.exists():
             with transaction.atomic():
                 Memory.objects.filter(pk__in=stale.values("memory")).update(embedded=False)
                 stale.delete()
@@ -61,7 +64,8 @@ class VectorStore:
     def drop(self, user_id: int, number: int) -> None:
         """A new vector may have been read before this word of the old one arrived, so the store has the last say."""
         with self.reading:
-            if (matrix := self.matrices.get(user_id)) and number < len(matrix.rows) and matrix.rows[number].any():
+            matrix = self.matrices.get(user_id)
+            if matrix and number < len(matrix.rows) and matrix.rows[number].any():
                 own = Memory.objects.filter(user=user_id, number=number)
                 kept = Vector.objects.filter(memory__in=own, model=self.model).first()
                 matrix.rows[number] = np.frombuffer(kept.data, np.float16) if kept else 0

@@ -32,7 +32,8 @@ class RunClient:
 
     def connect(self) -> None:
         _connected[self.run_id] += 1
-        if countdown := _countdowns.pop(self.run_id, None):
+        countdown = _countdowns.pop(self.run_id, None)
+        if countdown:
             countdown.cancel()
 
     def disconnect(self, *, hung_up: bool) -> None:

@@ -75,7 +75,8 @@ def take(user: User, placed: Placed, *, is_retry: bool) -> ClientHistory:
 
 def _carry_on(user: User, told: Told) -> ClientHistory | None:
     shown = told.exchanges[-1][1] if told.exchanges else ""
-    if not (named := _RUN_LINK.search(shown[-200:])) or not (run := user.runs.filter(pk=named[1]).first()):
+    named = _RUN_LINK.search(shown[-200:])
+    if not named or not (run := user.runs.filter(pk=named[1]).first()):
         return None
     word = unicodedata.normalize("NFKC", told.message).casefold().strip(" \t\r\n.!。`")
     # Only what the person was really shown can be decided, whatever a client puts in the assistant's mouth.

@@ -65,7 +65,8 @@ class Directory:
         path = self.root / name
         if path.parent.resolve() != path.parent or not os.path.lexists(path):
             return None
-        if not stat.S_ISREG(mode := path.lstat().st_mode):
+        mode = path.lstat().st_mode
+        if not stat.S_ISREG(mode):
             return None if stat.S_ISDIR(mode) else NOT_A_FILE
         with path.open("rb") as file:
             return file_digest(file, "sha256").digest(), bool(mode & stat.S_IXUSR)

@@ -75,10 +75,12 @@ class Job:
         given = self.scratch / ("task.json" if self.program.reads_json else "task.txt")
         outcome = self._shell(self.program.command, directory.root, given)
         evidence = [outcome.evidence("run_command", {"program": self.program.command})]
-        if failure := self._failure(outcome):
+        failure = self._failure(outcome)
+        if failure:
             return "failure", failure | {"evidence": evidence}
         files, left_out = directory.changes()  # before the check, whose litter is not the program's work
-        if check := task["check"]:
+        check = task["check"]
+        if check:
             evidence.append(self._shell(check, directory.root, Path(os.devnull)).evidence("check", {"command": check}))
         summary = "\n\n".join(filter(None, [outcome.stdout or outcome.stderr, left_out]))
         return "result", {"summary": summary, "evidence": evidence, "files": files}
@@ -86,7 +88,8 @@ class Job:
     def _failure(self, outcome: Outcome) -> Json | None:
         file, last_words = self.scratch / "failure", outcome.output[-IN_A_REASON:]
         written = file.read_text(encoding="utf-8-sig", errors="replace").strip() if file.exists() else ""
-        if reported := REPORTED.match(written):
+        reported = REPORTED.match(written)
+        if reported:
             return {"level": reported[1].lower(), "reason": reported[2] or last_words}
         if written or outcome.exit_code:
             return {"level": "retry", "reason": written or f"The program exited with {outcome.exit_code}. {last_words}"}

@@ -34,7 +34,8 @@ class Session:
         threading.Thread(target=self._beat, daemon=True).start()
         try:
             while True:
-                if task := self._insist(CLAIM, {"working_on": []}):
+                task = self._insist(CLAIM, {"working_on": []})
+                if task:
                     self._do(task)
         except Refused as refusal:
             if refusal.status != UNAUTHORISED:

@@ -91,8 +91,10 @@ def _remarks(done: Json) -> list[str]:
             "`jarvis token` and `jarvis remote invite`, or restore with --keep-tokens."
         )
     lines.append("Passwords, users and paired chats are as in the backup. Repeat any change that you made since.")
-    if held := done["held_deliveries"]:
+    held = done["held_deliveries"]
+    if held:
         lines.append(f"Held back {count(held, 'message')} that may have been sent: `jarvis deliveries --failed`")
-    if mended := done["mended_values"]:
+    mended = done["mended_values"]
+    if mended:
         lines.append(f"Mended {count(mended, 'value')} that PostgreSQL cannot hold: a NUL, or an overlong name.")
     return lines + [f"The backup's {name} was left out of config.toml." for name in done["dropped_settings"]]

@@ -81,7 +81,8 @@ def add(
 def remove(name: str, as_json: AsJson = False) -> None:
     """Remove a channel, with its credentials and pairings."""
     api = connect()
-    if not (row := next((row for row in api.rows("/api/channels") if row["name"] == name), None)):
+    row = next((row for row in api.rows("/api/channels") if row["name"] == name), None)
+    if not row:
         raise Failure(f"There is no channel {name}. `jarvis channels` lists them.")
     api.request("DELETE", path("channels", row["id"]))
     result({"removed": name}, as_json, f"Removed {name}.")

@@ -100,16 +100,19 @@ def _redis() -> str:
 def _port() -> str:
     from operations.service import control  # imported where needed, to keep the other commands quick
 
-    if addresses := state.find():
+    addresses = state.find()
+    if addresses:
         return f"Jarvis has {addresses.url}"
     return f"{control.claim_port(config.current().bind, config.current().port, 'JARVIS_PORT')} is free"
 
 
 def _services() -> str:
-    if not (addresses := state.find()):
+    addresses = state.find()
+    if not addresses:
         raise Caution("Jarvis is not running. Start it with `jarvis start`.")
     needed = {"web", "worker", "beat"} | (set() if config.current().redis_url else {"redis"})
-    if down := sorted(needed - registry.running().keys()):
+    down = sorted(needed - registry.running().keys())
+    if down:
         raise Failure(f"Not running: {', '.join(down)}. See the logs in {config.home() / 'logs'}.")
     status = connection.impatient(addresses.url).get("/api/status")
     if not status["workers"]:
@@ -125,13 +128,15 @@ def _model() -> str:
         raise Caution("No model is set. Run `jarvis setup`.")
     if model == config.LOCAL_MODEL and not choosing.local_needs()["ready"]:
         raise Failure("The local model is not downloaded. Run `jarvis setup local`.")
-    if not (verdict := choosing.probe())["ok"]:
+    verdict = choosing.probe()
+    if not verdict["ok"]:
         raise Failure(verdict["message"])
     return verdict["message"]
 
 
 def _sandbox() -> str:
-    if problem := launch.output("tools.sandbox"):
+    problem = launch.output("tools.sandbox")
+    if problem:
         raise Caution(problem)
     return "commands run in a sandbox"
 

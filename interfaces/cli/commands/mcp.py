@@ -46,7 +46,8 @@ def reload(as_json: AsJson = False) -> None:
     """Read mcp.json again, and ask each server for its tools."""
     api = connect()
     api.timeout = RELOAD_SECONDS
-    _show(found := api.post("/api/mcp/reload"), as_json)
+    found = api.post("/api/mcp/reload")
+    _show(found, as_json)
     raise typer.Exit(any(server["state"] not in COLOURS for server in found["servers"]))
 
 
@@ -74,7 +75,8 @@ def _show(found: Json, as_json: bool) -> None:
         return
     for server in found["servers"]:
         say(line(f"{server['name']}: {server['state']}. {server['note']}", COLOURS.get(server["state"], "red")))
-        if tools := [tool for tool in server["tools"] if not tool["withdrawn"]]:
+        tools = [tool for tool in server["tools"] if not tool["withdrawn"]]
+        if tools:
             listing(tools, False, "", tool="own_name", confirmation=_confirmation, description=_about)
         say()
     if found["problem"]:

@@ -101,7 +101,8 @@ def install(
     from operations.service import autostart
 
     file = autostart.write()
-    if problem := autostart.enable() if enable else "":
+    problem = autostart.enable() if enable else ""
+    if problem:
         note(f"{problem.rstrip('.')}. Run this again from a login session, or use `jarvis start`.", "yellow")
     is_on = enable and not problem
     outcome = "Jarvis is starting, and will at every login." if is_on else "It is not running as a service yet."

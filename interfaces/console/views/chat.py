@@ -67,7 +67,8 @@ def _draft(run: Run) -> str:
 def draft(request: HttpRequest, id: str) -> HttpResponse:
     """The answer so far."""
     run = reads.run(user_of(request), id)
-    if text := _draft(run):
+    text = _draft(run)
+    if text:
         return render(request, "console/parts/draft.html", {"run": run, "draft": text})
     return HttpResponse(status=204)
 

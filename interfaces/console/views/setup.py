@@ -38,7 +38,8 @@ class Installation:
 
     def _run(self, replaced: str) -> None:
         try:
-            if (done := launch.run("workers.local", "install")).returncode:
+            done = launch.run("workers.local", "install")
+            if done.returncode:
                 self.failure = launch.last_line(done.stderr) or f"The installer ended with status {done.returncode}."
             elif config.current().model == replaced:  # a choice made meanwhile stands
                 choosing.store(LOCAL_MODEL)

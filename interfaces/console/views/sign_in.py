@@ -28,7 +28,8 @@ class Credentials(AuthenticationForm):
 
     def clean(self) -> dict[str, Any]:
         assert self.request
-        if not (name := self.cleaned_data.get("username", "")) or not self.cleaned_data.get("password"):
+        name = self.cleaned_data.get("username", "")
+        if not name or not self.cleaned_data.get("password"):
             raise self.get_invalid_login_error()
         address = self.request.META.get("REMOTE_ADDR", "")
         if not attempts.admit(name, address):
@@ -54,7 +55,8 @@ sign_in = public(SignIn.as_view())
 @require_GET
 @public
 def follow_link(request: HttpRequest, secret: str) -> HttpResponse:
-    if (user := accounts.authenticate(secret, Token.Kind.SIGN_IN)) is None:
+    user = accounts.authenticate(secret, Token.Kind.SIGN_IN)
+    if user is None:
         return render(request, "console/sign_in.html", {"stale_link": True}, status=403)
     auth.login(request, user)
     return redirect("/")

@@ -32,7 +32,8 @@ class Command(BaseCommand):
             raise _failure(error, f"Cannot use the database: {error}. {fix}.") from None
 
     def _migrate(self) -> None:
-        if not (steps := schema.applied()):
+        steps = schema.applied()
+        if not steps:
             with schema.all_or_nothing():
                 schema.migrate()
         elif steps != schema.known():
