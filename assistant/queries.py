@@ -36,7 +36,7 @@ def is_private(by: Run | None) -> bool:
 
 
 def shown_to(run: Run | None, rows: QuerySet[M]) -> QuerySet[M]:
-    """With no run, a person is asking."""
+    """Hide local-only rows from a run that may use a hosted model. With no run, a person is asking, and sees all."""
     return rows.filter(local_only=False) if run and not run.stays_local else rows
 
 

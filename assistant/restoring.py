@@ -30,7 +30,7 @@ def _skip_requests(now: datetime) -> list[int]:
 
 
 def _hold_deliveries(now: datetime) -> int:
-    """They wait for a person to retry them, and are dated so that the fallback does not take them."""
+    """Held deliveries wait for a person to retry them, and are dated so that the fallback does not take them."""
     failed = Delivery.Status.FAILED
     held = Delivery.objects.filter(status__in=Delivery.OWED).update(status=failed, error=MAY_HAVE_GONE)
     Delivery.objects.filter(status=failed).update(queued_at=now - sending.PATIENCE[Delivery.Status.HELD])

@@ -114,7 +114,9 @@ def _growth(measure: dict[str, Any], unit: str) -> Iterator[str]:
         rows = []
         for group, views in figures["ms"].items():
             slowest = max(views.values(), key=lambda times: times[-1])
-            rows.append([group + (f" (slowest of {len(views)})" * (len(views) > 1)), *map(chart.number, slowest)])
+            rows.append(
+                [group + (f" (slowest of {len(views)})" if len(views) > 1 else ""), *map(chart.number, slowest)]
+            )
         yield _table([f"{NAMES[runtime]}: ms", *(f"{size:,} {unit}" for size in figures["sizes"])], rows)
 
 

@@ -39,7 +39,7 @@ class Failure(Exception):
 
     @classmethod
     def of(cls, error: Exception) -> "Failure":
-        """From one of LiteLLM's exceptions, or the network's."""
+        """The failure that one of LiteLLM's exceptions, or the network's, stands for."""
         if isinstance(error, Failure):
             return error
         return replace(cls._explaining(error), cut=_was_cut(error))

@@ -80,14 +80,14 @@ class Meter:
 
     @property
     def _high_guess(self) -> int:
-        """For a count that the provider does not give. It has presumably kept to the limit that it was sent."""
+        """Estimate the output tokens when the provider gives no count, assuming that it kept to the limit."""
         return max(self._written, min(math.ceil(self._bytes / 3), self._limit))
 
     def of_reply(self) -> Usage:
         return self._usage(self._count("completion_tokens") or self._high_guess)
 
     def of_cut(self) -> Usage:
-        """With no stream to watch, the provider may have written all that it was asked for."""
+        """The usage of a call that was cut off. If it was not streamed, assume that all of the limit was written."""
         if not self._heard and not self._body.get("stream"):
             return self._usage(self._limit)
         return self._usage(max(self._count("completion_tokens"), self._high_guess))

@@ -23,7 +23,7 @@ def load(module: str, extra: str) -> ModuleType:
 
 
 def command(extra: str) -> str:
-    """It names the extra's own libraries, which holds however Jarvis was installed."""
+    """The command that installs an extra. It names the libraries, so it works however Jarvis was installed."""
     listed = (each.partition(";") for each in importlib.metadata.requires(DISTRIBUTION) or [])
     wanted = [name.strip() for name, _, marker in listed if f"extra == '{extra}'" in marker.replace('"', "'")]
     if importlib.util.find_spec("pip"):

@@ -175,7 +175,7 @@ class McpServerAdmin(Ledger):
     ]
 
     def its_tools(self, server: models.McpServer) -> str:
-        return "\n".join(tool.name + " (waived)" * (not needs_approval(tool)) for tool in server.tools.all())
+        return "\n".join(tool.name if needs_approval(tool) else f"{tool.name} (waived)" for tool in server.tools.all())
 
     @admin.action(description="Reload all from mcp.json")
     def reload(self, request: HttpRequest, rows: QuerySet[Any]) -> None:

@@ -122,7 +122,7 @@ def live_workers() -> QuerySet[Worker]:
 
 
 def absent_agents(roles: Collection[str]) -> dict[str, str]:
-    """Those of these remote roles that have nobody online, each with the words to say so."""
+    """Which of these remote roles have no agent online, each with a message that says so."""
     absent = set(roles) - set(online_agents(roles).values_list("role", flat=True))
     return {role: f"No {role} agent is online. Start one with `jarvis agent --role {role}`." for role in absent}
 
@@ -152,8 +152,8 @@ def caller(task: Task) -> permissions.Caller:
 
 def usable_tools(task: Task) -> list[Tool]:
     who = caller(task)
-    chore = task.run.chore
-    listed = [get(Tool, chore)] if chore else _tools_by_role(*grants_stamp())[task.role_id]
+    reporting_tool = task.run.chore
+    listed = [get(Tool, reporting_tool)] if reporting_tool else _tools_by_role(*grants_stamp())[task.role_id]
     return [tool for tool in listed if not permissions.refusal(tool, who)]
 
 

@@ -41,7 +41,7 @@ def require_current() -> None:
 
 
 def connect_alone() -> None:
-    """For a command's one long job. A pool would say only that it timed out, and not why."""
+    """Connect without the pool, for a command's one long job. A pool would report a timeout and hide its cause."""
     options = connection.settings_dict["OPTIONS"]
     if options.pop("pool", None):
         options["options"] += " -c idle_in_transaction_session_timeout=0"

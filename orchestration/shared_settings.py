@@ -35,12 +35,12 @@ def _cipher() -> Fernet:
 
 
 def publish() -> None:
-    """From now on, so that an edit of the settings is passed on and a wiped Redis is filled again."""
+    """Keep publishing the settings, so that an edit is passed on and a wiped Redis is filled again."""
     _repeat(_put)
 
 
 def adopt() -> None:
-    """From now on. With no model of its own, this waits for the server's, or it would fail every task it took."""
+    """Keep taking the server's settings. A worker with no model waits for them, or it would fail every task."""
     if not _try(_take) and not config.current().model:
         log.warning("Waiting for the web server to share its settings. Is it running, with the same two URLs?")
         while not _try(_take):

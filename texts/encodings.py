@@ -26,7 +26,7 @@ class Ambiguous(NotText):
 
 
 def decode(data: bytes) -> str:
-    """With no byte-order mark, and line feeds only."""
+    """The text, with no byte-order mark and with line feeds as its only line endings."""
     file = io.BytesIO(data)
     return io.TextIOWrapper(file, detect(file), errors="replace").read().removeprefix(BOM)
 

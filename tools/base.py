@@ -76,7 +76,7 @@ class Tool:
     transactional: bool = False
     # It steers the run and does nothing in the world, so it is no evidence and is not listed among the actions.
     control: bool = False
-    # A chore reports by it, and no other run may call it.
+    # A background run reports by it, and no other run may call it.
     chore: bool = False
     # Given the context and the arguments, says why a person must approve this very call, or returns "".
     concern: Callable[[Context, dict[str, Any]], str] | None = None
@@ -149,4 +149,4 @@ READ_ONLY: dict[str, Any] = {"permission_class": "read", "side_effect_scope": "n
 ROW_WRITE: dict[str, Any] = {"transactional": True, "returns_structured_evidence": True, "reads": Text.NONE}
 EVERY_ROLE = ("coordinator", "executor", "scheduler", "retriever", "analyst", "verifier")
 CONTROL: dict[str, Any] = READ_ONLY | ROW_WRITE | {"control": True}
-CHORE: dict[str, Any] = ROW_WRITE | {"chore": True, "roles": ()}
+BACKGROUND_REPORT: dict[str, Any] = ROW_WRITE | {"chore": True, "roles": ()}

@@ -93,7 +93,8 @@ class Connection:
                     raise Stopped("Stopped before it finished.")
                 if time.monotonic() > deadline:
                     raise TimeoutError(f"it did not answer within {timeout:g} seconds")
-                futures.wait([self._ended, *[future] * (not future.done())], POLL_SECONDS, futures.FIRST_COMPLETED)
+                awaited = [self._ended] if future.done() else [self._ended, future]
+                futures.wait(awaited, POLL_SECONDS, futures.FIRST_COMPLETED)
             return future.result()
 
         try:

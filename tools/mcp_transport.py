@@ -98,7 +98,8 @@ class Wire:
 
     async def _note_refusal(self, reply: "Response") -> None:
         if reply.request.method == "POST" or self.server.sse:
-            advice = "Check the token in its headers; Jarvis cannot sign in." * (reply.status_code in (401, 403))
+            refused = reply.status_code in (401, 403)
+            advice = "Check the token in its headers; Jarvis cannot sign in." if refused else ""
             self.fault = f"It answered HTTP {reply.status_code}. {advice}" * reply.is_error
 
     async def _bound(self, reply: "Response") -> None:

@@ -97,7 +97,7 @@ def confined(
 
 
 def _bubblewrap(view: list[tuple[Path, Access]], folder: Path, network: bool) -> list[str]:
-    # The parent is the keeper's main thread, which lasts as long as the keeper does.
+    # The parent is the reaper's main thread, which lasts as long as the reaper does.
     arguments = [shutil.which("bwrap") or "bwrap", "--die-with-parent", "--unshare-all", "--cap-drop", "ALL"]
     arguments += ["--share-net"] if network else []
     arguments += ["--ro-bind", "/", "/"]
@@ -145,7 +145,7 @@ def _supervise(
     if stop.is_set():  # the search for credentials may have been cut short, so nothing may start
         return Outcome(STOPPED, "[Stopped before it began.]")
     deadline = time.monotonic() + timeout
-    # Leaving the block closes the keeper's input, and waits until it has killed whatever is left.
+    # Leaving the block closes the reaper's input, and waits until it has killed whatever is left.
     with subprocess.Popen(
         [sys.executable, "-EP", reaper.__file__, *program],
         cwd=folder,

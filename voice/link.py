@@ -62,7 +62,7 @@ def _connect() -> socket.socket:
 
 
 def _spawn() -> None:
-    """It is handed a socket that is already listening, where requests wait while it starts."""
+    """The process is handed a socket that is already listening, where requests wait while it starts."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         ENGINE.start("serve", env=os.environ, stdin=listener.fileno())
         ENGINE.address_file().write_text(str(listener.getsockname()[1]))

@@ -1,6 +1,6 @@
 """Where tasks keep their files, and how those reach other tasks, other hosts and the user's folder."""
 
-from workspaces import merge  # noqa: F401 (the server must know every errand)
+from workspaces import merge  # noqa: F401 (the server must know every server call)
 from workspaces.remote_transfer import Transfer, incoming, outgoing
 
 __all__ = ["Transfer", "incoming", "outgoing"]

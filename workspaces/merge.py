@@ -123,7 +123,7 @@ def _finish_delivery(receipt: ToolCall, said: str, left: list[str]) -> None:
 
 
 def _finish(receipt: ToolCall, said: str, *, ok: bool = True) -> None:
-    """With no lease, because what was done is true even if the run has been cancelled since."""
+    """Close the receipt without a lease: what was done is true even if the run has been cancelled since."""
     with change(receipt.run_id) as c:
         calls.close(c, receipt.task, receipt, ok, said)
         if not ok:

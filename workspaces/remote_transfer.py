@@ -40,7 +40,7 @@ def outgoing(task: Task) -> Transfer:
 
 
 def _lend(task: Task, store: Store) -> Workspace:
-    """Of the shared folder, only what this task and those before it made."""
+    """Start a remote task with only those files of the shared folder that it or its upstream tasks made."""
     folder, now = shared.source(task.run), timezone.now()
     names = shared.made_by(task.run, [task.id, *queries.upstream_ids(task)])
     tree = store.save(folder.upload(store, folder.pick(names)))

@@ -119,7 +119,7 @@ class Repository:
         return {name: facts.split() for facts, name in zip(fields[::2], fields[1::2], strict=False)}
 
     def staged(self, old: str, new: str) -> list[str]:
-        """Of the files that differ between two commits, those that the index has as neither does."""
+        """The files that differ between two commits, and whose staged content matches neither."""
         names = set(self._between(old, new))
         for commit in old, new:
             names &= set(self._on_index("diff-index", "--cached", "--name-only", "-z", commit).split(b"\0"))

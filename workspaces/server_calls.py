@@ -1,4 +1,4 @@
-"""Only the server touches a run's real folder. A worker elsewhere leaves it an errand, and waits for the reply."""
+"""Only the server touches a run's real folder. A worker elsewhere stores a server call and awaits the reply."""
 
 import logging
 import threading
@@ -24,10 +24,10 @@ log = logging.getLogger(__name__)
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-BELL = "jarvis:errands"
-POLL_SECONDS, POLLS_A_RING = 0.04, 25
+CHANNEL = "jarvis:errands"
+POLL_SECONDS, POLLS_PER_PUBLISH = 0.04, 25
 _known: dict[str, Callable[..., Any]] = {}
-_in_hand: set[str] = set()
+_running: set[str] = set()
 
 
 def server_call(function: F) -> F:
@@ -48,7 +48,7 @@ def _ask(task: Task, name: str, arguments: tuple[Any, ...]) -> Any:
     insert([asked])
     row = ServerCall.objects.filter(pk=asked.pk)
     try:
-        while not (reply := _ring_and_wait(asked)):
+        while not (reply := _publish_and_wait(asked)):
             with holding(task):  # the wait ends with the lease, and so with the run's budget
                 pass
     finally:
@@ -58,10 +58,10 @@ def _ask(task: Task, name: str, arguments: tuple[Any, ...]) -> Any:
     raise Refused(reply["refusal"]) if reply["refusal"] else LeaseLost
 
 
-def _ring_and_wait(asked: ServerCall) -> dict[str, Any] | None:
+def _publish_and_wait(asked: ServerCall) -> dict[str, Any] | None:
     with suppress(RedisError):
-        broker.client().publish(BELL, str(asked.pk))
-    for _ in range(POLLS_A_RING):
+        broker.client().publish(CHANNEL, str(asked.pk))
+    for _ in range(POLLS_PER_PUBLISH):
         release_connection()
         time.sleep(POLL_SECONDS)
         reply = ServerCall.objects.values_list("reply", flat=True).get(pk=asked.pk)
@@ -71,26 +71,26 @@ def _ring_and_wait(asked: ServerCall) -> dict[str, Any] | None:
 
 
 def serve() -> None:
-    """Make this process the one that runs errands. With SQLite there is no other host to send any."""
+    """Make this process the one that runs server calls. With SQLite there is no other host to send any."""
     if connection.vendor != "sqlite":
         hosts.declare_server()
-        threading.Thread(target=_listen, name="errands", daemon=True).start()
+        threading.Thread(target=_listen, name="server-calls", daemon=True).start()
 
 
 def _listen() -> None:
-    runners = ThreadPoolExecutor(4, "errand")
+    runners = ThreadPoolExecutor(4, "server-call")
     while True:
         try:
             hosts.publish_home()
             connection.close()
-            with broker.client().pubsub(ignore_subscribe_messages=True) as bell:
-                bell.subscribe(BELL)
+            with broker.client().pubsub(ignore_subscribe_messages=True) as pubsub:
+                pubsub.subscribe(CHANNEL)
                 while True:
-                    ring = bell.get_message(timeout=10)
-                    if not ring:
-                        bell.ping()  # only writing shows that a connection is dead
-                    elif ring["type"] == "message" and (key := ring["data"].decode()) not in _in_hand:
-                        _in_hand.add(key)
+                    message = pubsub.get_message(timeout=10)
+                    if not message:
+                        pubsub.ping()  # only writing shows that a connection is dead
+                    elif message["type"] == "message" and (key := message["data"].decode()) not in _running:
+                        _running.add(key)
                         runners.submit(_run, key)
         except (RedisError, *DATABASE_AWAY):
             connection.close()
@@ -98,13 +98,13 @@ def _listen() -> None:
 
 
 def _run(key: str) -> None:
-    """An errand that is dropped here is rung for again."""
+    """A server call that is dropped here is not lost: its worker publishes it again."""
     try:
         waiting = ServerCall.objects.filter(pk=key, reply__isnull=True)
         for asked in waiting.select_related("task__run__user"):
             waiting.update(reply=_reply(asked))
     finally:
-        _in_hand.discard(key)
+        _running.discard(key)
         connection.close()
 
 
@@ -119,5 +119,5 @@ def _reply(asked: ServerCall) -> dict[str, Any]:
     except DATABASE_AWAY:
         raise
     except Exception as error:
-        log.exception("The errand %s failed", asked.name)
+        log.exception("The server call %s failed", asked.name)
         return {"refusal": redact(f"The server could not use the folder: {error!r}")}

@@ -119,7 +119,7 @@ class OwnTree(Copy):
         return self.copy.scan(ignoring=True, also=[*self.given, self.written])
 
     def _give_repository(self, workspace: Workspace) -> None:
-        """It is the agent's from then on: Jarvis reads only the files beside it."""
+        """Give the copy a `.git` of its own. The agent may change that freely, so Jarvis never reads it again."""
         root = self.copy.root
         mark = root.with_suffix(f".{workspace.round_id}")
         if not (mark.exists() and (root / ".git").exists()):

@@ -19,7 +19,7 @@ class WatchAdmin(Rows):
         return consent.state(watch)
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        """Unwatching does it, and also stops the folder's chore. Deleting its user still takes it along."""
+        """Unwatching does it, and also stops the folder's background run. Deleting its user still takes it along."""
         return "/assistant/watch/" not in request.path and super().has_delete_permission(request, obj)
 
 

@@ -56,7 +56,7 @@ def _stop(message: Received, words: str) -> str:
         with suppress(Conflict), transaction.atomic():  # it has just ended
             steering.cancel(run)
     lines = [say(message.contact, "stopped" if going or dropped else "idle")]
-    return " ".join(lines + [say(message.contact, "dropped", count=dropped)] * bool(dropped))
+    return " ".join([*lines, say(message.contact, "dropped", count=dropped)] if dropped else lines)
 
 
 def _recent(message: Received) -> QuerySet[Conversation]:

@@ -104,7 +104,7 @@ def _read(message: Received) -> None:
 
 
 def _start(queued: list[Received]) -> None:
-    """Those that have waited together become one request, which sees the answer to the one before."""
+    """Messages that have waited together become one request, which sees the answer to the one before."""
     if _may_go_on(queued):
         return
     if _must_wait(queued[-1]):

@@ -16,7 +16,7 @@ from jarvis_project import secrets
 
 
 def _fernet() -> ModuleType:
-    """It takes 5 MiB, which a home with no channel need not spend."""
+    """Imported late: the library takes 5 MiB, which a home with no channel need not spend."""
     return import_module("cryptography.fernet")
 
 

@@ -14,7 +14,7 @@ NOBODY = "no model, since none is set up yet"
 
 
 def model(local_only: bool) -> str:
-    """A chore is pinned to this, so neither a role's own model nor a fallback sees its brief."""
+    """A background run is pinned to this, so neither a role's own model nor a fallback sees its brief."""
     return config.LOCAL_MODEL if local_only else config.current().model
 
 

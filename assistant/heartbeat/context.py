@@ -1,4 +1,4 @@
-"""What a chore is told besides the news: the projects concerned, and what the user has heard already."""
+"""What a background run is told besides the news: the projects concerned, and what the user has heard already."""
 
 from collections.abc import Sequence
 

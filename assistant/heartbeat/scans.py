@@ -119,7 +119,8 @@ class Scan:
                 return
             text = as_text(bytes(edit.before)) or ""
         if before is not None:
-            self.found += [Difference(name, "edited", before, text)] * (before != text)
+            if before != text:
+                self.found.append(Difference(name, "edited", before, text))
         elif text.strip():
             what = "edited; no earlier copy was kept, so this is all of it" if self.changed[name][0] else "new"
             self.found.append(Difference(name, what, "", text))

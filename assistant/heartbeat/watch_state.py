@@ -43,7 +43,7 @@ def note_change(watch: int) -> None:
 
 
 def last_change(watch: int) -> int:
-    """In nanoseconds; 0 if the watcher has yet to note one."""
+    """When the folder last changed, in nanoseconds; 0 if the watcher has yet to note a change."""
     try:
         return _file(watch, "changed").stat().st_mtime_ns
     except FileNotFoundError:

@@ -139,7 +139,7 @@ def left_out_of(root: Path) -> list[str]:
 
 
 def _call_off(user: User, path: str) -> None:
-    """Cancel the chores whose briefs hold something of this folder: its own, and any reflection."""
+    """Cancel the background runs whose briefs hold something of this folder: its own, and any reflection."""
     own = of(user).filter(path=path).values("run")
     for run in background_runs.of(user).filter(Q(pk__in=own) | Q(subject__folder__in=["", path]), ended_at=None):
         with suppress(Conflict):

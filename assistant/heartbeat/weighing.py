@@ -1,4 +1,4 @@
-"""From a folder's changes to a chore, and from the chore's report to a discovery.
+"""From a folder's changes to a background run, and from the background run's report to a discovery.
 
 The differences are stored in the transaction that moves the baseline, and cleared in the one that records the report.
 """

@@ -11,7 +11,7 @@ from orchestration.models import Run
 from orchestration.store.rows import update
 from texts.display import as_text
 
-CHORE = "drop_outdated"
+TOOL = "drop_outdated"
 MOST_FACTS = 50
 MOST_PAIRS = 10
 RIVALS = 3
@@ -23,7 +23,7 @@ def start(user: User) -> None:
     if not waiting:
         return
     with transaction.atomic():
-        if pacing.must_wait(pacing.progress(user, CHORE)):
+        if pacing.must_wait(pacing.progress(user, TOOL)):
             return
     pairs: list[tuple[Memory, Memory]] = []
     for new in waiting:  # outside a transaction, since the embedder writes as it answers
@@ -57,7 +57,7 @@ def _rivals(new: Memory) -> list[Memory]:
 
 @transaction.atomic
 def _ask(user: User, pairs: list[tuple[Memory, Memory]]) -> None:
-    progress = pacing.progress(user, CHORE)
+    progress = pacing.progress(user, TOOL)
     private = pairs[0][1].local_only
     pairs = [(old, new) for old, new in pairs if new.local_only == private]
     if progress.tries >= pacing.MOST_TRIES:
@@ -70,18 +70,18 @@ def _ask(user: User, pairs: list[tuple[Memory, Memory]]) -> None:
         pacing.start(progress, "Consolidating memories", "\n".join(lines), subject, model)
 
 
-def settle(chore: Run, outdated: list[int]) -> int:
+def settle(run: Run, outdated: list[int]) -> int:
     """Supersede the old memory of each of these pairs, and say how many. One edited or told again meanwhile stays."""
-    assert chore.subject
-    if not all(1 <= number <= len(chore.subject) for number in outdated):
-        raise Refused(f"Give only numbers from 1 to {len(chore.subject)}.")
+    assert run.subject
+    if not all(1 <= number <= len(run.subject) for number in outdated):
+        raise Refused(f"Give only numbers from 1 to {len(run.subject)}.")
     dropped = 0
-    for number, pair in enumerate(chore.subject, 1):
-        old, new = (queries.memories(chore.user).filter(pk=id, text=text).first() for id, text in pair)
+    for number, pair in enumerate(run.subject, 1):
+        old, new = (queries.memories(run.user).filter(pk=id, text=text).first() for id, text in pair)
         if new:
             update(new, consolidated=True)
         if old and new and number in outdated and old.at <= new.at:
             actions.supersede(old, new)
             dropped += 1
-    update(pacing.progress(chore.user, CHORE), tries=0)
+    update(pacing.progress(run.user, TOOL), tries=0)
     return dropped

@@ -1,4 +1,4 @@
-"""Memories from conversations. The chore is shown the user's own words and nothing else: no answer, page or file."""
+"""Memories from conversations. The model is shown only the user's own words: no answer, page or file."""
 
 from collections.abc import Mapping
 from datetime import datetime, timedelta
@@ -14,7 +14,7 @@ from jarvis_project import config
 from orchestration.models import Run, ToolCall
 from orchestration.store.rows import update
 
-CHORE = "keep_memories"
+TOOL = "keep_memories"
 MOST_RUNS = 200
 ROOM = 3000  # characters in a brief
 FEWEST_TERMS = 2  # "thanks" is nothing to weigh
@@ -24,7 +24,7 @@ SETTLE_SECONDS = 60
 
 @transaction.atomic
 def start(user: User) -> None:
-    progress = pacing.progress(user, CHORE)
+    progress = pacing.progress(user, TOOL)
     if pacing.must_wait(progress):
         return
     settled = timezone.now() - timedelta(seconds=min(config.current().think_interval_seconds, SETTLE_SECONDS))
@@ -61,10 +61,10 @@ def _fit_to_read(run: Run, forgotten: forgetting.Filter) -> str:
     return " ".join(text.replace(forgetting.GAP, "").split())
 
 
-def keep(chore: Run, texts: Mapping[str, list[str]]) -> int:
-    """Store what the chore reports, by layer, and say how many."""
-    assert chore.subject
-    user, said = chore.user, chore.subject["said"]
+def keep(background_run: Run, texts: Mapping[str, list[str]]) -> int:
+    """Store what the background run reports, by layer, and say how many."""
+    assert background_run.subject
+    user, said = background_run.user, background_run.subject["said"]
     runs = {str(run.id): run for run in Run.objects.filter(pk__in=said)}
     unwanted = forgetting.Filter(Forgotten.objects.filter(user=user))  # with the wordings that the user has corrected
     told_again = set[forgetting.Fact]().union(
@@ -82,7 +82,7 @@ def keep(chore: Run, texts: Mapping[str, list[str]]) -> int:
         if run.relayed and layer == Memory.Layer.PERSONA:
             layer = Memory.Layer.KNOWLEDGE  # which is quoted as data
         actions.remember(user, text, layer, source=source, run=run, at=run.created_at, local_only=private)
-    _advance(pacing.progress(user, CHORE), datetime.fromisoformat(chore.subject["up_to"]))
+    _advance(pacing.progress(user, TOOL), datetime.fromisoformat(background_run.subject["up_to"]))
     return len(kept)
 
 

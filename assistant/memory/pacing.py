@@ -1,4 +1,4 @@
-"""When one of memory's chores may start: never two at once, and not over and over if it fails."""
+"""When one of memory's background runs may start: never two at once, and not over and over if it fails."""
 
 from contextlib import suppress
 from datetime import timedelta
@@ -19,10 +19,10 @@ TRIES = 3  # after these, each waits for a request to complete, which shows that
 MOST_TRIES = 6  # after these, the fault lies with the batch, and it is passed over
 
 
-def progress(user: User, chore: str) -> Progress:
+def progress(user: User, tool: str) -> Progress:
     """Locked until the transaction ends."""
     first = {"up_to": timezone.now() - LOOK_BACK}
-    return Progress.objects.select_for_update().get_or_create(user=user, chore=chore, defaults=first)[0]
+    return Progress.objects.select_for_update().get_or_create(user=user, chore=tool, defaults=first)[0]
 
 
 def must_wait(progress: Progress) -> bool:
@@ -36,7 +36,7 @@ def must_wait(progress: Progress) -> bool:
 
 
 def call_off(user: User) -> None:
-    """Cancel the chores under way, whose briefs may hold what has just been forgotten. They start again afresh."""
+    """Cancel the background runs under way, whose briefs may hold what has just been forgotten. They start afresh."""
     for each in Progress.objects.filter(user=user).select_related("run"):
         if each.run and not each.run.ended:
             with suppress(Conflict):

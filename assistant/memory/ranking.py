@@ -143,7 +143,7 @@ def score(signs: dict[str, float]) -> float:
 
 
 def _standing_out(cosines: dict[int, float]) -> dict[int, float]:
-    """From 0 to 1, since each model has its own range of cosines."""
+    """Rescale the cosines that stand above the noise to between 0 and 1, since each model has its own range."""
     ordered = nlargest(NOISE_RANK, cosines.values())
     if not ordered:
         return {}

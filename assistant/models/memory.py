@@ -134,7 +134,7 @@ class Tally(models.Model):
 
 
 class Progress(models.Model):
-    """How far one of memory's chores has come for a user."""
+    """How far one of memory's background runs has come for a user."""
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", db_index=False)
     chore = models.CharField(max_length=64)

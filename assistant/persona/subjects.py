@@ -47,6 +47,6 @@ def _english(text: str) -> set[str]:
 
 
 def _chinese(text: str) -> set[str]:
-    """It has no spaces, so every stretch of two to six characters may be the subject."""
+    """Chinese has no spaces, so every stretch of two to six characters may be the subject."""
     runs = re.findall(f"[{HAN}]{{2,}}", CHINESE_FILLER.sub(" ", text))
     return {run[at : at + size] for run in runs for size in range(2, 7) for at in range(len(run) - size + 1)}

@@ -25,7 +25,7 @@ class Listing:
         return f"{suffix}/" in self._names
 
     def folders(self) -> list[str]:
-        """Not links to folders: so there is no loop, and no way out of the folder that was chosen."""
+        """Subfolders, without symbolic links, which could loop or lead out of the folder that was chosen."""
         return [name for name, entry in self.entries.items() if entry.is_dir(follow_symlinks=False)]
 
     def matching(self, pattern: str) -> list[tuple["Listing", str]]:

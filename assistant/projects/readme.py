@@ -94,7 +94,7 @@ def _lines(text: str, notes: Notes) -> Iterator[tuple[str, str]]:
 
 @lru_cache(1024)
 def _heading(words: str) -> tuple[str, bool]:
-    """Its text, and whether all that is under it is of concern."""
+    """A heading's text, and whether its section is about open work, status or deadlines."""
     heading = plain(words).strip("# ")
     return heading, bool(OPEN_HEADING.match(heading) or STATE_HEADING.match(heading) or DUE.search(heading))
 

@@ -1,4 +1,4 @@
-"""Drafting skills: from a template for a project, or from what a chore wrote. A draft earns trust like any other."""
+"""Drafting skills: from a project's template, or from a background run's report. A draft earns trust like any other."""
 
 import ast
 import json

@@ -24,7 +24,7 @@ def root() -> Path:
     return config.home() / "skills"
 
 
-def keeper() -> User | None:
+def owner() -> User | None:
     """Whose skills the folder holds, if this process can see it."""
     return User.objects.filter(is_superuser=True).order_by("id").first() if hosts.on_server() else None
 
@@ -38,7 +38,7 @@ def names_on_disk() -> list[str]:
 
 def refresh(user: User, name: str | None = None) -> None:
     """Bring one of the user's skills up to date, or all of them."""
-    if user.is_superuser and user == keeper():
+    if user.is_superuser and user == owner():
         known, present = {skill.name: skill for skill in user.skills.all()}, names_on_disk()
         new = [each for each in present if each not in known and each == visible(each)]
         for each in (*known, *new[: max(MOST_SKILLS - len(known), 0)]):

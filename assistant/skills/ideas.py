@@ -1,4 +1,4 @@
-"""Noticing, with no model, what a skill might help with; and asking a chore to draft it."""
+"""Noticing, with no model, what a skill might help with; and asking a background run to draft it."""
 
 import re
 from collections.abc import Iterator
@@ -100,7 +100,7 @@ def _keep_new(user: User, found: list[SkillIdea]) -> None:
 
 
 def _draft_next(user: User) -> None:
-    """One at a time. The chore's tool closes the idea, so one that is still open when its run ends has failed."""
+    """One at a time. The run's tool closes the idea, so an idea that is still open when its run ends has failed."""
     idea = user.skill_ideas.filter(open=True).order_by("id").first()
     if idea is None or (idea.run and not idea.run.ended):
         return

@@ -20,7 +20,7 @@ LEASE = timedelta(minutes=10)  # a test that a crash cut off runs again after th
 
 
 def run() -> None:
-    owner = folder.keeper()
+    owner = folder.owner()
     if owner:
         folder.refresh(owner)
     trust.settle(SkillUse.objects.all())

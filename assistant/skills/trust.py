@@ -45,7 +45,7 @@ def move(skill: Skill, state: str, note: str = "", **fields: Any) -> None:
 
 
 def begin(skill: Skill) -> None:
-    """Its files are new, so whatever trust it had is gone."""
+    """The skill's files are new, so whatever trust it had is gone."""
     if skill.can_be_tested:
         move(skill, State.SANDBOX, "Its test is about to run.", tested_at=None, tools=[])
         test_soon(skill)

@@ -19,7 +19,7 @@ class Tensor:
     offset: int
 
     def rows(self, start: int, stop: int) -> np.ndarray:
-        """That slice of the first axis, as float32."""
+        """A slice of the tensor's first axis, as float32."""
         stored, width = np.dtype(_STORED_AS[self.dtype]), math.prod(self.shape[1:])
         count = min(stop, self.shape[0]) - start
         values = np.fromfile(self.path, stored, count * width, offset=self.offset + start * width * stored.itemsize)

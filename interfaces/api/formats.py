@@ -1,4 +1,4 @@
-"""The shapes that all endpoints share: JSON bodies, pages and server-sent events."""
+"""The formats that all endpoints share: JSON bodies, pages and server-sent events."""
 
 from collections.abc import Mapping
 from datetime import UTC, datetime

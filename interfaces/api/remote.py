@@ -13,8 +13,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from interfaces.api import remote_serializers as shapes
-from interfaces.api import remote_watch
+from interfaces.api import remote_serializers, remote_watch
 from interfaces.api.accounts import TokenSerializer
 from interfaces.api.auth import BearerAuthentication, BearerScheme, IsOwner, WriteRate, bearer, user_of
 from interfaces.api.formats import JSONParser, Strict, Wait
@@ -69,14 +68,16 @@ class Joining(viewsets.ViewSet):
     parser_classes = [AnyJSON]
 
     @extend_schema(
-        request=shapes.Registration,
+        request=remote_serializers.Registration,
         responses={201: inline_serializer("Registered", {"agent_id": s.UUIDField(), "token": s.CharField(), **PACE})},
     )
     @action(["POST"], detail=False)
     @idempotent
     def register(self, request: Request) -> Response:
         invitation = cast(Token | None, request.auth)
-        agent, secret = remote_agents.register(user_of(request), invitation, **shapes.Registration.read(request.data))
+        agent, secret = remote_agents.register(
+            user_of(request), invitation, **remote_serializers.Registration.read(request.data)
+        )
         return Response({"agent_id": agent.id, "token": secret} | _pace(), 201)
 
 
@@ -96,23 +97,25 @@ class AgentCalls(viewsets.ViewSet):
 
 class Presence(AgentCalls):
     @extend_schema(
-        request=shapes.Asking,
+        request=remote_serializers.Asking,
         responses=inline_serializer("Beat", {"abandon": s.ListField(child=s.UUIDField()), **PACE}),
     )
     @action(["POST"], detail=False)
     def heartbeat(self, request: Request) -> Response:
-        working_on = shapes.Asking.read(request.data).get("working_on", [])
+        working_on = remote_serializers.Asking.read(request.data).get("working_on", [])
         return Response({"abandon": remote_agents.heartbeat(self.agent, working_on)} | _pace())
 
-    @extend_schema(request=shapes.Asking, parameters=[Wait], responses={200: shapes.Claimed, 204: None})
+    @extend_schema(
+        request=remote_serializers.Asking, parameters=[Wait], responses={200: remote_serializers.Claimed, 204: None}
+    )
     @action(["POST"], detail=False)
     def claim(self, request: Request) -> HttpResponseBase:
         seconds, offers_seen = Wait.read(request.query_params.dict())["wait"], hub.offers
         if not self.agent.online:
             return Response(status=204)
-        given = remote_files.claim(self.agent, **shapes.Asking.read(request.data))
+        given = remote_files.claim(self.agent, **remote_serializers.Asking.read(request.data))
         if given:
-            return Response(shapes.claim_json(*given))
+            return Response(remote_serializers.claim_json(*given))
         return NotYet(seconds, partial(remote_watch.await_offer, self.agent.role_id, offers_seen))
 
     @extend_schema(request=None, responses={204: None})
@@ -130,22 +133,22 @@ class Tasks(AgentCalls):
     def task(self) -> UUID:
         return s.UUIDField().run_validation(self.kwargs["task_id"])
 
-    @extend_schema(request=shapes.Progress, responses=OK)
+    @extend_schema(request=remote_serializers.Progress, responses=OK)
     @action(["POST"], detail=True, throttle_classes=[WriteRate])
     def progress(self, request: Request, task_id: str) -> Response:
-        remote.progress(self.agent, self.task, **shapes.Progress.read(request.data))
+        remote.progress(self.agent, self.task, **remote_serializers.Progress.read(request.data))
         return Response({"ok": True})
 
-    @extend_schema(request=shapes.Result, responses=OK)
+    @extend_schema(request=remote_serializers.Result, responses=OK)
     @action(["POST"], detail=True)
     def result(self, request: Request, task_id: str) -> Response:
-        remote_files.result(self.agent, self.task, **shapes.Result.read(request.data))
+        remote_files.result(self.agent, self.task, **remote_serializers.Result.read(request.data))
         return Response({"ok": True})
 
-    @extend_schema(request=shapes.Failure, responses=OK)
+    @extend_schema(request=remote_serializers.Failure, responses=OK)
     @action(["POST"], detail=True)
     def failure(self, request: Request, task_id: str) -> Response:
-        remote.failure(self.agent, self.task, **shapes.Failure.read(request.data))
+        remote.failure(self.agent, self.task, **remote_serializers.Failure.read(request.data))
         return Response({"ok": True})
 
 
@@ -165,9 +168,9 @@ class Invitations(viewsets.ViewSet):
         return Response(TokenSerializer(token).data | {"token": secret}, 201)
 
 
-class Roster(mixins.ListModelMixin, mixins.DestroyModelMixin, viewsets.GenericViewSet):
+class RemoteAgents(mixins.ListModelMixin, mixins.DestroyModelMixin, viewsets.GenericViewSet):
     queryset = RemoteAgent.objects.prefetch_related("assignments__task")
-    serializer_class = shapes.RemoteAgentSerializer
+    serializer_class = remote_serializers.RemoteAgentSerializer
     permission_classes = [IsOwner]
     ordering = "-created_at"
 
@@ -183,4 +186,4 @@ def register(router: Any) -> None:
     router.register("remote", Presence, "presence")
     router.register("remote/tasks", Tasks, "remote-task")
     router.register("remote/join-tokens", Invitations, "join-token")
-    router.register("remote/agents", Roster)
+    router.register("remote/agents", RemoteAgents)

@@ -144,14 +144,14 @@ def claim_json(task: Task, transfer: Transfer) -> dict[str, Any]:
         "inputs": dict(upstream.values_list("key", "summary")),
         "expected_evidence": task.expected_evidence,
         "check": task.check_command,
-        **_story(task),
+        **_earlier_attempts(task),
         "files": [_file(path, data, path in transfer.executable) for path, data in transfer.files.items()],
         "bundle": transfer.bundle and base64.b64encode(transfer.bundle).decode(),
     }
 
 
-def _story(task: Task) -> dict[str, Any]:
-    """The next agent may know nothing of the last, so every claim tells it all."""
+def _earlier_attempts(task: Task) -> dict[str, Any]:
+    """A different agent may take each attempt, so every claim carries the earlier results and feedback."""
     history: list[str] = []
     feedback: list[str] = []
     for turn in task.turns.order_by("position"):

@@ -129,7 +129,7 @@ class ServerTools:
 
 def _job(run: Json, pending: list[Json]) -> Json:
     tasks = [{name: task[name] for name in ("id", "title", "status")} for task in run["tasks"]]
-    done = f", {sum(task['status'] == 'completed' for task in tasks)} of {len(tasks)} tasks done" * bool(tasks)
+    done = f", {sum(task['status'] == 'completed' for task in tasks)} of {len(tasks)} tasks done" if tasks else ""
     names = ("conversation_id", "status", "answer", "error", "verification_status", "verification_summary", "folder")
     return {
         "job_id": run["id"],
@@ -152,7 +152,7 @@ def _job(run: Json, pending: list[Json]) -> Json:
 
 
 def _is_for_the_caller(approval: Json, run: Json) -> bool:
-    """In a job of the user's own, an answer counts as their words."""
+    """The calling agent may answer questions only in a relayed run. In any other, an answer counts as the user's."""
     return approval["kind"] == "question" and run["relayed"]
 
 

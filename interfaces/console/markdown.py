@@ -59,7 +59,7 @@ def _image(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> st
 
 
 def _cell(renderer: Any, tokens: Any, index: int, *_: Any) -> str:
-    """Its alignment as a class, since the policy forbids inline styles."""
+    """Give a table cell's alignment as a class, since the content security policy forbids inline styles."""
     cell = tokens[index]
     side = cell.attrs.get("style", "").removeprefix("text-align:")
     return f'<{cell.tag} class="{side}">' if side else f"<{cell.tag}>"

@@ -1,4 +1,4 @@
-"""A run as its events apply it. The first N events give the run at that moment, and all of them the run now."""
+"""Rebuilding a run from its events. The first N events give the run at that moment, and all of them the run now."""
 
 from collections.abc import Collection, Iterable
 from datetime import datetime
@@ -128,7 +128,7 @@ def _credit(job: TaskView, receipt: Receipt) -> None:
         job.attempt.used.add(receipt.tool)
 
 
-_TELL = {
+_HANDLERS = {
     "run.status": _Replayer.run_status,
     "run.finished": _Replayer.run_status,
     "agent.created": _Replayer.agent_created,
@@ -149,7 +149,7 @@ def story_of(events: Iterable[Happening], control_tools: Collection[str] = ()) -
     """Calls of `control_tools` only steer the run, so they are no evidence."""
     replayer = _Replayer(control_tools)
     for event in events:
-        apply = _TELL.get(event.type)
+        apply = _HANDLERS.get(event.type)
         if apply:
             apply(replayer, event)
     return replayer.view

@@ -31,7 +31,7 @@ urlpatterns = [
     re_path(r"^agents/(?P<id>[^/]+)/(?P<verb>messages|interrupt|resume)$", steering.steer_agent),
     path("approvals/<id>", steering.decide),
     path("inbox", lists.inbox),
-    path("pulse", lists.pulse),
+    path("pulse", lists.badge),
     path("spending", lists.spending),
     path("workers", lists.workers),
     path("reminders", everyday.list_reminders),

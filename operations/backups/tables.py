@@ -69,8 +69,8 @@ class Table:
                     row[position] = row[position] if row[position] is None else b64decode(row[position])
         with connection.cursor() as cursor, connection.wrap_database_errors:
             if connection.vendor == "sqlite":
-                marks = ", ".join(["%s"] * len(columns))
-                cursor.executemany(f'INSERT INTO "{self.name}" ({self.columns}) VALUES ({marks})', rows)
+                placeholders = ", ".join(["%s"] * len(columns))
+                cursor.executemany(f'INSERT INTO "{self.name}" ({self.columns}) VALUES ({placeholders})', rows)
             else:
                 self._fit(rows)
                 with cursor.copy(f'COPY "{self.name}" ({self.columns}) FROM STDIN') as copy:

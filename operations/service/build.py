@@ -24,7 +24,7 @@ SOURCES = (".py", ".md", ".html", ".mo", ".toml", ".jinja")
 
 
 def _stamp() -> str:
-    """With the supervisor's id, since a version that writes no stamp may have been started since."""
+    """The supervisor's pid and a hash of the code. The pid shows up a stamp that an earlier service left behind."""
     root, digest = Path(__file__).parents[2], sha256()
     for path in sorted(path for name in PACKAGES for path in (root / name).rglob("*") if path.suffix in SOURCES):
         digest.update(path.read_bytes())

@@ -87,7 +87,7 @@ def my_turn() -> Iterator[None]:
 
 
 def _stop_other_version(say: Say) -> None:
-    """This shell may lack the service's variables, and its database's address may be among them."""
+    """Adopt the running service's variables first: this shell may lack them, the database's address included."""
     os.environ.update(launch.carried(state.environment()) | dict(os.environ))
     config.forget()
     _prepare_database("--check-not-newer")

@@ -35,7 +35,7 @@ def environment() -> dict[str, str]:
 
 
 def carried(variables: Mapping[str, str]) -> dict[str, str]:
-    """Those that a service would miss if it were started from somewhere else."""
+    """The environment variables that a service would miss if it were started from another shell."""
     return {name: value for name, value in variables.items() if _CARRIED.fullmatch(name)}
 
 

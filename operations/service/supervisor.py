@@ -80,7 +80,7 @@ class Supervisor:
             self._wait()
 
     def _tend_channels(self) -> None:
-        """That process runs only while there is a channel."""
+        """The channels process runs only while there is a channel."""
         is_wanted = self.channels_wanted.exists()
         if is_wanted and "channels" not in self.children:
             self._add("channels")

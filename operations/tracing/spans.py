@@ -23,7 +23,7 @@ from orchestration.models import Event, Run, Task, Tool, ToolCall, Turn, Worker
 
 SCOPE = InstrumentationScope("jarvis")
 SAMPLED = TraceFlags(TraceFlags.SAMPLED)
-ENDINGS = ("agent.done", "agent.error")
+END_EVENTS = ("agent.done", "agent.error")
 MOMENTS = {  # the events that are shown on a task, each with the keys that hold no free text
     "agent.verify.completed": ("accept", "by"),
     "agent.error": ("level", "status"),
@@ -72,7 +72,7 @@ class Trace:
         return self._span("run", run.id, None, run.created_at, self.end, attributes, failed=run.status == "failed")
 
     def _task(self, task: Task, events: list[Event]) -> ReadableSpan:
-        end = max((event.at for event in events if event.type in ENDINGS), default=self.end)
+        end = max((event.at for event in events if event.type in END_EVENTS), default=self.end)
         attributes = {
             "gen_ai.operation.name": "invoke_agent",
             "gen_ai.agent.name": task.role_id,
@@ -89,7 +89,7 @@ class Trace:
     def _stretches(self, task: Task, events: list[Event]) -> Iterator[ReadableSpan]:
         """Where the task was: in its queue, parked, or in the hands of a worker."""
         for move, following in pairwise(filter(_is_a_move, events)):
-            if move.type not in ENDINGS and following.at > move.at:
+            if move.type not in END_EVENTS and following.at > move.at:
                 worker, reason = move.data.get("worker_id"), move.data.get("waiting_for")
                 name = "work" if worker else f"wait {reason or 'queue'}"
                 attributes = {"jarvis.worker.id": worker, "jarvis.worker.name": self.workers.get(worker)}
@@ -97,8 +97,8 @@ class Trace:
 
     def _model_calls(self, task: Task, turns: list[Turn], events: list[Event]) -> Iterator[ReadableSpan]:
         """A call begins in the transaction that stores whatever came before it, and its turn is made as it ends."""
-        marks = [task.created_at, *(turn.created_at for turn in turns)]
-        marks += [event.at for event in events if _is_a_move(event) or event.type == "agent.tool.result"]
+        moments = [task.created_at, *(turn.created_at for turn in turns)]
+        moments += [event.at for event in events if _is_a_move(event) or event.type == "agent.tool.result"]
         for turn in (turn for turn in turns if turn.model):
             provider, _, model = turn.model.partition("/")
             attributes = {
@@ -110,7 +110,7 @@ class Trace:
                 "jarvis.cost_usd": turn.cost_usd,
             }
             name, end = f"chat {model or provider}", turn.created_at
-            start = max((mark for mark in marks if mark < end), default=end)
+            start = max((moment for moment in moments if moment < end), default=end)
             yield self._span(name, turn.id, task.id, start, end, attributes, bool(turn.fault), kind=SpanKind.CLIENT)
 
     def _tool_call(self, call: ToolCall) -> ReadableSpan:
@@ -166,7 +166,7 @@ def _is_a_move(event: Event) -> bool:
     """A task also reports progress, and errors, while it stays in the same hands."""
     if event.type == "agent.task.progress":
         return event.data["status"] != "in_progress" or "worker_id" in event.data
-    return event.type in ENDINGS and "status" in event.data
+    return event.type in END_EVENTS and "status" in event.data
 
 
 def _moment(event: Event) -> Moment:

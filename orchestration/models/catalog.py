@@ -74,7 +74,7 @@ class Tool(models.Model):
 
     @property
     def definition(self) -> dict[str, Any]:
-        """As its server lists it."""
+        """The tool as its MCP server lists it."""
         return {"name": self.own_name, "description": self.description, "parameters": self.parameters}
 
 

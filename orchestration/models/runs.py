@@ -8,7 +8,8 @@ from jarvis_project.config import LOCAL_MODEL, Budget
 from orchestration.models.base import Record, choices
 from orchestration.rules.states import Mode, RunStatus, Runtime, Verification
 
-CHORE = "Set if Jarvis started it unasked: the one tool that it may call, and must."
+BACKGROUND_HELP = "Set if the conversation holds a background run: the tool by which that run reports."
+REPORTING_TOOL_HELP = "Set if Jarvis started it unasked: the one tool that it may call, and must."
 LOCAL_BY_DEFAULT = "Its conversation began to use the local model when no other was set up, and keeps to it."
 RELAYED = "Another program sent it, so its words may not be the user's."
 RETOLD = "Its client sent the conversation so far, which is shown to it in place of the stored one."
@@ -22,7 +23,7 @@ class Conversation(Record):
     user = models.ForeignKey(User, models.CASCADE, related_name="conversations", db_index=False)
     title = models.CharField(max_length=100)
     folder = models.TextField()
-    chore = models.CharField(max_length=64, blank=True, db_default="", default="", help_text="That of its one run.")
+    chore = models.CharField(max_length=64, blank=True, db_default="", default="", help_text=BACKGROUND_HELP)
 
     class Meta:
         indexes = [
@@ -51,7 +52,7 @@ class Run(Record):
     scheduled = models.BooleanField(default=False)
     relayed = models.BooleanField(db_default=False, default=False, help_text=RELAYED)
     retold = models.BooleanField(db_default=False, default=False, help_text=RETOLD)
-    chore = models.CharField(max_length=64, blank=True, db_default="", default="", help_text=CHORE)
+    chore = models.CharField(max_length=64, blank=True, db_default="", default="", help_text=REPORTING_TOOL_HELP)
     subject = models.JSONField(null=True, blank=True, help_text="What a chore is about, for its tool to read.")
     budget = models.JSONField()
 

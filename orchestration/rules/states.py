@@ -32,7 +32,7 @@ class Verification(StrEnum):
 
 
 class Status(StrEnum):
-    """Of a task."""
+    """The status of a task."""
 
     PENDING = "pending"  # sent to its queue
     IN_PROGRESS = "in_progress"

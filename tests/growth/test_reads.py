@@ -94,7 +94,7 @@ def test_lists_pages_and_the_sweep_cost_the_same_on_a_store_ten_times_the_size(o
     assert_no_growth(small, large)
 
 
-def test_lists_of_requests_do_not_step_over_chores(owner, client):  # noqa: F811
+def test_lists_of_requests_do_not_step_over_background_runs(owner, client):  # noqa: F811
     runs.submit(owner, "Work.")
     client.force_login(owner)
     lists = ["/api/runs", "/api/runs?status=completed", "/api/conversations", "/", "/runs"]

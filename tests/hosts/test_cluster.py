@@ -47,7 +47,7 @@ def shell(id, role, command, needs=""):
     return step(id, "run_command", needs, command=command) | {"role": role}
 
 
-def story(server, run_id):
+def history(server, run_id):
     return server.get(f"/api/runs/{run_id}"), server.rows(f"/api/runs/{run_id}/events")
 
 
@@ -106,13 +106,13 @@ def test_a_host_that_is_cut_off_in_mid_run_repeats_nothing_and_writes_nothing_wh
                 server.post(f"/api/approvals/{doubt['id']}", decision="approve")
                 run = server.wait(run_id, "completed")
             until(lambda: not far.connections(server.postgres.port))  # with no keep-alives, they would stand for hours
-            before = story(server, run_id)
+            before = history(server, run_id)
         healed.set()
 
         again = server.wait(server.submit(tasks=[shell("a", "executor", "hostname")]), "completed", seconds=90)
         assert again["actions"][0]["result"]["output"] == "far\n"
 
-    assert story(server, run_id) == before and run["verification_status"] == "passed"
+    assert history(server, run_id) == before and run["verification_status"] == "passed"
     assert [todo["title"] for todo in server.rows("/api/todos")] == ["Once"]
     assert [len(ask.results) for ask in server.model.asks if ask.task == "think"] == [0, 2, 2, 3]
     assert (server.folder / "early").read_text() == "from afar"

@@ -3,10 +3,10 @@ from typing import Annotated
 from pydantic import Field
 
 from assistant.heartbeat import weighing
-from tools.base import CHORE, Context, tool
+from tools.base import BACKGROUND_REPORT, Context, tool
 
 
-@tool(**CHORE)
+@tool(**BACKGROUND_REPORT)
 def report_discovery(
     context: Context,
     title: Annotated[str, Field(description="The news, in one short line")],

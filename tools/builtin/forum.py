@@ -18,7 +18,8 @@ PostId = Annotated[int, BeforeValidator(lambda id: id or 0), Field(description="
 def _shown(post: Post, query: str) -> dict[str, Any]:
     found = queries.find(query, post.body)
     start = max(min((found or 0) - EXCERPT // 4, len(post.body) - EXCERPT), 0)
-    body = "…" * (start > 0) + post.body[start : start + EXCERPT] + "…" * (start + EXCERPT < len(post.body))
+    end = start + EXCERPT
+    body = ("…" if start > 0 else "") + post.body[start:end] + ("…" if end < len(post.body) else "")
     return {"author": post.author, "date": f"{post.created_at:%Y-%m-%d}", "body": body}
 
 

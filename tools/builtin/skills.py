@@ -16,7 +16,7 @@ from orchestration.store.rows import update
 from texts.display import as_text, some
 from texts.encodings import text_or_none
 from tools import mcp_client
-from tools.base import CHORE, READ_ONLY, Context, Result, ToolError, tool
+from tools.base import BACKGROUND_REPORT, READ_ONLY, Context, Result, ToolError, tool
 from tools.exposure import Grants
 from tools.skills.stage import Stage, check_sandbox, staged
 
@@ -168,7 +168,7 @@ def _ignored(root: Path) -> tuple[Path, ...]:
     return found
 
 
-@tool(**CHORE)
+@tool(**BACKGROUND_REPORT)
 def draft_skill(
     context: Context,
     useful: bool,

@@ -37,8 +37,10 @@ def report(entry: mcp_file.Entry, listed: list[dict[str, Any]]) -> dict[str, Any
             left_out.append(f"{tool['name']} (its schema is not valid)")
         else:
             tools.append(tool)
-    left_out += [f"any after the first {len(listed)}"] * (len(listed) == mcp_client.MOST_TOOLS)
-    return {"fingerprint": entry.fingerprint, "tools": tools, "note": f"Left out: {some(left_out)}." * bool(left_out)}
+    if len(listed) == mcp_client.MOST_TOOLS:
+        left_out.append(f"any after the first {len(listed)}")
+    note = f"Left out: {some(left_out)}." if left_out else ""
+    return {"fingerprint": entry.fingerprint, "tools": tools, "note": note}
 
 
 def _ask(entry: mcp_file.Entry) -> dict[str, Any]:

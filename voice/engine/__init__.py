@@ -1,4 +1,4 @@
-"""Speech recognition and synthesis, in a process of their own. `voice` is the way to it."""
+"""Speech recognition and synthesis, in a process of their own. `voice.link` is its client."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""`python -m voice.engine serve|install`. `voice` runs the first, and `jarvis setup --voice` the second."""
+"""`python -m voice.engine serve|install`. `voice.link` runs the first, and `jarvis setup --voice` the second."""
 
 import socket
 import sys

@@ -17,7 +17,7 @@ PATIENCE = {"timeout": 120, "max_retries": 2}
 
 
 def transcribe(name: str, speech: Sound, pay: Pay) -> str:
-    """It is sent as WAV, which every provider takes, and which has none of the recording's tags."""
+    """The audio is sent as WAV, which every provider takes, and which has none of the recording's tags."""
     pay(*bills.for_hearing(_model(name), len(speech) / audio.HEARING_RATE))
     file = "speech.wav", audio.encode(speech, audio.HEARING_RATE, "wav"), "audio/wav"
     return _call(transport.load_litellm().transcription, name, file=file).text or ""

@@ -50,7 +50,7 @@ class Server(socketserver.ThreadingTCPServer):
         self.threads = ThreadPoolExecutor(THREADS)
 
     def process_request(self, request: Any, client_address: Any) -> None:
-        """On lasting threads, since a new one would have to open the database."""
+        """Answer on a pool of threads, since each new thread would have to open the database."""
         self.threads.submit(self.process_request_thread, request, client_address)
 
     def answer(self, message: dict[str, Any]) -> dict[str, Any]:

@@ -98,7 +98,7 @@ class Job:
     def _shell(self, command: str, folder: Path, given: Path) -> Outcome:
         environment = {name: value for name, value in os.environ.items() if not name.startswith("JARVIS_")}
         environment |= {"JARVIS_TASK": str(self.scratch / "task.json"), "JARVIS_FAILURE": str(self.scratch / "failure")}
-        # The keeper's own input is its lifeline: once that closes, however this process ends, all below it is killed.
+        # The reaper's own input is its lifeline: once that closes, however this process ends, all below it is killed.
         kept = [sys.executable, "-EP", reaper.__file__, "/bin/sh", "-c", 'exec "$0" -c "$1" <"$2"']
         with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
             with subprocess.Popen(

@@ -36,7 +36,7 @@ def watch(
     note("Binary and secret files are skipped, and so is whatever .gitignore or .jarvisignore names.")
     if not (yes or prompts.confirm("Watch it?")):
         raise Failure(
-            "Nothing was changed." + " To keep it to the local model, add --local." * (not terms["local_only"])
+            "Nothing was changed." + ("" if terms["local_only"] else " To keep it to the local model, add --local.")
         )
     row = api.post("/api/watches", path=terms["path"], local_only=terms["local_only"], agreed_to=terms["viewer"])
     result(row, as_json, f"Watching {row['path']}.")
@@ -83,7 +83,7 @@ def discoveries(
 
 def _show(row: Json) -> None:
     say(Text.assemble((f"{row['id']} ", "dim"), line(row["title"], "" if row["acknowledged"] else "bold")))
-    remarks = [f"importance {row['importance']}", created(row), row["folder"], "unread" * (not row["acknowledged"])]
+    remarks = [f"importance {row['importance']}", created(row), row["folder"], "" if row["acknowledged"] else "unread"]
     say(line(" · ".join(filter(None, remarks)), "dim"))
     prose(row["content"])
     if row["suggested_action"]:

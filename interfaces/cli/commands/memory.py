@@ -44,7 +44,8 @@ def show(id: Id, as_json: AsJson = False) -> None:
     row = connect().get(path("memories", id))
     result(row, as_json, row["text"])
     if not as_json:
-        say(f"{row['layer']}, {_when(row)}, source: {row['source']}" + f", run {row['run_id']}" * bool(row["run_id"]))
+        of_run = f", run {row['run_id']}" if row["run_id"] else ""
+        say(f"{row['layer']}, {_when(row)}, source: {row['source']}{of_run}")
         if row["replaces"]:
             say(f"It superseded: {row['replaces']}", "dim")
 

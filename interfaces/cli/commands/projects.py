@@ -111,7 +111,8 @@ def list_projects(limit: Limit = PAGE, as_json: AsJson = False) -> None:
 
 
 def _standing(project: Json) -> str:
-    return "Kept to the local model. " * project["local_only"] + "Not watched." * (not project["watch_id"])
+    local = "Kept to the local model. " if project["local_only"] else ""
+    return local if project["watch_id"] else f"{local}Not watched."
 
 
 @projects.command()

@@ -104,7 +104,7 @@ def enable(name: Name, as_json: AsJson = False) -> None:
     """Switch a skill on. This approves nothing."""
     row = connect().request("PATCH", path("skills", name), {"enabled": True})
     waits = "" if row["state"] in ("probation", "trusted") else f", but not in use: its state is {row['state']}"
-    advice = f" Approve it with `jarvis skill approve {name}`." * (row["state"] == "review")
+    advice = f" Approve it with `jarvis skill approve {name}`." if row["state"] == "review" else ""
     result(row, as_json, f"{name} is on{waits}.{advice}")
 
 

@@ -79,7 +79,7 @@ def about(context: Any, agent: AgentView) -> str:
 
 @register.filter
 def subject(run: Run) -> str:
-    """A chore's goal is its title, and then all of its brief."""
+    """A background run's goal is its title, and then all of its brief."""
     return run.goal.partition("\n")[0] if run.chore else run.goal
 
 
@@ -130,7 +130,9 @@ def fit(words: str, columns: int) -> str:
 def diff(patch: str) -> SafeString:
     lines = display.visible(patch).split("\n")
     rows = [("hunk" if line[:4] in ("+++ ", "--- ") else _LINES.get(line[:1], ""), line) for line in lines[:DIFF_LINES]]
-    return format_html_join("", '<span class="{}">{}\n</span>', rows + [("hunk", "…")] * (len(lines) > DIFF_LINES))
+    if len(lines) > DIFF_LINES:
+        rows.append(("hunk", "…"))
+    return format_html_join("", '<span class="{}">{}\n</span>', rows)
 
 
 @register.filter

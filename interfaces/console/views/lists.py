@@ -25,7 +25,7 @@ def inbox(request: HttpRequest) -> HttpResponse:
 
 
 @page
-def pulse(request: HttpRequest) -> HttpResponse:
+def badge(request: HttpRequest) -> HttpResponse:
     return render(request, "console/parts/badge.html")
 
 

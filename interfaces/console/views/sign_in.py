@@ -45,7 +45,7 @@ class SignIn(LoginView):
     next_page = "/"
 
     def render_to_response(self, context: dict[str, Any], **options: Any) -> HttpResponse:
-        """At once, while the reader's language is still active."""
+        """Render now and not lazily, while the reader's language is still active."""
         return render(self.request, "console/sign_in.html", context)
 
 

@@ -12,8 +12,8 @@ from orchestration.actions import accounts
 PAGES = "/ /inbox /runs /reminders /todos /forum /spending /workers /setup /pulse".split()  # noqa: SIM905
 
 
-def sign_in(password, name="guest", door="/sign-in", address="127.0.0.1"):
-    return Client(REMOTE_ADDR=address).post(door, {"username": name, "password": password, "next": "//elsewhere.test"})
+def sign_in(password, name="guest", path="/sign-in", address="127.0.0.1"):
+    return Client(REMOTE_ADDR=address).post(path, {"username": name, "password": password, "next": "//elsewhere.test"})
 
 
 @pytest.mark.parametrize("path", PAGES)
@@ -33,10 +33,10 @@ def test_a_write_needs_the_token_against_forgery(owner):
 def test_wrong_passwords_at_either_door_lock_a_name_for_a_while(browser, guest, monkeypatch):
     assert sign_in("a long phrase").url == "/"
     for number in range(5):
-        door = "/admin/login/" if number % 2 else "/sign-in"
-        assert "do not match" in sign_in("wrong", door=door, address=f"127.0.0.{number + 2}").text
-    for door in ("/sign-in", "/admin/login/"):
-        assert "Too many wrong passwords" in sign_in("a long phrase", door=door).text
+        path = "/admin/login/" if number % 2 else "/sign-in"
+        assert "do not match" in sign_in("wrong", path=path, address=f"127.0.0.{number + 2}").text
+    for path in ("/sign-in", "/admin/login/"):
+        assert "Too many wrong passwords" in sign_in("a long phrase", path=path).text
     monkeypatch.setattr(attempts, "MINUTES", 0)
     assert sign_in("a long phrase").status_code == 302
 

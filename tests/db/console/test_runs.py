@@ -6,13 +6,13 @@ from tests.db.console.conftest import claim, use
 from tests.support.stage import task
 
 
-def story_of(run):
+def view_of(run):
     run.refresh_from_db()
     return reads.replay(reads.history(run, run.last_seq))
 
 
 def trails(run):
-    return {job.key: [each.verdict for each in job.attempts] for job in story_of(run).jobs.values() if job.plan}
+    return {job.key: [each.verdict for each in job.attempts] for job in view_of(run).jobs.values() if job.plan}
 
 
 def finish(run, *keys):
@@ -34,7 +34,7 @@ def reworked(browser, owner):
 
 def test_only_the_task_that_was_sent_back_is_rejected(reworked):
     assert trails(reworked) == {"a": ["rejected", "accepted"], "b": ["redone", "accepted"], "c": ["accepted"]}
-    assert [(ruling.number, ruling.accepted) for ruling in story_of(reworked).rulings] == [(1, False), (2, True)]
+    assert [(ruling.number, ruling.accepted) for ruling in view_of(reworked).rulings] == [(1, False), (2, True)]
 
 
 def test_a_direct_answer_that_was_sent_back_shows_how_its_next_attempt_ended(browser, owner):
@@ -74,7 +74,7 @@ def test_a_verdict_touches_only_its_own_plan_and_evidence_counts_upwards(browser
     verdicts.submit(below, "Read.", [])
     verdicts.accept(claim(run, "verify"), "Good.", "model")
     assert trails(run) == {"lead": ["open"], "x": ["accepted"], "y": ["open"]}
-    assert story_of(run).jobs[str(lead.id)].attempt.used == {"read_file"}
+    assert view_of(run).jobs[str(lead.id)].attempt.used == {"read_file"}
 
 
 def test_the_page_says_why_each_task_waits(browser, owner):

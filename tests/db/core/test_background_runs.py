@@ -1,4 +1,4 @@
-"""Runs that Jarvis starts unasked, and the pulses that pace them."""
+"""Runs that Jarvis starts unasked, and the periodic jobs that pace them."""
 
 from datetime import timedelta
 
@@ -10,11 +10,11 @@ from orchestration.models import PeriodicJob, Run
 from tests.support.scripted import ScriptedModel, call, say
 from tests.support.worker import carry_out
 from tools import registry
-from tools.base import CHORE, ToolError, tool
+from tools.base import BACKGROUND_REPORT, ToolError, tool
 from workers.prompt import templates
 
 
-@tool(**CHORE)
+@tool(**BACKGROUND_REPORT)
 def report_weather(context, sky: str):
     """Say what the sky is like."""
     if not sky:
@@ -44,7 +44,7 @@ def look(user):
     return background_runs.start(user, "report_weather", "The weather", "Look outside.", subject={"town": "Porto"})
 
 
-def test_a_chore_is_offered_one_tool_and_ends_on_its_result(work, owner):
+def test_a_background_run_is_offered_one_tool_and_ends_on_its_result(work, owner):
     run = look(owner)
     [ask] = work(run, call("report_weather", sky="clear"))
 
@@ -52,7 +52,7 @@ def test_a_chore_is_offered_one_tool_and_ends_on_its_result(work, owner):
     assert (run.status, run.answer) == ("completed", "Porto: clear")
 
 
-def test_a_chore_can_call_nothing_else_and_soon_gives_up(work, owner):
+def test_a_background_run_can_call_nothing_else_and_soon_gives_up(work, owner):
     run = look(owner)
     work(run, call("add_todo", title="Planted"), say("It is clear."), call("report_weather", sky=""))
 
@@ -60,7 +60,7 @@ def test_a_chore_can_call_nothing_else_and_soon_gives_up(work, owner):
     assert not owner.todos.exists()
 
 
-def test_a_request_cannot_call_a_chores_tool_even_if_its_role_lists_it(work, owner):
+def test_a_request_cannot_call_a_background_runs_tool_even_if_its_role_lists_it(work, owner):
     run = runs.submit(owner, "Hello.")
     run.tasks.get().role.tools.add("report_weather")
     work(run, call("report_weather", sky="clear"), say("Hello."))
@@ -68,7 +68,7 @@ def test_a_request_cannot_call_a_chores_tool_even_if_its_role_lists_it(work, own
     assert "You have no tool called" in run.calls.get().result
 
 
-def test_chores_share_a_daily_budget_and_one_under_way_counts_in_full(work, owner, configure):
+def test_background_runs_share_a_daily_budget_and_one_under_way_counts_in_full(work, owner, configure):
     configure(background_daily_tokens=50_000)
     first, second = look(owner), look(owner)
     assert (first.limits.max_tokens, second.limits.max_tokens, look(owner)) == (40_000, 10_000, None)
@@ -79,12 +79,12 @@ def test_chores_share_a_daily_budget_and_one_under_way_counts_in_full(work, owne
     assert look(owner)
 
 
-def test_no_chore_starts_without_a_model(work, owner, configure):
+def test_no_background_run_starts_without_a_model(work, owner, configure):
     configure(model="")
     assert look(owner) is None
 
 
-def test_a_pulse_comes_once_an_interval_and_not_at_first(db, monkeypatch, django_assert_num_queries):
+def test_a_periodic_job_comes_once_an_interval_and_not_at_first(db, monkeypatch, django_assert_num_queries):
     monkeypatch.setattr(periodic, "_last_seen", {})
     assert not periodic.take("job", 60)
     with django_assert_num_queries(0):

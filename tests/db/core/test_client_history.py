@@ -21,9 +21,9 @@ def start(user, request):
 
 
 def answered(user, request, answer, ago=timedelta()):
-    retelling = start(user, request)
-    Run.objects.filter(pk=retelling.run_id).update(status="completed", answer=answer, ended_at=timezone.now() - ago)
-    return retelling
+    history = start(user, request)
+    Run.objects.filter(pk=history.run_id).update(status="completed", answer=answer, ended_at=timezone.now() - ago)
+    return history
 
 
 @pytest.fixture

@@ -137,10 +137,10 @@ def machine(owner):
             assert run.ended == all(task.ended for task in tasks) and run.last_seq == run.events.count()
 
         def the_events_tell_the_same_story(self):
-            story = reads.replay(reads.history(self.run, self.run.last_seq))
-            told = {key: (job.status, job.attempt.number) for key, job in story.jobs.items()}
+            view = reads.replay(reads.history(self.run, self.run.last_seq))
+            told = {key: (job.status, job.attempt.number) for key, job in view.jobs.items()}
             assert told == {str(task.id): (task.status, task.attempt) for task in self.tasks()}
-            assert story.status == self.run.status
+            assert view.status == self.run.status
 
         def teardown(self):
             """Left alone with willing workers, the run ends."""

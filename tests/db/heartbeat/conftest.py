@@ -1,4 +1,4 @@
-"""A watched folder, and a heartbeat whose chores a scripted model works through with no Redis."""
+"""A watched folder, and a heartbeat whose background runs a scripted model works through with no Redis."""
 
 import pytest
 
@@ -31,7 +31,7 @@ class Heart:
         return watching.watch(self.user, self.folder / under, local_only=local_only, agreed_to=viewer)
 
     def beat(self, *, work=True):
-        """The chores that it started."""
+        """The background runs that it started."""
         before = list(Run.objects.values_list("pk", flat=True))
         for watch in self.user.watches.all():
             watch_state.note_change(watch.pk)

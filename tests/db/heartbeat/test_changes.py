@@ -137,7 +137,7 @@ def test_what_a_command_wrote_is_skipped(heart, owner):
     assert heart.beat() == []
 
 
-def test_a_crash_before_the_chore_starts_loses_no_change(heart, owner, monkeypatch):
+def test_a_crash_before_the_background_run_starts_loses_no_change(heart, owner, monkeypatch):
     watch = heart.watch()
     heart.write("a.md", "News.")
     watch_state.note_change(watch.pk)

@@ -7,8 +7,8 @@ def bearer(name):
 
 def discover(heart):
     heart.write("a.md", "News.")
-    [chore] = heart.beat()
-    return chore, heart.user.discoveries.get()
+    [background] = heart.beat()
+    return background, heart.user.discoveries.get()
 
 
 def test_the_api_asks_for_consent_and_serves_each_user_their_own(heart, owner, client):
@@ -37,18 +37,18 @@ def test_the_api_asks_for_consent_and_serves_each_user_their_own(heart, owner, c
     assert get("discoveries?unread=true")["results"] == []
 
 
-def test_chores_are_listed_apart_from_a_persons_requests(heart, owner, client):
+def test_background_runs_are_listed_apart_from_a_persons_requests(heart, owner, client):
     heart.watch()
-    chore, _ = discover(heart)
+    background, _ = discover(heart)
     own = runs.submit(owner, "Mine.")
     client.force_login(owner)
-    for query, run in ("", own), ("?chores=true", chore):
+    for query, run in ("", own), ("?chores=true", background):
         assert [row["chore"] for row in client.get(f"/api/runs{query}").json()["results"]] == [run.chore]
         [conversation] = client.get(f"/api/conversations{query}").json()["results"]
         assert conversation["id"] == str(run.conversation_id)
     assert "Changes in paper" not in client.get("/runs").text
     assert "Changes in paper" in client.get("/runs?chores=true").text
-    assert "Background work" in client.get(f"/runs/{chore.id}").text
+    assert "Background work" in client.get(f"/runs/{background.id}").text
 
 
 def test_the_console_watches_shows_text_as_text_and_acts(heart, owner, client):

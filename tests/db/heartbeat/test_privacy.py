@@ -48,10 +48,10 @@ def test_nothing_of_a_local_folder_reaches_another_model(heart, owner, configure
     heart.watch()
     heart.watch("diary", local_only=True)
     heart.write("diary/today.md", "canary")
-    [chore] = heart.beat(work=False)
-    weighing.report(chore, "A canary", "It sings.", 4, "Feed the\u202e canary.")
+    [background] = heart.beat(work=False)
+    weighing.report(background, "A canary", "It sings.", 4, "Feed the\u202e canary.")
     found = owner.discoveries.get()
-    assert (chore.model, found.local_only, owner.memories.get().local_only) == ("local", True, True)
+    assert (background.model, found.local_only, owner.memories.get().local_only) == ("local", True, True)
     assert morning.compose(owner, found.created_at).local_only
 
     configure(always_reflect=True, self_reflect_interval=1e-6)
@@ -62,7 +62,7 @@ def test_nothing_of_a_local_folder_reaches_another_model(heart, owner, configure
     action = discoveries.act(owner, found.pk)
     assert (action.goal, action.model, action.folder) == ("Feed the canary.", "local", str(heart.folder / "diary"))
     assert runs.submit(owner, "More.", conversation=action.conversation).model == "local"
-    for conversation, model in (action.conversation, "openai/scripted"), (chore.conversation, ""):
+    for conversation, model in (action.conversation, "openai/scripted"), (background.conversation, ""):
         with pytest.raises(Refused, match="Start a new one"):
             runs.submit(owner, "More.", conversation=conversation, model=model)
     with pytest.raises(Refused, match="kept to the local model"):

@@ -10,7 +10,7 @@ from assistant.memory import actions, consolidation, forgetting, queries
 from assistant.models.memory import Superseded
 from orchestration.actions import client_history, runs
 from tests.db.memory.conftest import found, keep, texts
-from tests.db.memory.test_conversations import chore
+from tests.db.memory.test_conversations import background_run
 from tests.support.scripted import call, say
 from workers.prompt import history
 
@@ -87,7 +87,9 @@ def test_a_fact_that_was_corrected_and_then_forgotten_is_not_gathered(work, owne
     assert "Porto" in earlier(run)
     actions.forget(owner, memory.pk)
 
-    sent = work(chore(owner), call("keep_memories", facts=["The user lives in Porto.", "The user plays chess."]))
+    sent = work(
+        background_run(owner), call("keep_memories", facts=["The user lives in Porto.", "The user plays chess."])
+    )
     assert "Porto" not in sent + earlier(run)
     assert texts(owner) == ["The user plays chess."] and not Superseded.objects.exists()
 
@@ -97,16 +99,16 @@ def test_another_fact_of_the_same_form_is_gathered_and_so_is_one_told_again(work
     for text in "My dog is called Rex.", "I keep bees.":
         actions.forget(owner, keep(owner, text).pk)
     work(runs.submit(owner, "I keep bees."), say("Nice."))
-    work(chore(owner), call("keep_memories", facts=["My dog is called Max.", "I keep bees."]))
+    work(background_run(owner), call("keep_memories", facts=["My dog is called Max.", "I keep bees."]))
     assert texts(owner) == ["My dog is called Max.", "I keep bees."]
 
 
-def test_a_waiting_chore_that_holds_the_fact_is_called_off(work, owner):
+def test_a_waiting_background_run_that_holds_the_fact_is_called_off(work, owner):
     work(runs.submit(owner, "I keep bees. I play chess."), say("Nice."))
-    waiting = chore(owner)
+    waiting = background_run(owner)
     actions.forget(owner, keep(owner, "I keep bees.").pk)
     waiting.refresh_from_db()
-    assert waiting.status == "cancelled" and chore(owner).goal.endswith("said: I play chess.")
+    assert waiting.status == "cancelled" and background_run(owner).goal.endswith("said: I play chess.")
 
 
 def test_what_consolidation_supersedes_can_be_brought_back(work, owner, other, monkeypatch):
@@ -115,7 +117,7 @@ def test_what_consolidation_supersedes_can_be_brought_back(work, owner, other, m
     api.force_authenticate(owner)
     stranger.force_authenticate(other)
     old, new = keep(owner, "I live in Porto.", source="conversation"), keep(owner, "I live in a flat.")
-    work(chore(owner), call("drop_outdated", pairs=[1]))
+    work(background_run(owner), call("drop_outdated", pairs=[1]))
     actions.edit(owner, new.pk, layer="project")
     assert found(owner, "Porto") == []
     assert api.get(f"/api/memories/{new.pk}").json()["replaces"] == queries.export(owner)[0]["replaces"] == old.text
@@ -127,7 +129,7 @@ def test_what_consolidation_supersedes_can_be_brought_back(work, owner, other, m
     assert [each.status_code for each in replies] == [404, 200, 200]
     back = owner.memories.get(pk=old.pk)
     assert (back.text, back.at, back.source) == (old.text, old.at, "conversation")
-    assert found(owner, "Porto") == [old.text] and queries.usage(owner)["count"] == 2 and chore(owner) is None
+    assert found(owner, "Porto") == [old.text] and queries.usage(owner)["count"] == 2 and background_run(owner) is None
 
 
 def test_the_console_brings_back_any_link_of_a_chain(owner, client):
@@ -144,5 +146,5 @@ def test_a_fact_told_again_is_the_newer_one(work, owner):
     for town in "Porto", "Faro", "Porto":
         keep(owner, f"I live in {town}.")
     consolidation.start(owner)
-    work(chore(owner), call("drop_outdated", pairs=[1]))
+    work(background_run(owner), call("drop_outdated", pairs=[1]))
     assert texts(owner) == ["I live in Porto."]

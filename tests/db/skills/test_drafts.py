@@ -1,4 +1,4 @@
-"""Skills that a chore drafts."""
+"""Skills that a background run drafts."""
 
 from datetime import timedelta
 
@@ -20,7 +20,7 @@ def asked(user, *goals, **fields):
 
 
 def later(user):
-    """The chore that starts once the user has been idle for a while, if any."""
+    """The background run that starts once the user has been idle for a while, if any."""
     Run.objects.update(created_at=timezone.now() - timedelta(hours=1))
     periodic.run()
     return background_runs.of(user).filter(status="queued").first()
@@ -52,13 +52,13 @@ def test_a_call_to_a_tool_that_does_not_exist_is_a_gap_and_a_misspelling_is_not(
     assert list(Skill.objects.values_list("origin", "state", "scripts")) == [("gap", "sandbox", ["scripts/run.py"])]
 
 
-def test_giving_up_is_a_gap_and_a_chore_may_decline(me, work, use):
+def test_giving_up_is_a_gap_and_a_background_run_may_decline(me, work, use):
     use("report_failure", level="fatal", reason="I cannot send a fax.")
     assert "send a fax" in work(later(me), call("draft_skill", useful=False)).goal
     assert later(me) is None and not Skill.objects.exists()
 
 
-def test_a_failing_chore_gets_two_tries(me, work, use):
+def test_a_failing_background_run_gets_two_tries(me, work, use):
     use("convert_units")
     assert [work(later(me)).status, work(later(me)).status, later(me)] == ["failed", "failed", None]
 
