@@ -1,7 +1,7 @@
 """The model gateway: every chat model call goes through `complete`. Nothing here imports Django."""
 
 from gateway.exchange import complete
-from gateway.models import limits, prices
+from gateway.models import calls_at_once, limits, prices
 from gateway.tokens import digit_surplus, estimate_tokens
 from gateway.types import (
     Call,
@@ -31,6 +31,7 @@ __all__ = [
     "Tries",
     "TryAgain",
     "Usage",
+    "calls_at_once",
     "complete",
     "digit_surplus",
     "estimate_tokens",

@@ -4,14 +4,17 @@ import json
 import math
 from typing import Any
 
+from texts.nesting import is_too_deep
+
 
 def parse(text: str) -> Any:
     """The value, or None if the text is not JSON that a database can store."""
     try:
         # A raw line break inside a string has only one meaning, so it is let through.
-        return json.loads(text, parse_float=_finite, parse_constant=_finite, strict=False)
+        value = json.loads(text, parse_float=_finite, parse_constant=_finite, strict=False)
     except (ValueError, RecursionError):
         return None
+    return None if is_too_deep(value) else value
 
 
 def parse_object(text: str) -> dict[str, Any] | None:

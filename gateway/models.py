@@ -14,6 +14,7 @@ OPENAI_API = "https://api.openai.com/v1"
 DEFAULT_WINDOW = 128_000
 DEFAULT_OUTPUT = 8192
 OLLAMA_WINDOW = 16_384  # Ollama allocates the whole window, in the user's own memory
+CALLS_AT_ONCE = {config.LOCAL_MODEL: 1, "ollama_chat": 4}
 # OpenAI's later models take tools only on its Responses API, which LiteLLM knows how to reach.
 _OPENAI_CHAT_MODEL = re.compile(r"(ft:)?(gpt-[34]|gpt-5(\.[1-5])?(-|$)|o\d)")
 _INPUT, _OUTPUT = "input_cost_per_token", "output_cost_per_token"
@@ -148,6 +149,11 @@ def limits(model: str, *, fall_back: bool = True) -> Limits:
         _highest([held.input_price for held in each]),
         _highest([held.output_price for held in each]),
     )
+
+
+def calls_at_once(model: str) -> int | None:
+    """How many calls the model's server works on together, if it is one that queues the rest in order of arrival."""
+    return CALLS_AT_ONCE.get(chain(model)[0].provider)
 
 
 def prices(model: str, prompt_tokens: int, *, fall_back: bool = True) -> tuple[float | None, float | None]:

@@ -1,11 +1,12 @@
 """What a tool is: a typed function, and the permissions that its row starts with."""
 
+import asyncio
 import inspect
 import re
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, get_args, get_type_hints
 
@@ -137,7 +138,14 @@ class Tool:
 
 def blocking(function: Callable[..., Any]) -> Callable[..., Any]:
     """Calling an `async def` would run none of it, and look like success."""
-    return async_to_sync(function) if inspect.iscoroutinefunction(function) else function
+    return partial(_await, function) if inspect.iscoroutinefunction(function) else function
+
+
+def _await(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    try:
+        return async_to_sync(function)(*args, **kwargs)
+    except asyncio.CancelledError as error:  # it is no Exception, and would cancel the agent's own loop
+        raise RuntimeError("something that it awaited was cancelled") from error
 
 
 def tool(**metadata: Any) -> Callable[[Callable[..., Any]], Tool]:

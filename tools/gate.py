@@ -22,6 +22,7 @@ from orchestration.rules.arguments import WrongArguments, check
 from orchestration.store import rows
 from orchestration.store.session import DATABASE_AWAY, persist, release_connection
 from texts.display import as_text, clip, some
+from texts.nesting import is_too_deep
 from tools import registry
 from tools.base import Context, Result, Tool, ToolError, blocking
 from tools.directives import Ask, Directive
@@ -185,6 +186,8 @@ def invoke(admitted: Admitted) -> Result | Directive:
 def run(admitted: Admitted) -> Result:
     """Run a call that has been stored as started. A plug-in's row tool commits with its receipt: exactly once."""
     context, tool, row, _ = admitted
+    if context.stop.is_set():  # while it waited for a thread
+        return Result("It was stopped before it began.", ok=False)
     release_connection()
     try:
         with holding(context.task) if tool.transactional else nullcontext():
@@ -224,7 +227,8 @@ def failure(call: ToolCall, error: BaseException) -> Result:
 
 def record(task: models.Task, call: ToolCall, row: models.Tool, result: Result) -> None:
     value = result.value
-    if len(text := as_text(value)) > MAX_RESULT or not row.returns_structured_evidence:
+    text = as_text(value)
+    if len(text) > MAX_RESULT or not row.returns_structured_evidence or is_too_deep(value):
         value = clip(text, MAX_RESULT)
     calls.finish(task, call, result.ok, value, changed=result.changed, source=result.source)
 

@@ -50,12 +50,15 @@ def _store(step: Step, result: Result) -> Outcome | None:
                 steps.wait_for_model(step.task, failure, wait)
             elif failure:
                 failures.fail(step.task, failure)
-        case Decided(decisions):
+        case Decided(decisions) if not step.claim.must_let_go:
             return tool_calls.follow(step, decisions)
         case Ran():
             return tool_calls.record(step, result)
-        case Failed(reason):
-            failures.fail(step.task, reason)
+        case Failed(reason, unstored):
+            if isinstance(unstored, Reply | NoReply | Ran):
+                _store(step, unstored)
+            if step.task.running:
+                failures.fail(step.task, reason)
     return None
 
 

@@ -4,6 +4,7 @@ They run on one thread, which alone touches the cached rows of runs. The event l
 """
 
 import asyncio
+import logging
 import time
 from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -17,10 +18,15 @@ from orchestration.models import Run
 from orchestration.store import rows, session
 from orchestration.store.session import DATABASE_AWAY, Redo, RunCache
 
+log = logging.getLogger(__name__)
+
 T = TypeVar("T")
 
 MOST_STEPS = 64
 GATHER_SECONDS = 0.002
+# The tasks that a commit releases send their calls before the next batch starts. Side by side, the two threads would
+# hand the interpreter back and forth at every statement, which costs more than the wait.
+RELEASE_SECONDS = 0.0003  # for each task
 BUSY_SECONDS = 0.005
 MOST_CACHED, CACHED_SECONDS = 2000, 60
 
@@ -36,6 +42,7 @@ class Ready(NamedTuple):
 
 
 thread: Executor = ThreadPoolExecutor(1, "steps")
+afterwards: Executor = ThreadPoolExecutor(1, "after-steps")  # Django's on_commit callbacks, which may be slow
 _ready: list[Ready] = []
 _arrived = asyncio.Event()
 _committing: set[asyncio.Task[None]] = set()
@@ -66,9 +73,14 @@ async def _commit_all() -> None:
         while _ready:
             await _gather()
             batch, _ready[:MOST_STEPS] = _ready[:MOST_STEPS], []
-            outcomes = await asyncio.get_running_loop().run_in_executor(thread, _commit, batch)
+            try:
+                outcomes = await asyncio.get_running_loop().run_in_executor(thread, _commit, batch)
+            except Exception as error:
+                outcomes = [error] * len(batch)
             for ready, outcome in zip(batch, outcomes, strict=True):
                 (ready.outcome.set_exception if isinstance(outcome, Exception) else ready.outcome.set_result)(outcome)
+            if _ready:
+                await asyncio.sleep(len(batch) * RELEASE_SECONDS)
     finally:
         _committing.clear()
 
@@ -93,6 +105,7 @@ def _commit(batch: list[Ready]) -> list[Any]:
             opened.lock({ready.run_id for ready in batch}, wait=False)
             outcomes = []
             outcomes += (ready.step() if ready.run_id in opened.locked else _absent(ready.run_id) for ready in batch)
+            callbacks = session.take_callbacks()
     except Redo:
         return _commit(batch)
     except Exception as error:
@@ -101,12 +114,28 @@ def _commit(batch: list[Ready]) -> list[Any]:
         if outcomes is None or len(batch) == 1:
             return [error] * len(batch)
         return [outcome for ready in batch for outcome in _commit([ready])]
+    for callback in callbacks:
+        afterwards.submit(_call, callback)
     _evict(opened.locked)
     return outcomes
 
 
+def _call(callback: Callable[[], object]) -> None:
+    try:
+        callback()
+    except Exception:
+        log.exception("Something that was to follow a step failed")
+    finally:
+        session.release_connection()
+
+
 def _absent(run_id: UUID) -> Exception:
     return Busy() if rows.find(Run, run_id) else Run.DoesNotExist(f"Run {run_id} was deleted.")
+
+
+def drop_idle_caches() -> None:
+    if _caches:
+        thread.submit(_evict, set())
 
 
 def _evict(just_used: set[UUID]) -> None:

@@ -14,6 +14,7 @@ from workers import batches, model_calls, threads
 from workers.advance import advance
 from workers.claims import Claim
 from workers.outcomes import CallModel, Failed, Finish, Offload, Park, Ran, Result, RunTools
+from workers.slots import Lane, Rank
 
 log = logging.getLogger(__name__)
 
@@ -24,21 +25,30 @@ async def run_loop(claim: Claim) -> bool:
     while True:
         try:
             outcome = await batches.step(claim.run_id, advance, claim, result)
-            claim.is_stored = True
+            claim.is_stored, result = True, None
             match outcome:
                 case CallModel():
                     result = await model_calls.make(claim, outcome)
                 case RunTools(calls):
-                    results = await asyncio.gather(*(threads.run(claim.lane, gate.run, call) for call in calls))
-                    result = Ran(list(zip(calls, results, strict=True)))
+                    result = await _run_tools(claim, calls)
                 case Offload(work):
                     result = await threads.run(claim.lane, work)
                 case Park() | Finish():
                     return isinstance(outcome, Finish)
         except Exception as error:
-            if isinstance(result, Failed):
+            if not isinstance(result, Failed):
+                result = Failed(_reason(claim, error), unstored=result)
+            elif result.unstored:
+                result = Failed(result.reason)
+            else:
                 raise
-            result = Failed(_reason(claim, error))
+
+
+async def _run_tools(claim: Claim, calls: list[gate.Admitted]) -> Ran:
+    """They queue as a subtask would, so that one chat's slow tools do not keep the user's next chat from starting."""
+    lane = Lane(claim.lane.user_id, max(claim.lane.rank, Rank.SUBTASK))
+    results = await asyncio.gather(*(threads.run(lane, gate.run, call) for call in calls))
+    return Ran(list(zip(calls, results, strict=True)))
 
 
 def _reason(claim: Claim, error: Exception) -> str:

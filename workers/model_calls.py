@@ -1,7 +1,8 @@
 """Making the model call that a step has paid for, and turning its reply into rows."""
 
 import asyncio
-from functools import partial
+from contextlib import nullcontext
+from functools import cache, partial
 
 import gateway
 from jarvis_project import config
@@ -14,11 +15,21 @@ from orchestration.store import rows
 from tools import registry
 from workers.claims import Claim
 from workers.outcomes import CallModel, NoReply
+from workers.slots import Slots
 
 MAX_CALLS = 50  # in one turn
 
+_slots_of = cache(Slots)
+
 
 async def make(claim: Claim, call: CallModel) -> steps.Reply | NoReply:
+    """Calls to a model that serves few at once wait here, where they take turns fairly, and not at its server."""
+    most = gateway.calls_at_once(call.request.model)
+    async with _slots_of(most).taken(claim.lane) if most else nullcontext():
+        return await _make(claim, call)
+
+
+async def _make(claim: Claim, call: CallModel) -> steps.Reply | NoReply:
     if claim.stop.is_set():
         return NoReply(Spend(0, 0, 0))
     on_text = partial(events.stream_text, claim.run_id) if call.streams else None

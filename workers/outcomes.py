@@ -61,6 +61,7 @@ class Ran:
 @dataclass(frozen=True)
 class Failed:
     reason: str
+    unstored: "Result" = None  # what the step that failed was to store: a receipt or a paid reply still counts
 
 
 Result = Reply | NoReply | Decided | Ran | Failed | None

@@ -17,7 +17,7 @@ from orchestration import jobs, readiness
 from orchestration.actions import hooks, pruning
 from orchestration.store import session
 from tools import registry
-from workers import periodic, runtimes
+from workers import batches, periodic, runtimes
 from workers.claims import Claim
 from workers.loop import run_loop
 from workers.slots import Lane, Rank, Slots
@@ -69,6 +69,7 @@ def tick() -> None:
                 for event in hooks.take_new_events():
                     registry.loaded().notify("on_event", event)
         runtimes.tend()
+        batches.drop_idle_caches()
         _pruner.step()
         for name in periodic.due():
             run_periodic.delay(name)

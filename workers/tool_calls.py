@@ -33,9 +33,15 @@ def _context(step: Step, task: Task, call: ToolCall) -> Context:
 
 
 def _detached(step: Step, call: ToolCall) -> Context:
-    copy = rows.detached(call)
-    copy.task, copy.arguments = step.detached(), deepcopy(call.arguments)  # a plug-in may change what it is shown
+    copy = _copy(call)
+    copy.task = step.detached()
     return _context(step, copy.task, copy)
+
+
+def _copy(call: ToolCall) -> ToolCall:
+    copy = rows.detached(call)
+    copy.arguments = deepcopy(call.arguments)  # a plug-in may change what it is shown
+    return copy
 
 
 def _decide(contexts: list[Context]) -> Decided:
@@ -59,7 +65,7 @@ def follow(step: Step, decisions: list[gate.Decision]) -> Outcome | None:
                 if tool.transactional and tool.is_built_in:
                     _run_here(step, decision._replace(context=_context(step, task, call)))
                     return _after_hooks(step, [call])
-                rows.adopt(context.call, call)
+                rows.adopt(context.call, _copy(call))
                 started.append(decision)
     return RunTools(started) if started else None
 

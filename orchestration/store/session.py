@@ -175,6 +175,13 @@ def _begin(opened: Session, savepoint: bool) -> Iterator[Session]:
         raise
 
 
+def take_callbacks() -> list[Callable[[], object]]:
+    """What was to be called once this transaction commits. The caller now sees to that."""
+    database = sql.thread.database
+    taken, database.run_on_commit = database.run_on_commit, []
+    return [callback for _savepoints, callback, _is_robust in taken]
+
+
 def persist(action: Callable[[], T]) -> T:
     """Store something that was paid for, or that cannot be done again, however long the database is away.
 

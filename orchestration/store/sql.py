@@ -116,10 +116,14 @@ def _adapt(value: Any) -> Any:
     return _adapt_time(value) if type(value) is datetime else value
 
 
-@lru_cache(REMEMBERED)
 def _adapt_time(value: datetime) -> Any:
-    """SQLite holds a time as Django writes it: in UTC, with no offset."""
-    return value.astimezone(UTC).isoformat(" ")[:-6] if thread.database.vendor == "sqlite" else value
+    return _from_utc(value.astimezone(UTC))  # in a local zone, the two 01:30s of an autumn night are equal
+
+
+@lru_cache(REMEMBERED)
+def _from_utc(value: datetime) -> Any:
+    """SQLite holds a time as Django writes it, with no offset."""
+    return value.isoformat(" ")[:-6] if thread.database.vendor == "sqlite" else value
 
 
 def lock_versions(table: str, ids: Collection[UUID], *, wait: bool) -> dict[UUID, int]:

@@ -37,7 +37,8 @@ class ThisThread(Executor):
 
 
 def on_the_loop(coroutine):
-    with patch.object(batches, "thread", here := ThisThread()), patch.object(threads, "pool", here):
+    here = ThisThread()
+    with patch.multiple(batches, thread=here, afterwards=here), patch.object(threads, "pool", here):
         return here.serve(asyncio.run_coroutine_threadsafe(coroutine, event_loop.get()))
 
 
