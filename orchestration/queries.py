@@ -54,6 +54,11 @@ def member(plan_id: UUID | None, key: str) -> Task:
     return _member(plan_id, key)[0]
 
 
+def has_plan_or_calls(run_id: UUID) -> bool:
+    """Asked as a run starts, this also caches both lists while they are short. Its verifiers will need them."""
+    return len(tasks_of(run_id)) > 1 or bool(_calls_of_run(run_id))
+
+
 def open_calls(task_id: UUID) -> list[ToolCall]:
     return [call for call in calls_of(task_id) if not call.done]
 

@@ -26,7 +26,7 @@ MOST_STEPS = 64
 GATHER_SECONDS = 0.002
 # The tasks that a commit releases send their calls before the next batch starts. Side by side, the two threads would
 # hand the interpreter back and forth at every statement, which costs more than the wait.
-RELEASE_SECONDS = 0.0003  # for each task
+RELEASE_SECONDS = 0.0005  # for each task
 BUSY_SECONDS = 0.005
 MOST_CACHED, CACHED_SECONDS = 2000, 60
 

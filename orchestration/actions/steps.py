@@ -47,6 +47,8 @@ def claim(found: Task, worker_id: UUID, *, hook_events: bool = False) -> Task | 
         if c.run.status == RunStatus.QUEUED:
             c.run.status = RunStatus.RUNNING
             c.set_clock(ticking=True)
+        if not task.lease and not task.turn_count and not (task.is_root and queries.has_plan_or_calls(c.run.id)):
+            rows.has_no_children(task)
         if hook_events and c.run.hooked_seq is None:
             c.run.hooked_seq = 0
         move(c, task, Status.IN_PROGRESS, worker_id=worker_id, lease=task.lease + 1)

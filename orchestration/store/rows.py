@@ -64,6 +64,12 @@ class children(Generic[M]):
             kept.lists.setdefault((self, parent), []).append(row)
 
 
+def has_no_children(row: Model) -> None:
+    """The caller knows that nothing links to this row yet, which spares the queries that would find that out."""
+    if kept := _cache_for(type(row)):
+        kept.new.add(row.pk)
+
+
 def once_a_transaction(read: F) -> F:
     """For what many steps read and none writes, such as permissions. An edit then holds from the next transaction."""
 

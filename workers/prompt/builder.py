@@ -76,7 +76,7 @@ class Prompt:
         self.from_servers = self.head.server_tools.shown(transcript.task.expected_evidence, transcript.calls)
         task, head, room = transcript.task, self.head, self.room()
         earlier = history.messages(self.history, room // 2, as_calls=self.small) if self.history else []
-        current = context.fit(transcript, room - gateway.estimate_tokens(earlier, []))
+        current = context.fit(transcript, room - gateway.estimate_tokens(earlier) if earlier else room)
         messages = context.merged(earlier + current)
         can_read_on = any(context.READ_ON in (said["content"] or "") for said in current)
         tools = head.shown(self.from_servers, can_read_on=can_read_on)

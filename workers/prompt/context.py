@@ -69,11 +69,18 @@ def _render(transcript: Transcript, turn: Turn, room: int, warn: bool = False, c
     if not (calls := transcript.calls_of(turn)):
         return [turn.message]
     texts = [("" if call.ok else "Error: ") + as_text(call.result) for call in calls]
-    cap = cap or fair_share([len(text) for text in texts], min(characters(texts, room), MAX_TURN_RESULTS))
+    cap = cap or _cap(texts, room)
     return [turn.message] + [
         {"role": "tool", "tool_call_id": asked["id"], "content": excerpt(text, cap, call.id) + WARNING * warn}
         for asked, call, text in zip(turn.message["tool_calls"], calls, texts, strict=True)
     ]
+
+
+def _cap(texts: list[str], room: int) -> int:
+    lengths = [len(text) for text in texts]
+    if sum(lengths) <= min(room // 2, MAX_TURN_RESULTS):  # any text of that length fits
+        return max(lengths)
+    return fair_share(lengths, min(characters(texts, room), MAX_TURN_RESULTS))
 
 
 def _shortened(transcript: Transcript, turn: Turn) -> list[Message]:
