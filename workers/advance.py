@@ -4,35 +4,51 @@ from functools import partial
 
 from orchestration import queries
 from orchestration.actions import failures, spending, steps
-from orchestration.actions.change import change
+from orchestration.actions.change import Change, change
 from orchestration.actions.steps import Reply
 from orchestration.models import Run, Task
 from orchestration.rules.states import Runtime
 from orchestration.store import rows
-from workers import executor, preparation, runtimes, tool_calls
+from workers import claims, executor, preparation, runtimes, tool_calls
 from workers.claims import Claim
-from workers.outcomes import Decided, Failed, Finish, NoReply, Offload, Outcome, Park, Ran, Result
+from workers.outcomes import Decided, Failed, Finish, HandOver, NoReply, Offload, Outcome, Park, Ran, Result
 from workers.step import Step
 from workers.verification import verifier
 
 _verifier_of = rows.prepared(lambda round_id: Task.objects.filter(round=round_id, kind=Task.Kind.VERIFY))
 
 
-def advance(claim: Claim, result: Result) -> Outcome:
+def advance(claim: Claim, result: Result) -> Outcome | HandOver:
     with change(claim.run_id) as c:
-        if (task := _task_of(claim)) is None:
+        task = _task_of(claim)
+        if task is None:
             return Park()
-        outcome = None
-        if claim.hold(c, task):
-            if not Run.user.is_cached(c.run):
-                c.run.user = queries.user(c.run.user_id)
-            step = Step(claim, c, task)
-            outcome = _store(step, result)
-            while outcome is None and task.running:
-                outcome = _next(step)
-        elif claim.key and isinstance(result, Reply | NoReply):  # it was taken away, and the call still counts
-            spending.top_up(c, task, claim.key[1], result.spend)
-        return outcome or (Finish() if task.ended and task.round_id == claim.round_id else Park())
+        outcome = _carry_on(claim, c, task, result)
+        if task.kind == Task.Kind.VERIFY and task.ended and claim.key:
+            return _hand_over(claim, c, rows.get(Task, task.parent_id)) or outcome
+        return outcome
+
+
+def _carry_on(claim: Claim, c: Change, task: Task, result: Result) -> Outcome:
+    outcome = None
+    if claim.hold(c, task):
+        if not Run.user.is_cached(c.run):
+            c.run.user = queries.user(c.run.user_id)
+        step = Step(claim, c, task)
+        outcome = _store(step, result)
+        while outcome is None and task.running:
+            outcome = _next(step)
+    elif claim.key and isinstance(result, Reply | NoReply):  # it was taken away, and the call still counts
+        spending.top_up(c, task, claim.key[1], result.spend)
+    return outcome or (Finish() if task.ended and task.round_id == claim.round_id else Park())
+
+
+def _hand_over(claim: Claim, c: Change, caller: Task) -> HandOver | None:
+    """Only a request is taken up here. Any other caller is a member of a chord, which Celery must see end."""
+    if not caller.is_root or caller.role_id not in claims.queues or claim.must_let_go or not c.unsend(caller):
+        return None
+    claim.successor = claim.successor or Claim(claim.run_id, caller.id, None, claim.lane)
+    return HandOver(claim.successor, _carry_on(claim.successor, c, caller, None))
 
 
 def _task_of(claim: Claim) -> Task | None:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from workers.verification.verifier import Review
 
 WORKER_ID = uuid4()
+queues: set[str] = set()  # that this worker listens on
 draining = threading.Event()  # the process is shutting down: finish the step in hand, and let go
 
 
@@ -48,6 +49,7 @@ class Claim:
     is_stored: bool = False  # a step has committed
     stop: threading.Event = field(default_factory=threading.Event)
     model_call: asyncio.Task[object] | None = None
+    successor: "Claim | None" = None  # a verifier's claim on the request that it woke
 
     prepared: Preparation | None = None
     prompt: Prompt | None = None
@@ -72,6 +74,8 @@ class Claim:
     def release(self) -> None:
         if self.key and held.get(self.key) is self:
             del held[self.key]
+        if self.successor:
+            self.successor.release()
 
     @property
     def must_let_go(self) -> bool:

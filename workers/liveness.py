@@ -49,7 +49,9 @@ class Liveness:
         self.stopped = threading.Event()
 
     def queues(self) -> list[str]:
-        return [CONTROL_QUEUE, *(self.roles or (role.name for role in queries.roles() if not role.remote))]
+        names = [CONTROL_QUEUE, *(self.roles or (role.name for role in queries.roles() if not role.remote))]
+        claims.queues.update(names)
+        return names
 
     def start(self) -> None:
         self.row.alive = True

@@ -13,7 +13,7 @@ from tools import gate
 from workers import batches, model_calls, threads
 from workers.advance import advance
 from workers.claims import Claim
-from workers.outcomes import CallModel, Failed, Finish, Offload, Park, Ran, Result, RunTools
+from workers.outcomes import CallModel, Failed, Finish, HandOver, Offload, Park, Ran, Result, RunTools
 from workers.slots import Lane, Rank
 
 log = logging.getLogger(__name__)
@@ -25,6 +25,8 @@ async def run_loop(claim: Claim) -> bool:
     while True:
         try:
             outcome = await batches.step(claim.run_id, advance, claim, result)
+            if isinstance(outcome, HandOver):
+                claim, outcome = outcome.claim, outcome.outcome
             claim.is_stored, result = True, None
             match outcome:
                 case CallModel():

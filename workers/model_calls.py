@@ -24,9 +24,10 @@ _slots_of = cache(Slots)
 
 async def make(claim: Claim, call: CallModel) -> steps.Reply | NoReply:
     """Calls to a model that serves few at once wait here, where they take turns fairly, and not at its server."""
-    most = gateway.calls_at_once(call.request.model)
-    async with _slots_of(most).taken(claim.lane) if most else nullcontext():
-        return await _make(claim, call)
+    with config.pinned():
+        most = gateway.calls_at_once(call.request.model)
+        async with _slots_of(most).taken(claim.lane) if most else nullcontext():
+            return await _make(claim, call)
 
 
 async def _make(claim: Claim, call: CallModel) -> steps.Reply | NoReply:
@@ -35,8 +36,7 @@ async def _make(claim: Claim, call: CallModel) -> steps.Reply | NoReply:
     on_text = partial(events.stream_text, claim.run_id) if call.streams else None
     claim.model_call, claim.tried = asyncio.current_task(), {}
     try:
-        with config.pinned():
-            return _as_rows(claim, call, await gateway.complete(call.request, on_text=on_text))
+        return _as_rows(claim, call, await gateway.complete(call.request, on_text=on_text))
     except gateway.ModelError as error:
         return _no_reply(claim, error)
     finally:

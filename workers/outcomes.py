@@ -8,6 +8,7 @@ from orchestration.actions.spending import Spend
 from orchestration.actions.steps import Reply
 from tools import gate
 from tools.base import Result as ToolResult
+from workers.claims import Claim
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,14 @@ class Finish:
 
 
 Outcome = CallModel | RunTools | Offload | Park | Finish
+
+
+@dataclass(frozen=True)
+class HandOver:
+    """A verdict woke the request, and the same step took it up. That spares a message and a commit."""
+
+    claim: Claim
+    outcome: Outcome
 
 
 @dataclass(frozen=True)

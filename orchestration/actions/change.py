@@ -66,6 +66,14 @@ class Change:
     def send(self, task: Task) -> None:
         self.on_commit(jobs.message(task, self.run))
 
+    def unsend(self, task: Task) -> bool:
+        """Take back the message that this transaction was to send for the task. False if there is none."""
+        message, messages = jobs.message(task, self.run), self._session.messages
+        if message not in messages:
+            return False
+        messages.remove(message)
+        return True
+
     def mark(self) -> object:
         """A value that stays equal for as long as nothing is written."""
         return self._session.writes, _run_values(vars(self.run))
