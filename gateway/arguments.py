@@ -10,8 +10,7 @@ from texts.nesting import is_too_deep
 def parse(text: str) -> Any:
     """The value, or None if the text is not JSON that a database can store."""
     try:
-        # A raw line break inside a string has only one meaning, so it is let through.
-        value = json.loads(text, parse_float=_finite, parse_constant=_finite, strict=False)
+        value = _decode(text)
     except (ValueError, RecursionError):
         return None
     return None if is_too_deep(value) else value
@@ -27,6 +26,10 @@ def _finite(literal: str) -> float:
     if not math.isfinite(number):
         raise ValueError(literal)
     return number
+
+
+# A raw line break inside a string has only one meaning, so it is let through.
+_decode = json.JSONDecoder(parse_float=_finite, parse_constant=_finite, strict=False).decode
 
 
 def as_text(arguments: Any) -> str:

@@ -16,7 +16,7 @@ class Transcript:
     """As it stands now. Make another after adding to it."""
 
     def __init__(self, task: Task) -> None:
-        self.task, self.is_chore = task, bool(task.run.chore)
+        self.task, self.is_background = task, bool(task.run.chore)
         self.turns, self.calls = queries.turns_of(task.id), queries.calls_of(task.id)
         self._by_turn: dict[int | None, list[ToolCall]] = defaultdict(list)
         for call in self.calls:
@@ -32,14 +32,16 @@ class Transcript:
         return [call for call in self.calls_of(self.turns[-1]) if not call.done] if self.turns else []
 
     def answer(self) -> str | None:
-        """The agent's closing reply, if that is the last thing said. A chore ends on the result of its report."""
-        if self.is_chore:
+        """The agent's closing reply, if that is the last thing said. A background run ends on its report."""
+        if self.is_background:
             return "\n".join(as_text(call.result) for call in self.calls if call.ok) or None
         last = self.turns[-1]
         is_closing = last.message["role"] == "assistant" and not last.fault and not self.calls_of(last)
         return last.message["content"] if is_closing else None
 
     def staleness(self) -> list[int]:
+        if len(self.calls) < 2:
+            return [0] * len(self.turns)
         return repetition.staleness(map(self._signature, self.turns))
 
     def _signature(self, turn: Turn) -> set[Hashable] | None:

@@ -117,7 +117,8 @@ def _adapt(value: Any) -> Any:
 
 
 def _adapt_time(value: datetime) -> Any:
-    return _from_utc(value.astimezone(UTC))  # in a local zone, the two 01:30s of an autumn night are equal
+    # In a local zone, the two 01:30s of an autumn night are equal, and would share an entry in the cache.
+    return _from_utc(value if value.tzinfo is UTC else value.astimezone(UTC))
 
 
 @lru_cache(REMEMBERED)

@@ -38,9 +38,9 @@ def fit(transcript: Transcript, room: int) -> list[Message]:
         _render(transcript, turn, room // 2, warn >= repetition.WARN_AT)
         for turn, warn in zip(turns, stale, strict=True)
     ]
-    sizes = [gateway.estimate_tokens(block, []) for block in blocks]
     latest_from_user = max(i for i, turn in enumerate(turns) if turn.message["role"] == "user")
     movable = [i for i in range(1, len(turns) - 1) if i != latest_from_user]
+    sizes = [gateway.estimate_tokens(block, []) for block in blocks] if movable else []
     for shrink in (_shortened, _noted, _dropped):
         for i in movable:
             if sum(sizes) <= room:

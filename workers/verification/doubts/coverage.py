@@ -67,8 +67,10 @@ def missed_items(work: Work) -> str:
         return ""
     done = "\n".join(each.given for each in work.receipts if each.ok)
     items = [item.strip(" .") for item in BETWEEN_ITEMS.split(work.goal[:2000]) if len(words.terms(item)) > 1]
+    if len(items) <= len(made):
+        return ""
     shares = [share(item, done) for item in items]
-    if len(items) <= len(made) or sum(part >= 0.25 for part in shares) < len(made):
+    if sum(part >= 0.25 for part in shares) < len(made):
         return ""
     after_the_first = list(zip(items, shares, strict=True))[next(n for n, part in enumerate(shares) if part) :]
     missed = [repr(item) for item, part in after_the_first if part < 0.25 and share(item, work.request) > 0.5]

@@ -42,17 +42,14 @@ def mistimed(work: Work) -> str:
 
 def unsourced(work: Work) -> str:
     """A time of day, written or reported, that is none of those in the sources."""
+    if not work.sources or sum(map(len, work.sources)) > LONGEST:
+        return ""
     stated = _clocks(chinese.to_english("\n".join([*work.written, work.summary])[:LONGEST]))
     if not stated or RELATIVE.search(f"{work.told}\n{work.summary}"):
         return ""
     known = set().union(*_clocks("\n".join([_known(work), *_dues(work)])).values())
     lacking = [text for text, readings in stated.items() if not readings & known]
-    is_whole = sum(map(len, work.sources)) <= LONGEST
-    return (
-        f"gives the time {some(lacking)}, which is in no source."
-        if lacking and known and work.sources and is_whole
-        else ""
-    )
+    return f"gives the time {some(lacking)}, which is in no source." if lacking and known else ""
 
 
 def _dues(work: Work) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 from uuid import UUID
 
@@ -62,21 +62,21 @@ class Work:
         inputs = [flat(each.summary) for each in upstream]
         return cls(task.role_id, request, flat(task.goal), flat(task.summary), own, inputs, inherited)
 
-    @property
+    @cached_property
     def told(self) -> str:
         return f"{self.request}\n{self.goal}"
 
-    @property
+    @cached_property
     def actions(self) -> list[Receipt]:
         return [each for each in self.receipts if each.ok and each.acts]
 
-    @property
+    @cached_property
     def written(self) -> list[str]:
         """The words that it put into files, to-dos and reminders."""
         fields = ("content", "new", "title", "text")
         return [flat(each.arguments[name]) for each in self.actions for name in fields if name in each.arguments]
 
-    @property
+    @cached_property
     def sources(self) -> list[str]:
         return [*(each.got for each in self.inherited + self.receipts if each.informs), *self.inputs]
 
