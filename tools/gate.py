@@ -124,7 +124,7 @@ def _permitted(context: Context) -> tuple[Tool, models.Tool]:
 
 
 def _row_for(task: models.Task, call: ToolCall) -> models.Tool | None:
-    """A chore's tool belongs to its run, and a check to its plan. Any other must be listed by the role."""
+    """A background run's tool belongs to its run, and a check to its plan. Any other must be listed by the role."""
     tool = registry.loaded().tools.get(call.tool)
     if task.run.chore or (tool and tool.chore):
         return rows.find(models.Tool, call.tool) if call.tool == task.run.chore else None

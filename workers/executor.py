@@ -74,5 +74,5 @@ def _conclude(task: Task, summary: str, findings: list[str], call: ToolCall | No
 
 
 def _planned(step: Step, key: str, kind: str, **call: Any) -> ToolCall:
-    """A call that the plan dictates. It is made once."""
+    """A call that is written in the plan. It is made once."""
     return step.transcript.planned(key) or calls.plan_call(step.task, key, kind=kind, **call)

@@ -1,7 +1,7 @@
 """Runs that Jarvis starts unasked, such as weighing a change or tidying its memory.
 
-A chore is given all that it may know in its brief, and has one tool, by which it reports. So whatever a brief says,
-a chore reads nothing else, reaches no network and changes no file. A user's chores share one daily budget.
+Such a run is given all that it may know in its brief, and has one tool, by which it reports. So whatever a brief says,
+it reads nothing else, reaches no network and changes no file. A user's background runs share one daily budget.
 """
 
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ def of(user: User) -> QuerySet[Run]:
 
 
 def apart(conversations: QuerySet[Conversation], *, chores: bool = False) -> QuerySet[Conversation]:
-    """A person's own conversations, or else those that hold a chore."""
+    """A person's own conversations, or else those that hold a background run."""
     return conversations.exclude(chore="") if chores else conversations.filter(chore="")
 
 
@@ -44,10 +44,10 @@ def midnight(user: User) -> datetime:
 
 
 def left_today(user: User) -> Allowance:
-    """A chore that is under way counts for all that it may yet spend."""
+    """A background run that is under way counts for all that it may yet spend."""
     settings = config.current()
     start = midnight(user)
-    # The day has an end too, since a clock that was ahead leaves chores dated in the future.
+    # The day has an end too, since a clock that was ahead leaves background runs dated in the future.
     today = of(user).filter(created_at__gte=start, created_at__lt=start + timedelta(days=1)).defer("goal", "subject")
     return Allowance(
         settings.background_daily_tokens - sum(run.tokens if run.ended else run.limits.max_tokens for run in today),
@@ -60,12 +60,12 @@ def left_today(user: User) -> Allowance:
 def start(user: User, tool: str, title: str, brief: str, *, subject: Any = None, model: str = "") -> Run | None:
     """None if it cannot start now, and the caller keeps its work for later.
 
-    `tool` also names the prompt, in `workers/prompts`. With a `model`, no other sees the brief.
+    `tool` also names the prompt, in `workers/prompt/templates`. With a `model`, no other sees the brief.
     """
     settings = config.current()
     if not (user.is_active and (model or settings.model) and Tool.objects.filter(pk=tool, enabled=True).exists()):
         return None
-    Profile.objects.select_for_update().get(user=user)  # chores take turns to draw on the allowance
+    Profile.objects.select_for_update().get(user=user)  # background runs take turns to draw on the allowance
     left = left_today(user)
     if left.tokens < LEAST_TOKENS or left.cost_usd <= 0:
         return None

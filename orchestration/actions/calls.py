@@ -16,7 +16,7 @@ BUSY_SECONDS = 0.25
 
 
 def plan_call(task: Task, key: str, tool: str, arguments: dict[str, Any], kind: str, sealed: Any = None) -> ToolCall:
-    """A call that the task's plan dictates: its tool step or its check."""
+    """A call that is written in the task's plan: its tool step or its check."""
     call = rows.new(
         ToolCall, run_id=task.run_id, task=task, key=key, kind=kind, tool=tool, arguments=arguments, sealed=sealed
     )

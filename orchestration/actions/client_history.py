@@ -78,8 +78,8 @@ def repeated(user: User, told: Told, *, is_retry: bool) -> ClientHistory | None:
 
 
 @transaction.atomic
-def mark_answered(retelling_id: UUID) -> None:
-    ClientHistory.objects.filter(pk=retelling_id).update(answered=True)
+def mark_answered(history_id: UUID) -> None:
+    ClientHistory.objects.filter(pk=history_id).update(answered=True)
 
 
 def place(user: User, told: Told) -> Placed:
@@ -110,8 +110,8 @@ def start(user: User, placed: Placed) -> ClientHistory:
 def note(run: Run, told: Told, **fields: Any) -> ClientHistory:
     """Store that this request is served by this run."""
     digests = {"fingerprint": _digest(run.user, asdict(told)), "thread": _digest(run.user, told.said[-THREAD:])}
-    insert([retelling := ClientHistory(run=run, **digests, **fields)])
-    return retelling
+    insert([history := ClientHistory(run=run, **digests, **fields)])
+    return history
 
 
 def _may_be_private(user: User, told: Told, *, is_known: bool) -> bool:

@@ -21,9 +21,9 @@ def totals(count: Callable[[datetime, datetime | None], Totals]) -> Totals:
 
     What has settled is counted once and stored. Of two callers that do so at once, one stores it, and both are right.
     """
-    tally = Counters.objects.get_or_create(pk=1, defaults={"up_to": BEGINNING})[0]
-    found: Totals = Counter({(name, tuple(labels)): amount for name, labels, amount in tally.totals})
-    up_to, settled = tally.up_to, timezone.now() - SETTLED_AFTER
+    stored = Counters.objects.get_or_create(pk=1, defaults={"up_to": BEGINNING})[0]
+    found: Totals = Counter({(name, tuple(labels)): amount for name, labels, amount in stored.totals})
+    up_to, settled = stored.up_to, timezone.now() - SETTLED_AFTER
     if settled - up_to > STORED_EVERY:
         found.update(count(up_to, settled))
         with transaction.atomic():

@@ -10,7 +10,7 @@ from orchestration.rules.permissions import MAY_HAVE_RUN
 
 
 def hold_back() -> list[str]:
-    """Pause each unfinished run, and name them. A chore goes on, since all that it can do is write a row."""
+    """Pause each unfinished run, and name them. A background run goes on, since all that it can do is write a row."""
     unfinished = list(Run.objects.exclude(status__in=Run.ENDED).filter(chore="").order_by("created_at"))
     for run in unfinished:
         steering.interrupt(run)

@@ -68,7 +68,7 @@ def test_every_command_is_on_the_command_lines_page(parser):
 
 
 def test_the_table_of_tools_has_each_with_its_roles():
-    words = {"all": EVERY_ROLE, "all but verifier": set(EVERY_ROLE) - {"verifier"}, "a chore": ()}
+    words = {"all": EVERY_ROLE, "all but verifier": set(EVERY_ROLE) - {"verifier"}, "a background run": ()}
     rows = re.findall(r"^\| (`.*?) \| (.*?) \|", (ROOT / "docs/tools.md").read_text(), re.M)
     shown = {
         name: (re.findall(r"\w+", arguments), set(words.get(roles, roles.split(", "))))

@@ -80,9 +80,13 @@ def _in_brief(members: list[Task], receipts: Receipts, room: int) -> list[str]:
         f"[id, goal, summary, tools that succeeded, the id by which {context.READ_ON} gives the whole summary]."
     ]
     for task in judged:
-        tools = {call.tool + " (self-reported)" * bool(call.reported_by) for call in receipts[task.id] if call.ok}
+        tools = {_labelled(call) for call in receipts[task.id] if call.ok}
         lines.append(as_text([task.key, task.goal[:cap], task.summary[:cap], sorted(tools), task.id.hex[:8]]))
     return lines
+
+
+def _labelled(call: ToolCall) -> str:
+    return f"{call.tool} (self-reported)" if call.reported_by else call.tool
 
 
 def _request(plan: ToolCall, caller: Task, members: list[Task]) -> list[str]:

@@ -6,7 +6,7 @@ from django.db import connection
 from orchestration.actions import runs
 from tests.support.scripted import call, say
 from tests.support.stage import ACCEPT, DONE, plan, task
-from workers import batches
+from workers import batches, claims
 
 ADD = call("add_todo", title="Milk")
 FAN4 = [
@@ -38,6 +38,7 @@ def cost_of(play, owner, monkeypatch):
         return len(statements), statements.count("COMMIT")
 
     monkeypatch.setattr(batches, "_commit", counted)
+    monkeypatch.setattr(claims, "queues", {"coordinator"})
     measure(*FAN4)  # the day's first call makes its row, and the first prompts read the tools
     return measure
 
@@ -47,13 +48,13 @@ def pinned(sqlite, postgresql):
 
 
 def test_a_plain_answer_takes_two_commits(cost_of):
-    assert cost_of(say("Hello.")) == (pinned(0, 0), 2)
+    assert cost_of(say("Hello.")) == (pinned(31, 28), 2)
 
 
 def test_a_step_with_a_row_tool_takes_one_commit(cost_of):
     (fewer, fewer_commits), (more, more_commits) = cost_of(ADD, DONE), cost_of(ADD, call("add_todo", title="Tea"), DONE)
-    assert (more - fewer, more_commits - fewer_commits) == (pinned(0, 0), 1)
+    assert (more - fewer, more_commits - fewer_commits) == (pinned(13, 10), 1)
 
 
 def test_four_subtasks_take_a_commit_for_each_model_call_and_each_claim(cost_of):
-    assert cost_of(*FAN4) == (pinned(0, 0), 18)
+    assert cost_of(*FAN4) == (pinned(241, 192), 17)
