@@ -59,6 +59,6 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='reminder',
-            index=models.Index(fields=['user', 'status', 'zone'], name='reminder_zone'),
+            index=models.Index(condition=models.Q(('status', 'active')), fields=['user', 'zone'], name='reminder_zone'),
         ),
     ]

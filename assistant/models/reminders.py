@@ -69,7 +69,7 @@ class Reminder(models.Model):
             models.Index(fields=["status", "at"], name="reminder_due"),
             models.Index(fields=["run"], condition=Q(run__isnull=False), name="reminder_running"),
             models.Index(fields=["counted_from"], name="reminder_counted"),
-            models.Index(fields=["user", "status", "zone"], name="reminder_zone"),
+            models.Index(fields=["user", "zone"], condition=Q(status="active"), name="reminder_zone"),
         ]
         constraints = [models.CheckConstraint(condition=~Q(text=""), name="reminder_has_text")]
 

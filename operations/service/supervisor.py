@@ -7,6 +7,7 @@ import threading
 import time
 from contextlib import suppress
 from queue import Empty, SimpleQueue
+from subprocess import TimeoutExpired
 
 from assistant.channels import wanted
 from jarvis_project import config
@@ -86,7 +87,8 @@ class Supervisor:
             self._add("channels")
         elif not is_wanted and (child := self.children.pop("channels", None)) and child.process:
             stopping.stop(["channels"])
-            child.process.poll()
+            with suppress(TimeoutExpired):  # it counts as gone before its last threads end, and must still be reaped
+                child.process.wait(stopping.GRACE_SECONDS)
 
     def _wait(self) -> None:
         """Until a child ends, one is due to be started, or the order comes to stop."""

@@ -27,8 +27,8 @@ def totals(count: Callable[[datetime, datetime | None], Totals]) -> Totals:
     if settled - up_to > STORED_EVERY:
         found.update(count(up_to, settled))
         with transaction.atomic():
-            stored = [[name, labels, amount] for (name, labels), amount in found.items()]
-            Counters.objects.filter(pk=1, up_to=up_to).update(up_to=settled, totals=stored)
+            totals = [[name, labels, amount] for (name, labels), amount in found.items()]
+            Counters.objects.filter(pk=1, up_to=up_to).update(up_to=settled, totals=totals)
         up_to = settled
     found.update(count(up_to, None))
     return found

@@ -122,7 +122,8 @@ def test_a_full_worker_still_verifies_and_reminds(cluster, lone_worker, go):
 
     until(lambda: cluster.get(f"/api/runs/{planned}")["verification_status"] == "passed")
     until(lambda: any(notice["text"] == "Not starved." for notice in cluster.rows("/api/notifications")))
-    assert cluster.get(f"/api/runs/{planned}")["status"] == "running"  # its answer does wait for the one thread
+    until(lambda: cluster.get(f"/api/runs/{planned}")["status"] == "completed")  # the verifier handed over to it
+    assert cluster.holders(hog)
     go.set()
     for run_id in hog, planned:
         cluster.wait(run_id, "completed")

@@ -21,7 +21,7 @@ TYPED = {"jarvis watch": "y\n", "jarvis skill approve": "y\n", "jarvis explore":
 # What each page's commands must print, besides succeeding.
 PRINTED = {
     "README.md": [ANSWER, "call the bank", "/sign-in/"],
-    "api.md": ['"status": "completed"', ANSWER],
+    "api.md": ['"status":"completed"', ANSWER],
     "memory.md": ["My thesis is due in May"],
     "projects.md": ["1. Tides (LaTeX paper,", "Open: Redo section 5.3", "Jarvis will watch 1 folder"],
     "reminders.md": ["stretch", "周会", ANSWER],

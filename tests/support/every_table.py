@@ -2,7 +2,7 @@
 
 import json
 import sys
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from uuid import uuid4
 
 import django
@@ -15,6 +15,7 @@ VALUES = {
     "BooleanField": True,
     "DateField": date(2031, 2, 3),
     "DateTimeField": datetime(2999, 7, 1, 2, 3, 4, 56, UTC),
+    "DurationField": timedelta(days=400, seconds=5, microseconds=6),
     "FloatField": 0.1 + 0.2,
     "JSONField": {"text": TEXT, "escape": "\\u0000", "more": [None, 2**62, 1e-7, True]},
     "TimeField": time(8, 9, 10, 11),
