@@ -43,6 +43,13 @@ def test_a_figure_from_nowhere_is_named(figure):
     assert f"gives {figure}," in about("Report totals from sales.csv.", f"It is {figure}.", SALES, role="analyst")
 
 
+@pytest.mark.parametrize(("figure", "is_doubted"), [("437.00", False), ("285.50", False), ("527.00", True)])
+def test_a_refund_counts_against_a_total(figure, is_doubted):
+    rows = "travel,120.50\ntravel,210.00\ntravel,-45.00\nmeals,34.20\nmeals,18.30\nsoftware,99.00"
+    doubt = about("Total costs.csv.", f"It is {figure}.", read("costs.csv", rows), role="analyst")
+    assert (f"gives {figure}," in doubt) == is_doubted
+
+
 def test_an_agent_that_read_nothing_may_speak_from_its_own_knowledge():
     assert about("How high is Everest?", "8,849 m.", role="analyst") == ""
 

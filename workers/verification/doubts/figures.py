@@ -22,6 +22,7 @@ HEDGE = re.compile(
 )
 SCALES = {"k": 1e3, "thousand": 1e3, "千": 1e3, "万": 1e4, "m": 1e6, "million": 1e6, "亿": 1e8, "billion": 1e9}
 SCALE = re.compile(rf" ?({'|'.join(SCALES)})(?![a-z])", re.IGNORECASE)
+MINUS = re.compile(r"(?<=[\s,;|\"(:])[-−][$€£¥]?$")  # not a list's bullet, nor the dash in 3-5
 PERCENT = re.compile(r" ?(?:%|per ?cent)")
 DUE_DAY = re.compile(r"^\w{3} (\d+) \w{3} \d{4}", re.MULTILINE)
 CALCULATES = re.compile(
@@ -68,7 +69,7 @@ def _not_from(sources: list[str], texts: list[str], echoes: list[str], may_calcu
     operands = [each.value * each.scale for each in stated if each.is_among(given)]
     doubtful, totals = [each for each in doubtful if not each.is_among(given)], []
     if doubtful and may_calculate:
-        totals = sorted(total for text in sources for total in _totals(text))
+        totals = sorted(abs(total) for text in sources for total in _totals(text))
         operands += [each.value * each.scale for text in sources for each in _figures(text)]
     factors = [each.value for each in _figures(sources[0])][:2]
     for _ in range(3 if doubtful else 0):  # one result may be worked out from another
@@ -106,7 +107,7 @@ def _totals(text: str) -> Iterator[float]:
     groups: dict[object, list[float]] = defaultdict(list)
     for number, line in enumerate(CLOCK.sub(" ", text).splitlines()):
         is_csv = bool(re.search(r"[^\d ],\d|\d,[^\d ]", line))
-        row = [float(each.replace(",", "")) for each in (DIGITS if is_csv else NUMBER).findall(line)]
+        row = list(map(_signed, (DIGITS if is_csv else NUMBER).finditer(line)))
         labels = ["", *(cell.strip() for cell in re.split(r"[,;|\t]", line)[:10] if not DIGITS.search(cell))]
         groups["all"] += row
         groups[number] += row
@@ -118,6 +119,11 @@ def _totals(text: str) -> Iterator[float]:
     yield len(text.splitlines()) - 1
     for values in filter(None, groups.values()):
         yield from (sum(values), sum(values) / len(values), len(values))
+
+
+def _signed(number: re.Match[str]) -> float:
+    value = float(number[0].replace(",", ""))
+    return -value if MINUS.search(number.string, max(number.start() - 2, 0), number.start()) else value
 
 
 def _worked_out(operands: list[float], factors: list[float]) -> tuple[list[float], list[float]]:
