@@ -1,28 +1,30 @@
 """The tables as they were after given migrations, and their rows as JSON that either database takes.
 
-A value has the form in which SQLite stores it, which PostgreSQL also reads. Bytes are in base 64.
+A value has the form in which SQLite stores it, which PostgreSQL also reads, except for a duration's count of
+microseconds. Bytes are in base 64.
 """
 
 import json
 import re
 from base64 import b64decode, b64encode
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 from uuid import UUID
 
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
-from django.db.models import AutoField, BinaryField, CharField, JSONField, Model
+from django.db.models import AutoField, BinaryField, CharField, DurationField, JSONField, Model
 
 from jarvis_project.secrets import storable
 from orchestration.schema import Step
 
 BATCH_BYTES = 2**20
+MICROSECOND = timedelta(microseconds=1)
 _UNSTORABLE_ESCAPE = re.compile(r"\\u(0000|d[89a-f])", re.IGNORECASE)
 
 
-def _plain(value: object) -> str:
+def _plain(value: object) -> str | int:
     match value:
         case bytes():
             return b64encode(value).decode()
@@ -32,6 +34,8 @@ def _plain(value: object) -> str:
             return str(value.astimezone(UTC).replace(tzinfo=None))
         case date() | time():
             return str(value)
+        case timedelta():
+            return value // MICROSECOND
     raise TypeError(f"A backup has no form for {type(value).__name__}.")
 
 
@@ -67,6 +71,9 @@ class Table:
             if isinstance(field, BinaryField):
                 for row in rows:
                     row[position] = row[position] if row[position] is None else b64decode(row[position])
+            elif isinstance(field, DurationField) and connection.vendor != "sqlite":
+                for row in rows:
+                    row[position] = row[position] if row[position] is None else row[position] * MICROSECOND
         with connection.cursor() as cursor, connection.wrap_database_errors:
             if connection.vendor == "sqlite":
                 placeholders = ", ".join(["%s"] * len(columns))
