@@ -39,6 +39,7 @@ def cost_of(play, owner, monkeypatch):
 
     monkeypatch.setattr(batches, "_commit", counted)
     monkeypatch.setattr(claims, "queues", {"coordinator"})
+    monkeypatch.setattr("orchestration.hosts._confirmed", True)  # a worker on another host also reads the persona
     measure(*FAN4)  # the day's first call makes its row, and the first prompts read the tools
     return measure
 
@@ -48,7 +49,7 @@ def pinned(sqlite, postgresql):
 
 
 def test_a_plain_answer_takes_two_commits(cost_of):
-    assert cost_of(say("Hello.")) == (pinned(31, 28), 2)
+    assert cost_of(say("Hello.")) == (pinned(31, 27), 2)
 
 
 def test_a_step_with_a_row_tool_takes_one_commit(cost_of):
@@ -57,4 +58,4 @@ def test_a_step_with_a_row_tool_takes_one_commit(cost_of):
 
 
 def test_four_subtasks_take_a_commit_for_each_model_call_and_each_claim(cost_of):
-    assert cost_of(*FAN4) == (pinned(241, 192), 17)
+    assert cost_of(*FAN4) == (pinned(241, 190), 17)
